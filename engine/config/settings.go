@@ -1,0 +1,91 @@
+package config
+
+import (
+	"time"
+
+	"sluice/engine/event"
+)
+
+// Settings are the layers merged, for one folder at one moment.
+type Settings struct {
+	// Model is the default choice of model, as [Settings.Endpoint] takes it.
+	Model string
+	// Effort is the default reasoning effort; empty leaves it to the provider.
+	Effort   string
+	Mode     event.Mode
+	MaxSteps int
+	Retry    Retry
+	// Compress says whether new journals are compressed.
+	Compress    bool
+	Subagents   Subagents
+	Permissions Permissions
+	Hooks       []Hook
+	Servers     []Server
+	// Writable are further folders that sandboxed commands may write in.
+	Writable []string
+	// Untrusted is what the project asks for and does not get until the user
+	// trusts it; nil if there is nothing.
+	Untrusted *Consent
+}
+
+// Retry is the policy for failed model requests.
+type Retry struct {
+	// Attempts is the most that one request is sent, the first time included.
+	Attempts int
+	// The delay doubles from Delay up to MaxDelay.
+	Delay, MaxDelay time.Duration
+	// MaxWait is the longest Retry-After that is waited out.
+	MaxWait time.Duration
+}
+
+// Subagents limits how many run at once under one session, and how deeply they nest.
+type Subagents struct {
+	Parallel, Depth int
+}
+
+// Permissions are the rules in force. Allow includes the user's "always" answers.
+type Permissions struct {
+	Allow, Ask, Deny []Rule
+}
+
+// A Rule is a permission rule as written, such as Bash(git status:*).
+type Rule struct {
+	// Tool is the name before the parentheses and Pattern what is in them, if any.
+	Tool, Pattern string
+	// Base is the folder that a pattern such as /src/** starts from.
+	Base string
+}
+
+func (r Rule) String() string {
+	if r.Pattern == "" {
+		return r.Tool
+	}
+	return r.Tool + "(" + r.Pattern + ")"
+}
+
+// A Hook is a command to run at an event, such as PreToolUse.
+type Hook struct {
+	Event, Matcher, Command string
+	// Timeout is 0 for the default.
+	Timeout time.Duration
+}
+
+// A Server is an MCP server: a Command to start, or a URL.
+type Server struct {
+	Name string
+	// Transport is "stdio", "http" or "sse".
+	Transport string
+	Command   string
+	Args      []string
+	Env       map[string]string
+	URL       string
+	Headers   map[string]string
+}
+
+// A Consent is what a project's own files ask to be trusted with.
+type Consent struct {
+	// Hash identifies the request, so that a changed one is asked anew.
+	Hash string
+	// Items say, a line each, what would take effect.
+	Items []string
+}

@@ -1,0 +1,156 @@
+package event
+
+// Streaming is a piece of a model's reply as it arrives. It is provisional:
+// only the [AssistantMessage] or [ToolCall] that follows enters history.
+type Streaming struct {
+	Kind       StreamKind `json:"kind"`
+	MessageID  string     `json:"messageId,omitempty"`
+	ToolCallID string     `json:"toolCallId,omitempty"`
+	// Name is the tool's, on ToolInputStart and ToolCallWhole.
+	Name  string `json:"name,omitempty"`
+	Delta string `json:"delta,omitempty"`
+	// Arguments is the deltas joined, on ToolCallWhole.
+	Arguments string `json:"arguments,omitempty"`
+}
+
+// A StreamKind says which piece of which sort of segment a [Streaming] is.
+type StreamKind string
+
+// Each segment is a start, deltas and an end.
+const (
+	TextStart      StreamKind = "text_start"
+	TextDelta      StreamKind = "text_delta"
+	TextEnd        StreamKind = "text_end"
+	ReasoningStart StreamKind = "reasoning_start"
+	ReasoningDelta StreamKind = "reasoning_delta"
+	ReasoningEnd   StreamKind = "reasoning_end"
+	ToolInputStart StreamKind = "tool_input_start"
+	ToolInputDelta StreamKind = "tool_input_delta"
+	ToolInputEnd   StreamKind = "tool_input_end"
+	ToolCallWhole  StreamKind = "tool_call"
+)
+
+// ToolUpdated reports on a call that is running.
+type ToolUpdated struct {
+	Kind       UpdateKind `json:"kind"`
+	ToolCallID string     `json:"toolCallId"`
+	// Output continues the output so far.
+	Output string `json:"output,omitempty"`
+	// Status, if set, replaces the call's one-line status.
+	Status string `json:"status,omitempty"`
+}
+
+// An UpdateKind says what a [ToolUpdated] reports.
+type UpdateKind string
+
+// A call starts once, after its approval, and may then report progress.
+const (
+	ToolStarted  UpdateKind = "started"
+	ToolProgress UpdateKind = "progress"
+)
+
+// State is what a session is doing and how it is set. It is sent whole: to each
+// new subscriber, and whenever a part of it changes.
+type State struct {
+	Activity Activity `json:"activity"`
+	Cwd      string   `json:"cwd"`
+	Mode     Mode     `json:"mode"`
+	Model    string   `json:"model"`
+	// Models are the values that Model can be set to, itself among them.
+	Models []string `json:"models,omitempty"`
+	// Effort is one of Efforts.
+	Effort  string   `json:"effort,omitempty"`
+	Efforts []string `json:"efforts,omitempty"`
+}
+
+// An Activity is what a session is doing.
+type Activity string
+
+// A session is Running from a turn's start to its end.
+const (
+	Idle    Activity = "idle"
+	Running Activity = "running"
+)
+
+// A Mode says what runs without asking.
+type Mode string
+
+// The modes; docs/permissions.md has the table.
+const (
+	ModeAsk  Mode = "ask"
+	ModeEdit Mode = "edit"
+	ModeAuto Mode = "auto"
+	ModePlan Mode = "plan"
+	ModeFull Mode = "full"
+)
+
+// Modes lists every mode, the default first.
+func Modes() []Mode { return []Mode{ModeAsk, ModeEdit, ModeAuto, ModePlan, ModeFull} }
+
+// AskOpened is a question for the user. A session and its subagents have at
+// most one open at a time.
+type AskOpened struct {
+	AskID string `json:"askId"`
+	// ToolCallID, Name and Arguments describe the call in question, with the
+	// arguments that would run. An ask that is not about a call has a Title instead.
+	ToolCallID string `json:"toolCallId,omitempty"`
+	Name       string `json:"name,omitempty"`
+	Arguments  string `json:"arguments,omitempty"`
+	Title      string `json:"title,omitempty"`
+	// Reason is plain text that the user should read first; a routine ask has none.
+	Reason string `json:"reason,omitempty"`
+	// Paths are the files concerned, with links resolved.
+	Paths   []string `json:"paths,omitempty"`
+	Changes []Change `json:"changes,omitempty"`
+	Options []Option `json:"options"`
+}
+
+// An Option is one answer to an ask. Its kind is unique within the ask, and is its id.
+type Option struct {
+	Kind  Answer `json:"kind"`
+	Label string `json:"label"`
+}
+
+// An Answer is the kind of option that the user chose. Anything else is a refusal.
+type Answer string
+
+// The answers.
+const (
+	AllowOnce   Answer = "allow_once"
+	AllowAlways Answer = "allow_always"
+	RejectOnce  Answer = "reject_once"
+)
+
+// AskClosed ends an ask. Answer is empty if it was withdrawn or went unanswered.
+type AskClosed struct {
+	AskID  string `json:"askId"`
+	Answer Answer `json:"answer,omitempty"`
+}
+
+// Notice tells the user something that is not part of the conversation.
+type Notice struct {
+	Severity Severity `json:"severity"`
+	Title    string   `json:"title"`
+	Detail   string   `json:"detail,omitempty"`
+}
+
+// A Severity ranks a [Notice].
+type Severity string
+
+// The severities.
+const (
+	Info    Severity = "info"
+	Warning Severity = "warning"
+)
+
+// Commands is the whole list of slash commands on offer.
+type Commands struct {
+	Commands []Command `json:"commands"`
+}
+
+// A Command is a slash command; its name has no slash.
+type Command struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	Hint        string `json:"hint,omitempty"`
+}

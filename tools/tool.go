@@ -1,0 +1,101 @@
+// Package tools says what a tool is, and takes a model's call to its one result.
+//
+// A [Tool] only describes and does its work. Whether it may is the business of
+// the [Pipeline], and when is the business of the [Scheduler].
+package tools
+
+import (
+	"context"
+	"encoding/json"
+
+	"sluice/engine/event"
+)
+
+// A Tool is something that the model can call.
+type Tool struct {
+	event.ToolSpec
+	// Concurrent marks a tool whose calls may run beside other such calls.
+	Concurrent bool
+	// Prepare says what a call would do, and does none of it: it may resolve
+	// paths, but reads no file. The arguments have passed the schema, and no
+	// object in them has a key twice. An error tells the model how to correct the call.
+	Prepare func(arguments json.RawMessage) (Action, error)
+}
+
+// Typed makes a [Tool.Prepare] from a function that takes its arguments decoded.
+func Typed[Args any](prepare func(Args) (Action, error)) func(json.RawMessage) (Action, error) {
+	return func(arguments json.RawMessage) (Action, error) {
+		var args Args
+		if err := json.Unmarshal(arguments, &args); err != nil {
+			return Action{}, err
+		}
+		return prepare(args)
+	}
+}
+
+// An Action is a call that is ready to be judged and run.
+type Action struct {
+	// Needs is everything that the call must be allowed.
+	Needs []Need
+	// Preview, if set, works out the changes that Run would make, for the user to
+	// approve. Once it has been called, Run makes those changes or none.
+	Preview func(context.Context) ([]event.Change, error)
+	// Run does the work. It returns promptly when the context ends.
+	// With an error, the output says how far it got.
+	Run func(context.Context, Runtime) (Output, error)
+}
+
+// A Need is one thing that a call must be allowed.
+type Need struct {
+	Kind NeedKind
+	// Target is what is needed; a path is absolute, with its links resolved.
+	Target string
+	// Named is the absolute path as the model named it, before links were resolved.
+	Named string
+	// Unconfined marks a command that asks to run outside the sandbox.
+	Unconfined bool
+}
+
+// A NeedKind says what sort of thing a [Need]'s target is.
+type NeedKind uint8
+
+// The kinds of need.
+const (
+	Read     NeedKind = iota + 1 // a file, or a folder to search
+	Write                        // a file to create, change or delete
+	Execute                      // a shell command
+	Fetch                        // a URL
+	External                     // an MCP tool, by the name that the model calls it
+)
+
+// Runtime is what a running call is given.
+type Runtime struct {
+	// CallID is the id of the call.
+	CallID string
+	// Progress shows more output while the call runs. The text ends on a whole
+	// character. Progress may block while the editor is behind.
+	Progress func(output string)
+	// MayRead reports whether a file found beneath an approved folder may be
+	// shown to the model. A search passes over those that may not.
+	MayRead func(path string) bool
+	// Sandboxed says that a command was allowed only inside the sandbox.
+	Sandboxed bool
+}
+
+// Output is what a call produced; [event.ToolResult] describes the fields.
+type Output struct {
+	Text    string
+	Images  []event.Part
+	Files   []event.File
+	Changes []event.Change
+	Exit    *event.Exit
+	// Failed marks output that reports a failure, such as a command's non-zero exit.
+	Failed bool
+}
+
+// An Editor reads and writes files as the user has them open. A nil function
+// means that the editor does not offer it.
+type Editor struct {
+	Read  func(ctx context.Context, path string) (string, error)
+	Write func(ctx context.Context, path, content string) error
+}
