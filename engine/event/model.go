@@ -74,8 +74,9 @@ type AttemptFailed struct {
 	RetryInMs int64 `json:"retryInMs,omitempty"`
 	// Discarded is the text that had streamed and does not enter history.
 	Discarded string `json:"discarded,omitempty"`
-	// Window is the context size that the provider stated in refusing an overflow.
+	// Window and Tokens are the sizes of the context and of the request, as an overflow revealed them.
 	Window int `json:"window,omitempty"`
+	Tokens int `json:"tokens,omitempty"`
 	// DropImages takes the images so far out of later requests.
 	DropImages bool `json:"dropImages,omitempty"`
 }

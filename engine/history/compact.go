@@ -1,0 +1,118 @@
+package history
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"sluice/engine/event"
+	"sluice/engine/llm"
+)
+
+// maxKeptSkills bounds, in bytes, the skills that outlive a compaction.
+const maxKeptSkills = 16 << 10
+
+// A Cut divides the history for a compaction.
+type Cut struct {
+	// KeepFrom is the seq of the first message that stays word for word.
+	KeepFrom int64
+	// Old are the messages before that, which the summary must cover.
+	Old []llm.Message
+	// Frees estimates the tokens that would go, an earlier summary not counted.
+	Frees int
+}
+
+// Cut finds where to compact during a turn, so that recent steps of at most
+// keep tokens stay. A call is never parted from its result.
+func (h *History) Cut(turn string, keep int) Cut {
+	total := 0
+	for _, entry := range h.entries {
+		total += entry.size()
+	}
+	keep = min(keep, h.Estimate(total/2))
+
+	at, kept := len(h.entries), 0
+	for i := len(h.entries) - 1; i > 0; i-- {
+		if !h.entries[i].pinned(turn) {
+			kept += h.entries[i].size()
+		}
+		if h.Estimate(kept) > keep {
+			break
+		}
+		if h.entries[i].Role != llm.Tool {
+			at = i
+		}
+	}
+	// A prompt shares its seq with the notes before it, and KeepFrom cannot part them.
+	for at > 0 && at < len(h.entries) && h.entries[at-1].seq == h.entries[at].seq {
+		at--
+	}
+
+	cut, freed := Cut{KeepFrom: math.MaxInt64}, 0
+	if at < len(h.entries) {
+		cut.KeepFrom = h.entries[at].seq
+	} else if at > 0 {
+		cut.KeepFrom = h.entries[at-1].seq + 1
+	}
+	for _, entry := range h.entries[:at] {
+		cut.Old = append(cut.Old, entry.Message)
+		if !entry.pinned(turn) && entry.seq != summarySeq {
+			freed += entry.size()
+		}
+	}
+	cut.Frees = h.Estimate(freed)
+	return cut
+}
+
+// TokensAfter estimates the next request if the compaction were to end so.
+func (h *History) TokensAfter(turn string, end event.CompactionEnd) int {
+	after := *h
+	after.compact(event.Event{TurnID: turn}, end)
+	return after.Tokens()
+}
+
+// summarySeq sorts a summary before everything that any later cut can keep.
+const summarySeq = 0
+
+// pinned reports whether the entry is the user's words in the running turn.
+func (e *entry) pinned(turn string) bool { return e.prompt && e.turn == turn }
+
+// compact replaces h's fields and changes nothing that they point to.
+func (h *History) compact(e event.Event, end event.CompactionEnd) {
+	summary := llm.Block{Kind: llm.Text, Text: Note(h.retell(end.Summary))}
+	entries := []*entry{{Message: llm.Message{Role: llm.User, Blocks: []llm.Block{summary}}, seq: summarySeq}}
+	h.open, h.callIDs = map[string]slot{}, map[string]bool{}
+	for _, entry := range h.entries {
+		if entry.seq < end.KeepFrom && !entry.pinned(e.TurnID) {
+			continue
+		}
+		entries = append(entries, entry)
+		for _, block := range entry.Blocks {
+			h.callIDs[block.CallID] = true
+		}
+	}
+	// The cached prefix is lost anyway, so the head can catch up.
+	h.entries, h.opening, h.reply, h.results = entries, h.latest, nil, nil
+	h.toldPlanning = h.toldPlanning && !h.planning
+	h.meter = meter{density: h.meter.density}
+}
+
+// retell adds to a summary what must not depend on the summariser's care.
+func (h *History) retell(summary string) string {
+	var text strings.Builder
+	text.WriteString("The conversation so far was compacted into this summary. Earlier requests are done unless it says otherwise.\n\n" + summary)
+	if len(h.todos) > 0 {
+		text.WriteString("\n\nYour todo list:")
+		for _, todo := range h.todos {
+			fmt.Fprintf(&text, "\n- [%s] %s", todo.Status, todo.Content)
+		}
+	}
+	room := maxKeptSkills
+	for i := len(h.skills) - 1; i >= 0; i-- {
+		if len(h.skills[i]) <= room {
+			room -= len(h.skills[i])
+			text.WriteString("\n\nA skill that you loaded:\n" + h.skills[i])
+		}
+	}
+	return text.String()
+}

@@ -1,0 +1,78 @@
+package history
+
+import (
+	"slices"
+
+	"sluice/engine/event"
+	"sluice/engine/llm"
+)
+
+// What the model is told about events that are not messages. Stored sessions
+// are retold in these words, so changing one costs their cached prefixes.
+const (
+	noteCancelled   = "The user interrupted the turn above before you finished it."
+	noteInterrupted = "The turn above was interrupted: the agent's process ended before it finished."
+	noteCutOff      = "Your last reply was cut off by a failure at the provider. Calls shown above have their results; do not repeat them. Anything else that you had begun was discarded and did not run. Go on from here."
+	noteOutputLimit = "Your last reply was cut off at the output limit. A call that you had not finished writing did not run. Work in smaller pieces."
+	notePlanOn      = "Plan mode is on: edits and commands are denied. Read, search, and propose a plan."
+	notePlanOff     = "Plan mode is off: you may edit files and run commands again."
+	noteProject     = "The workspace or its instructions have changed. This replaces what you were told of them:\n\n"
+	resultLost      = "The record of this call's result was lost. Whether it ran is unknown."
+	imageDropped    = "[An image was left out here, because the model's provider refused it.]"
+)
+
+func (h *History) note(text string) {
+	if !slices.Contains(h.pending, text) {
+		h.pending = append(h.pending, text)
+	}
+}
+
+// releaseNotes appends the notes that have been waiting, as one message.
+func (h *History) releaseNotes(e event.Event) {
+	if h.planning != h.toldPlanning {
+		if h.toldPlanning = h.planning; h.planning {
+			h.note(notePlanOn)
+		} else {
+			h.note(notePlanOff)
+		}
+	}
+	if len(h.pending) > 0 {
+		h.add(e, llm.User, llm.Block{Kind: llm.Text, Text: Note(joinParagraphs(h.pending...))})
+		h.pending = nil
+	}
+}
+
+// Note marks text in a user message as coming from the agent, not the user.
+func Note(text string) string { return "<system-note>\n" + text + "\n</system-note>" }
+
+// brief takes a new briefing. Once the model has been spoken to, the head of the
+// request stays as it is, and a change to the project is told at the tail.
+func (h *History) brief(briefing event.Briefing) {
+	switch {
+	case h.opening.System == "":
+		h.opening = briefing
+	case briefing.Project != h.latest.Project:
+		h.note(noteProject + briefing.Project)
+	}
+	h.latest = briefing
+}
+
+// HasImages reports whether a request would hold an image.
+func (h *History) HasImages() bool {
+	return slices.ContainsFunc(h.entries, func(e *entry) bool {
+		return slices.ContainsFunc(e.Blocks, func(b llm.Block) bool { return len(b.Images) > 0 })
+	})
+}
+
+func (h *History) dropImages() {
+	for _, entry := range h.entries {
+		for i := range entry.Blocks {
+			switch block := &entry.Blocks[i]; {
+			case block.Kind == llm.Image:
+				*block = llm.Block{Kind: llm.Text, Text: imageDropped}
+			case len(block.Images) > 0:
+				block.Text, block.Images = joinParagraphs(block.Text, imageDropped), nil
+			}
+		}
+	}
+}

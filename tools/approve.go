@@ -1,0 +1,99 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"sluice/engine/event"
+)
+
+// approve runs the stages that come before a call may start. Its ruling is Allow or Deny.
+func (p *Pipeline) approve(ctx context.Context, job *job) Verdict {
+	if ctx.Err() != nil {
+		return deny(event.ByCancel, "")
+	}
+	if err := p.check(job); err != nil {
+		return deny(event.ByCheck, err.Error())
+	}
+	verdict := p.judge(ctx, job)
+	if verdict.Ruling != Allow && verdict.Ruling != Deny {
+		verdict = p.ask(ctx, job, verdict)
+	}
+	return p.guard(ctx, job, verdict)
+}
+
+// check finds the tool, holds the arguments against its schema and has it prepare the call.
+func (p *Pipeline) check(job *job) error {
+	tool, err := p.find(job.Name)
+	if err != nil {
+		return err
+	}
+	if err := checkArguments(tool.Schema, job.Arguments); err != nil {
+		return fmt.Errorf("wrong arguments for %s: %s. Call it again with arguments that fit this schema: %s",
+			tool.Name, clip(err.Error(), maxDetail), tool.Schema)
+	}
+	job.Action, err = contain(func() (Action, error) { return tool.Prepare(job.Arguments) })
+	job.Needs = job.Action.Needs
+	return err
+}
+
+// judge gives the stricter of the hooks' verdict and the rules'.
+// The rules come last, so they see the arguments that would run.
+func (p *Pipeline) judge(ctx context.Context, job *job) Verdict {
+	hooks, arguments := p.Host.Hooks(ctx, job.Call)
+	if arguments != nil && hooks.Ruling != Deny {
+		job.Arguments, job.rewritten = arguments, true
+		if err := p.check(job); err != nil {
+			return deny(event.ByHook, "It changed the call: "+err.Error())
+		}
+	}
+	rules := p.Host.Rules(job.Call)
+	if hooks.Ruling <= rules.Ruling {
+		return rules
+	}
+	hooks.Sandboxed = rules.Sandboxed
+	return hooks
+}
+
+// ask puts the call to the user, with a preview of its changes.
+func (p *Pipeline) ask(ctx context.Context, job *job, verdict Verdict) Verdict {
+	var changes []event.Change
+	if preview := job.Action.Preview; preview != nil {
+		var err error
+		changes, err = contain(func() ([]event.Change, error) { return preview(ctx) })
+		// A call that is bound to fail is not worth the user's time. But its
+		// error may quote the file, and the model may need leave to see that.
+		if err != nil && p.mayRead(job.Call) {
+			return deny(event.ByCheck, err.Error())
+		}
+	}
+	if ctx.Err() != nil || !p.Host.Ask(ctx, job.Call, verdict, changes) {
+		return deny(event.ByUser, "")
+	}
+	return Verdict{Ruling: Allow, By: event.ByUser, Sandboxed: verdict.Sandboxed}
+}
+
+// mayRead reports whether all that the call reads could be read without asking.
+func (p *Pipeline) mayRead(call Call) bool {
+	reads := slices.DeleteFunc(slices.Clone(call.Needs), func(n Need) bool { return n.Kind != Read })
+	return p.Host.Rules(Call{Name: "read", Needs: reads}).Ruling == Allow
+}
+
+// guard can only take permission away. An ask may have been open for minutes,
+// while the turn was cancelled, the mode changed or a deny rule was added.
+func (p *Pipeline) guard(ctx context.Context, job *job, verdict Verdict) Verdict {
+	if ctx.Err() != nil {
+		return deny(event.ByCancel, "")
+	}
+	if verdict.Ruling == Allow && verdict.By == event.ByUser {
+		if now := p.Host.Rules(job.Call); now.Ruling == Deny {
+			return deny(event.ByGuard, now.Detail)
+		}
+	}
+	return verdict
+}
+
+func deny(by event.Decider, detail string) Verdict {
+	return Verdict{Ruling: Deny, By: by, Detail: detail}
+}

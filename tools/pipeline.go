@@ -1,0 +1,180 @@
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"sluice/engine/event"
+)
+
+// A Pipeline takes a committed call through its stages:
+//
+//	check → hooks and rules → ask → guards → execute → review → freeze
+//
+// Whatever happens on the way, it emits one approval and then one result.
+type Pipeline struct {
+	Tools []Tool
+	Host  Host
+	// OutputDir is where the whole of a long result is saved.
+	OutputDir string
+}
+
+// A Host is the session as the pipeline needs it. Calls may be concurrent.
+type Host interface {
+	// Emit puts an event on the session's stream.
+	Emit(event.Payload)
+	// Pace waits while the stream's reader is too far behind.
+	Pace(context.Context)
+	// Store returns nil once all that was emitted would survive a crash.
+	Store() error
+
+	// Hooks gives the pre-call hooks' verdict, and any arguments to use instead.
+	Hooks(context.Context, Call) (Verdict, json.RawMessage)
+	// Rules gives the verdict of the mode and the permission rules, as they are now.
+	Rules(Call) Verdict
+	// Ask reports whether the user allows the call.
+	Ask(context.Context, Call, Verdict, []event.Change) bool
+	// Readable returns the filter for [Runtime.MayRead].
+	Readable() func(path string) bool
+	// Review gives the post-call hooks' word on what a call produced.
+	Review(context.Context, Call, Output) Review
+}
+
+// Concurrent reports whether calls of the named tool may run side by side.
+func (p *Pipeline) Concurrent(name string) bool {
+	tool, err := p.find(name)
+	return err == nil && tool.Concurrent
+}
+
+// Run takes one call to its result.
+func (p *Pipeline) Run(ctx context.Context, committed event.ToolCall) event.ToolResult {
+	job := job{Call: Call{ID: committed.ToolCallID, Name: committed.Name, Arguments: json.RawMessage(committed.Arguments)}}
+	verdict := p.approve(ctx, &job)
+	approval := event.Approval{ToolCallID: job.ID, Allowed: verdict.Ruling == Allow, By: verdict.By, Detail: clip(verdict.Detail, maxDetail)}
+	if job.rewritten {
+		approval.Arguments = validText(string(job.Arguments))
+	}
+	p.Host.Emit(approval)
+
+	result := refusal(verdict)
+	if approval.Allowed {
+		result = p.execute(ctx, job, verdict.Sandboxed)
+	}
+	result.ToolCallID, result.Text = job.ID, p.freeze(result.Text)
+	p.Host.Emit(result)
+	return result
+}
+
+// A job is a call on its way through the pipeline.
+type job struct {
+	Call
+	Action    Action
+	rewritten bool
+}
+
+// execute runs an approved call and has it reviewed.
+func (p *Pipeline) execute(ctx context.Context, job job, sandboxed bool) event.ToolResult {
+	if err := p.Host.Store(); err != nil {
+		return event.ToolResult{Outcome: event.OutcomeError, Text: "Not run: no tool runs while the session cannot be saved. Tell the user: " + err.Error()}
+	}
+	p.Host.Emit(event.ToolUpdated{Kind: event.ToolStarted, ToolCallID: job.ID})
+	runtime := Runtime{CallID: job.ID, MayRead: p.Host.Readable(), Sandboxed: sandboxed, Progress: func(output string) {
+		p.Host.Pace(ctx)
+		p.Host.Emit(event.ToolUpdated{Kind: event.ToolProgress, ToolCallID: job.ID, Output: output})
+	}}
+	start := time.Now()
+	out, err := contain(func() (Output, error) { return job.Action.Run(ctx, runtime) })
+	result := event.ToolResult{
+		Outcome: event.OutcomeOK, Text: out.Text, Images: out.Images, Files: out.Files,
+		Changes: out.Changes, Exit: out.Exit, DurationMs: time.Since(start).Milliseconds(),
+	}
+	switch {
+	case err != nil && ctx.Err() != nil:
+		result.Outcome, result.Text = event.OutcomeCancelled, joinLines(out.Text, "[Cancelled by the user while running; it may have done part of its work.]")
+	case err != nil:
+		result.Outcome, result.Text = event.OutcomeError, joinLines(out.Text, "Error: "+err.Error())
+	default:
+		review := p.Host.Review(ctx, job.Call, out)
+		if review.Replace != nil {
+			result.Text, result.Images = *review.Replace, nil
+		}
+		result.Text = joinLines(result.Text, review.Feedback)
+		if out.Failed || review.Block {
+			result.Outcome = event.OutcomeError
+		}
+	}
+	return result
+}
+
+// refusal is the result of a call that was not approved.
+func refusal(verdict Verdict) event.ToolResult {
+	switch verdict.By {
+	case event.ByCheck:
+		return event.ToolResult{Outcome: event.OutcomeError, Text: "Error: " + verdict.Detail}
+	case event.ByCancel:
+		return event.ToolResult{Outcome: event.OutcomeCancelled, Text: "Not run: cancelled by the user."}
+	case event.ByUser:
+		return event.ToolResult{Outcome: event.OutcomeDenied, Text: "Not run: the user denied this call. Do not try to reach the same end another way; ask, or go on without it."}
+	}
+	return event.ToolResult{Outcome: event.OutcomeDenied, Text: fmt.Sprintf("Not run: denied by a %s. %s", verdict.By, verdict.Detail)}
+}
+
+// freeze gives a result's text as it will stay: valid, not blank and within the limit.
+func (p *Pipeline) freeze(text string) string {
+	if strings.TrimSpace(text) == "" {
+		return "(no output)"
+	}
+	if len(text) <= MaxResult {
+		return validText(text)
+	}
+	capture := Capture{Dir: p.OutputDir}
+	_, _ = io.WriteString(&capture, text) // never fails
+	return capture.Finish()
+}
+
+func (p *Pipeline) find(name string) (Tool, error) {
+	if i := slices.IndexFunc(p.Tools, func(t Tool) bool { return t.Name == name }); i >= 0 {
+		return p.Tools[i], nil
+	}
+	names := make([]string, len(p.Tools))
+	for i, tool := range p.Tools {
+		names[i] = tool.Name
+	}
+	return Tool{}, fmt.Errorf("there is no tool named %q. Call one of: %s", name, strings.Join(names, ", "))
+}
+
+// contain turns a panic in a tool into an error.
+func contain[T any](f func() (T, error)) (value T, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			slog.Error("a tool panicked", "cause", cause, "stack", string(debug.Stack()))
+			err = fmt.Errorf("the tool crashed: %v", cause)
+		}
+	}()
+	return f()
+}
+
+// maxDetail bounds text that may quote a call's arguments.
+const maxDetail = 1000
+
+// clip keeps the start and the end of a long text.
+func clip(text string, limit int) string {
+	if len(text) > limit {
+		text = text[:limit/2] + " … " + text[len(text)-limit/2:]
+	}
+	return strings.ToValidUTF8(text, "")
+}
+
+func joinLines(first, second string) string {
+	if first == "" || second == "" {
+		return first + second
+	}
+	return strings.TrimSuffix(first, "\n") + "\n" + second
+}
