@@ -1,0 +1,132 @@
+package project
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sluice/engine/event"
+)
+
+const (
+	maxTemplate = 256 << 10
+	// maxEntries is the most that is looked at in one skills or commands folder.
+	maxEntries = 500
+	// maxSummary is the most of a description that a menu of commands gets.
+	maxSummary = 250
+)
+
+// A shelf is a folder that may hold skills/ and commands/.
+type shelf struct {
+	scope
+	dir string
+}
+
+func shelvesAt(s scope, dirs []string) (shelves []shelf) {
+	for _, dir := range dirs {
+		if isDir(dir) {
+			shelves = append(shelves, shelf{s, dir})
+		}
+	}
+	return shelves
+}
+
+// A template is the body of a command or skill.
+type template struct {
+	body string
+	dir  string // a skill's folder; empty for a command
+}
+
+func (s scope) readTemplate(path string) (frontMatter, string, error) {
+	text, err := s.read(path, maxTemplate)
+	if err != nil {
+		return nil, "", err
+	}
+	return splitFrontMatter(text)
+}
+
+// entries lists a folder without its hidden files, and notes any trouble.
+func (p *Project) entries(s scope, dir string) []fs.DirEntry {
+	entries, err := s.list(dir)
+	if err != nil && !absent(err) {
+		p.Problems = append(p.Problems, leftOut(dir, err))
+	}
+	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return e.Name()[0] == '.' })
+	if len(entries) > maxEntries {
+		p.Problems = append(p.Problems, leftOut("Part of "+dir, fmt.Errorf("at most %d entries are read", maxEntries)))
+		return entries[:maxEntries]
+	}
+	return entries
+}
+
+// offer makes a slash command, unless its name is taken.
+func (p *Project) offer(name, description string, meta frontMatter, t template) {
+	if _, taken := p.templates[name]; taken {
+		return
+	}
+	p.templates[name] = t
+	p.Commands = append(p.Commands, event.Command{
+		Name:        name,
+		Description: shorten(description, maxSummary),
+		Hint:        shorten(meta.text("argument-hint"), maxSummary),
+	})
+}
+
+func (p *Project) loadCommands(shelves []shelf) {
+	visited := map[string]bool{}
+	for _, s := range shelves {
+		p.walkCommands(s.scope, filepath.Join(s.dir, "commands"), "", visited)
+	}
+	slices.SortFunc(p.Commands, func(a, b event.Command) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// walkCommands makes /git:sync of git/sync.md.
+func (p *Project) walkCommands(s scope, dir, prefix string, visited map[string]bool) {
+	resolved := realPath(dir)
+	if visited[resolved] { // links may form a loop
+		return
+	}
+	entries := p.entries(s, dir)
+	visited[resolved] = len(entries) > 0
+	for _, entry := range entries {
+		path, ext := filepath.Join(dir, entry.Name()), filepath.Ext(entry.Name())
+		if strings.EqualFold(ext, ".md") {
+			if err := p.addCommand(s, path, prefix+commandName(strings.TrimSuffix(entry.Name(), ext))); err != nil {
+				p.Problems = append(p.Problems, leftOut(path, err))
+			}
+		} else if !entry.Type().IsRegular() {
+			p.walkCommands(s, path, prefix+commandName(entry.Name())+":", visited)
+		}
+	}
+}
+
+func (p *Project) addCommand(s scope, path, name string) error {
+	meta, body, err := s.readTemplate(path)
+	if err != nil {
+		return err
+	}
+	if body == "" {
+		return errors.New("it holds no prompt")
+	}
+	firstLine, _, _ := strings.Cut(body, "\n")
+	description := cmp.Or(meta.text("description"), oneLine(strings.TrimLeft(firstLine, "#")))
+	p.offer(name, description, meta, template{body: body})
+	return nil
+}
+
+// commandName makes a file's name typeable after a slash.
+func commandName(file string) string {
+	return cmp.Or(strings.Join(strings.Fields(file), "-"), "-")
+}
+
+// shorten is [clip] with a mark where text is missing.
+func shorten(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	return clip(s, max(limit-len("…"), 0)) + "…"
+}

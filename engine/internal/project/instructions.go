@@ -1,0 +1,136 @@
+package project
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"sluice/engine/internal/textfile"
+)
+
+const (
+	maxInstructions = 32 << 10
+	// maxFiles leaves each file a share of maxInstructions that is worth reading.
+	maxFiles       = 64
+	maxImportDepth = 4
+	cutNote        = "\n[Cut short. Read the file for the rest.]\n\n"
+)
+
+// Nested is the instructions of one folder below the working folder.
+type Nested struct {
+	// Path is the folder's instruction file.
+	Path string
+	// Text is ready for the model, and never empty.
+	Text string
+	// Problems are as in [Project].
+	Problems []string
+}
+
+// Nested reads the instructions of the folders between the working folder and
+// a file or folder that the model touched, outermost first.
+func (p *Project) Nested(path string) []Nested {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(p.cwd, path)
+	}
+	dir := realPath(path)
+	if !isDir(dir) {
+		dir = filepath.Dir(dir)
+	}
+	var found []Nested
+	seen := maps.Clone(p.given)
+	for _, folder := range between(p.cwd, dir) {
+		g := gatherer{seen: seen}
+		g.folder(p.scope, folder)
+		if text := g.render(); text != "" {
+			found = append(found, Nested{g.paths[0], text, g.problems})
+		} else if len(g.problems) > 0 {
+			found = append(found, Nested{g.refused, strings.Join(g.problems, "\n"), g.problems})
+		}
+	}
+	return found
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// A gatherer collects instruction files and their imports, each file once.
+type gatherer struct {
+	seen            map[string]bool // by real path
+	paths, sections []string
+	problems        []string
+	refused         string // the last file that could not be read
+}
+
+// folder takes a folder's shared instructions, then the user's private ones.
+func (g *gatherer) folder(s scope, dir string) {
+	g.first(s, under(dir, "AGENTS.override.md", "AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"))
+	g.first(s, under(dir, "CLAUDE.local.md"))
+}
+
+// first takes the first of the files that has something to say.
+func (g *gatherer) first(s scope, paths []string) {
+	for _, path := range paths {
+		taken, err := g.take(s, path, 0)
+		if taken {
+			return
+		}
+		if err != nil && !absent(err) {
+			g.problems, g.refused = append(g.problems, leftOut(path, err)), path
+		}
+	}
+}
+
+// take adds a file and then its imports, and reports whether its text is in.
+func (g *gatherer) take(s scope, path string, depth int) (bool, error) {
+	if _, err := os.Lstat(path); err != nil {
+		return false, err
+	}
+	resolved := realPath(path)
+	switch {
+	case g.seen[resolved]:
+		return true, nil
+	case depth > maxImportDepth:
+		return false, fmt.Errorf("imports nest at most %d deep", maxImportDepth)
+	case len(g.paths) == maxFiles:
+		return false, fmt.Errorf("at most %d instruction files are read", maxFiles)
+	}
+	text, err := s.read(path, textfile.MaxSize)
+	if text = strings.TrimSpace(text); err != nil || text == "" {
+		return false, err
+	}
+	// More than this is never shown, and render still sees that it is too long.
+	text = clip(text, maxInstructions)
+	g.seen[resolved] = true
+	g.paths = append(g.paths, path)
+	g.sections = append(g.sections, "# Instructions from "+oneLine(path)+"\n\n"+text+"\n\n")
+	for _, name := range imports(text) {
+		target := s.target(filepath.Dir(resolved), name)
+		if isDir(target) {
+			continue
+		}
+		if _, err := g.take(s, target, depth+1); err != nil && (!absent(err) || looksLikeFile(name)) {
+			g.problems = append(g.problems, leftOut("The import @"+name+" in "+path, err))
+		}
+	}
+	return true, nil
+}
+
+// render joins the files. Past the limit the longest are cut, so that one long
+// file cannot push out the nearest, which matters most.
+func (g *gatherer) render() string {
+	var out strings.Builder
+	share := fairShare(g.sections, maxInstructions)
+	for i, section := range g.sections {
+		if len(section) > share {
+			section = clip(section, share-len(cutNote)) + cutNote
+			g.problems = append(g.problems, oneLine(fmt.Sprintf(
+				"%s was cut short: instructions are limited to %d KiB in all.", g.paths[i], maxInstructions>>10)))
+		}
+		out.WriteString(section)
+	}
+	return strings.TrimSpace(out.String())
+}

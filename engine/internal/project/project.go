@@ -1,0 +1,111 @@
+// Package project reads what the user and the project have written for the
+// model: instructions, skills and Markdown commands.
+//
+// Anyone can author a cloned repository, so a project's files reach only files
+// inside the project, by link or by import. The user's own files reach anywhere.
+package project
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"sluice/engine/event"
+	"sluice/tools"
+)
+
+// Places are the absolute folders that a search starts from. An empty Home or
+// ConfigDir is not searched.
+type Places struct{ Cwd, Home, ConfigDir string }
+
+// A Project is what [Load] found. It never changes, so goroutines may share it.
+type Project struct {
+	// Instructions are the user's own, then the project's from its root down to
+	// the working folder, each file under a heading with its path.
+	Instructions string
+	// Skills are sorted by name.
+	Skills []Skill
+	// Commands are the Markdown commands and the skills, sorted by name.
+	Commands []event.Command
+	// Problems tell the user, a line each, what was left out and why.
+	Problems []string
+
+	cwd       string
+	scope     scope
+	given     map[string]bool // the files in Instructions, by their real paths
+	templates map[string]template
+}
+
+// Load reads the files afresh. It never fails: see [Project.Problems].
+func Load(places Places) *Project {
+	cwd, home := realPath(places.Cwd), realPath(places.Home)
+	root := findRoot(cwd, home)
+	p := &Project{cwd: cwd, scope: scope{root: root, home: home}, templates: map[string]template{}}
+	user := scope{home: home}
+	folders := append([]string{root}, between(root, cwd)...)
+
+	g := gatherer{seen: map[string]bool{}}
+	g.first(user, slices.Concat(
+		under(places.ConfigDir, "AGENTS.md"),
+		under(home, ".claude/CLAUDE.md", ".codex/AGENTS.md"),
+	))
+	for _, dir := range folders {
+		g.folder(p.scope, dir)
+	}
+	p.Instructions = g.render()
+	p.given, p.Problems = g.seen, g.problems
+
+	// The first to claim a name keeps it: the nearest folder, and the user's last.
+	var shelves []shelf
+	for _, dir := range slices.Backward(folders) {
+		if dir != home {
+			shelves = append(shelves, shelvesAt(p.scope, under(dir, ".sluice", ".agents", ".claude"))...)
+		}
+	}
+	shelves = append(shelves, shelvesAt(user, append(under(places.ConfigDir, "."), under(home, ".agents", ".claude")...))...)
+	p.loadSkills(shelves)
+	p.loadCommands(shelves)
+	return p
+}
+
+// findRoot returns the top of the git work tree that holds cwd, or else cwd.
+// A home folder kept in git does not make one project of all that is in it.
+func findRoot(cwd, home string) string {
+	for dir := cwd; dir != home && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+	}
+	return cwd
+}
+
+// between lists the folders below top, down to and including bottom.
+func between(top, bottom string) (folders []string) {
+	if !tools.Within(top, bottom) {
+		return nil
+	}
+	for dir := bottom; !tools.Within(dir, top); dir = filepath.Dir(dir) {
+		folders = append(folders, dir)
+	}
+	slices.Reverse(folders)
+	return folders
+}
+
+// under joins each name to dir, unless dir is unset.
+func under(dir string, names ...string) (paths []string) {
+	if dir == "" {
+		return nil
+	}
+	for _, name := range names {
+		paths = append(paths, filepath.Join(dir, name))
+	}
+	return paths
+}
+
+// realPath follows the links in path, if it can.
+func realPath(path string) string {
+	if resolved, err := tools.Resolve(path); err == nil && filepath.IsAbs(path) {
+		return resolved
+	}
+	return path
+}

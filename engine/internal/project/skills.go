@@ -1,0 +1,139 @@
+package project
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sluice/engine/event"
+	"sluice/tools"
+)
+
+const (
+	maxSkillName   = 64
+	maxDescription = 1024
+	maxCatalog     = 8 << 10
+	// maxListed leaves each line of the catalog room for the longest name.
+	maxListed     = 100
+	catalogHeader = "# Skills\n\nWhen a task fits one of these, first load it with the skill tool.\n"
+)
+
+// A Skill is a folder of know-how that the model loads when a task calls for it.
+type Skill struct {
+	Name, Description, Dir string
+	// Manual marks a skill that only the user may invoke.
+	Manual bool
+
+	body string
+}
+
+func (p *Project) loadSkills(shelves []shelf) {
+	for _, s := range shelves {
+		dir := filepath.Join(s.dir, "skills")
+		for _, entry := range p.entries(s.scope, dir) {
+			path := filepath.Join(dir, entry.Name(), "SKILL.md")
+			if err := p.addSkill(s.scope, path); err != nil && !absent(err) {
+				p.Problems = append(p.Problems, leftOut(path, err))
+			}
+		}
+	}
+	slices.SortFunc(p.Skills, func(a, b Skill) int { return cmp.Compare(a.Name, b.Name) })
+	if n := len(p.forModel()); n > maxListed {
+		p.Problems = append(p.Problems, fmt.Sprintf(
+			"The model is told of only the first %d of %d skills; the rest work as slash commands.", maxListed, n))
+	}
+}
+
+func (p *Project) addSkill(s scope, path string) error {
+	meta, body, err := s.readTemplate(path)
+	if err != nil {
+		return err
+	}
+	dir := filepath.Dir(path)
+	skill := Skill{
+		Name:        clip(commandName(filepath.Base(dir)), maxSkillName),
+		Description: shorten(meta.text("description"), maxDescription),
+		Dir:         dir,
+		Manual:      meta.flag("disable-model-invocation", false),
+		body:        body,
+	}
+	if skill.Description == "" {
+		return errors.New("its front matter has no description")
+	}
+	if slices.ContainsFunc(p.Skills, func(other Skill) bool { return other.Name == skill.Name }) {
+		return nil
+	}
+	if name := meta.word("name"); name != "" && name != skill.Name {
+		p.Problems = append(p.Problems, oneLine(fmt.Sprintf(
+			"%s is loaded as %q, after its folder, though its name is %q.", path, skill.Name, shorten(name, maxSummary))))
+	}
+	p.Skills = append(p.Skills, skill)
+	if meta.flag("user-invocable", true) {
+		p.offer(skill.Name, skill.Description, meta, template{body, dir})
+	}
+	return nil
+}
+
+func (p *Project) forModel() []Skill {
+	return slices.DeleteFunc(slices.Clone(p.Skills), func(s Skill) bool { return s.Manual })
+}
+
+// Catalog returns the part of the prompt that lists the skills, or "" if the
+// model has none. The longest descriptions are shortened to keep it in 8 KiB.
+func (p *Project) Catalog() string {
+	skills := p.forModel()
+	if len(skills) == 0 {
+		return ""
+	}
+	lines := make([]string, min(len(skills), maxListed))
+	for i := range lines {
+		lines[i] = "\n- " + skills[i].Name + ": " + skills[i].Description
+	}
+	share := fairShare(lines, maxCatalog-len(catalogHeader))
+	for i, line := range lines {
+		lines[i] = shorten(line, share)
+	}
+	return catalogHeader + strings.Join(lines, "")
+}
+
+// SkillTool returns the tool that loads a skill of the current project.
+// It needs no permission, so it runs none of the skill's !`commands`.
+func SkillTool(current func() *Project) tools.Tool {
+	type args struct {
+		Name string `json:"name"`
+	}
+	return tools.Tool{
+		ToolSpec: event.ToolSpec{
+			Name:        "skill",
+			Description: "Load the instructions of a skill that the system prompt lists.",
+			Schema:      json.RawMessage(`{"type":"object","properties":{"name":{"type":"string"}},"required":["name"]}`),
+		},
+		Concurrent: true,
+		Prepare: tools.Typed(func(a args) (tools.Action, error) {
+			text, err := current().skillText(strings.TrimPrefix(a.Name, "/"))
+			return tools.Action{Run: func(context.Context, tools.Runtime) (tools.Output, error) {
+				return tools.Output{Text: text}, nil
+			}}, err
+		}),
+	}
+}
+
+func (p *Project) skillText(name string) (string, error) {
+	var names []string
+	for _, skill := range p.forModel() {
+		if skill.Name == name {
+			return skillHeader(name, skill.Dir) + strings.ReplaceAll(skill.body, skillDirVariable, skill.Dir), nil
+		}
+		names = append(names, skill.Name)
+	}
+	return "", fmt.Errorf("there is no skill %q to load; the skills are: %s", name, cmp.Or(strings.Join(names, ", "), "none"))
+}
+
+func skillHeader(name, dir string) string {
+	return fmt.Sprintf("Skill %s. Its relative paths start at %s\n\n", name, dir)
+}
