@@ -1,0 +1,143 @@
+package journal
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// ErrCursor reports a cursor that [Store.List] did not give out.
+var ErrCursor = errors.New("the cursor is not one that a listing of sessions gave")
+
+// Info describes a stored session.
+type Info struct {
+	// Title is empty if the session has none.
+	ID, Cwd, Title string
+	Directories    []string
+	// Updated is when the journal was last written.
+	Updated time.Time
+	// Damage says why the session could not be read; Cwd may then be empty.
+	// A listing reads little, so it does not find all damage.
+	Damage string
+}
+
+// List returns up to limit sessions, the newest first; a limit of 0 means all.
+// A cwd keeps only the sessions last opened in that folder. If there are more,
+// next is the cursor that continues the listing.
+func (s Store) List(cwd, cursor string, limit int) (page []Info, next string, err error) {
+	after, err := parseCursor(cursor)
+	if err != nil {
+		return nil, "", err
+	}
+	places, err := s.places()
+	if err != nil {
+		return nil, "", err
+	}
+	var last place
+	for _, p := range places {
+		if cursor != "" && p.compare(after) <= 0 {
+			continue
+		}
+		info := s.describe(p)
+		if cwd != "" && (info.Cwd == "" || filepath.Clean(info.Cwd) != filepath.Clean(cwd)) {
+			continue
+		}
+		if limit > 0 && len(page) == limit {
+			return page, last.cursor(), nil
+		}
+		if err := s.examine(p.id); err != nil {
+			info.Damage = err.Error()
+		}
+		page, last = append(page, info), p
+	}
+	return page, "", nil
+}
+
+func (s Store) describe(p place) Info {
+	found, err := loadSummary(p.id, s.Folder(p.id))
+	info := Info{ID: p.id, Cwd: found.Cwd, Title: found.Title, Directories: found.Directories, Updated: time.Unix(0, p.updated)}
+	if err != nil {
+		info.Damage = err.Error()
+	}
+	return info
+}
+
+// examine finds what would keep a journal from being read at all.
+func (s Store) examine(id string) error {
+	f, err := findFile(s.Folder(id))
+	if err != nil {
+		return err
+	}
+	if _, err := f.read(0, 1); err != nil {
+		return err
+	}
+	return released().check(f.generation)
+}
+
+// A place is where a session stands in a listing. A cursor is a place and not
+// a count, so that sessions that come and go do not shift the pages.
+type place struct {
+	updated int64 // in nanoseconds
+	id      string
+}
+
+func (p place) compare(other place) int {
+	return cmp.Or(cmp.Compare(other.updated, p.updated), strings.Compare(p.id, other.id))
+}
+
+func (p place) cursor() string { return strconv.FormatInt(p.updated, 10) + ":" + p.id }
+
+func parseCursor(cursor string) (place, error) {
+	digits, id, _ := strings.Cut(cursor, ":")
+	updated, err := strconv.ParseInt(digits, 10, 64)
+	if cursor != "" && (err != nil || !validID(id)) {
+		return place{}, ErrCursor
+	}
+	return place{updated, id}, nil
+}
+
+// places puts the sessions in order without opening any.
+func (s Store) places() ([]place, error) {
+	entries, err := os.ReadDir(s.Dir)
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return nil, fmt.Errorf("the sessions cannot be listed: %w", err)
+	}
+	places := make([]place, 0, len(entries))
+	for _, entry := range entries {
+		id := entry.Name()
+		if !validID(id) || strings.Contains(id, childMark) {
+			continue
+		}
+		if updated, ok := lastWritten(s.Folder(id)); ok {
+			places = append(places, place{updated.UnixNano(), id})
+		}
+	}
+	slices.SortFunc(places, place.compare)
+	return places, nil
+}
+
+// lastWritten reports false for a folder that is not a session.
+func lastWritten(folder string) (time.Time, bool) {
+	// Trying the two likely names costs a fraction of reading the folder.
+	for _, compressed := range []bool{false, true} {
+		if modified := (file{folder, released().generation(), compressed}).modified(); !modified.IsZero() {
+			return modified, true
+		}
+	}
+	f, err := findFile(folder)
+	if err == nil {
+		return f.modified(), true
+	}
+	// A folder that cannot be read is listed, as damaged.
+	info, statErr := os.Stat(folder)
+	if errors.Is(err, ErrNotFound) || statErr != nil {
+		return time.Time{}, false
+	}
+	return info.ModTime(), true
+}

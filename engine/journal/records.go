@@ -1,0 +1,114 @@
+package journal
+
+import (
+	"bytes"
+	"fmt"
+
+	"sluice/engine/event"
+)
+
+const byteOrderMark = "\ufeff"
+
+// appendRecord appends the event's line, or nothing if it has no JSON.
+func appendRecord(text []byte, e event.Event) ([]byte, error) {
+	record, err := e.MarshalJSON()
+	if err != nil {
+		return text, fmt.Errorf("a %s event cannot be stored: %w", e.Payload.Type(), err)
+	}
+	if len(text) == 0 {
+		return append(record, '\n'), nil // spares a large record a copy
+	}
+	return append(append(text, record...), '\n'), nil
+}
+
+// A reading gathers the events in a stretch of a journal, which starts between
+// records and may end inside one.
+type reading struct {
+	id string
+	// only, if set, limits the reading to lines that contain it, which spares decoding the rest.
+	only string
+
+	events []event.Event
+	// damaged counts what was skipped before end.
+	damaged int
+	// end is where the last thing that is surely finished ends.
+	// Anything after it is torn, or is still being written.
+	end int
+	// midLine is set if the text lacks a final newline.
+	midLine bool
+}
+
+// read takes in bytes of the file f, bringing them up to the chain's last generation.
+func (r *reading) read(data []byte, f file, chain migrations) error {
+	if err := chain.check(f.generation); err != nil {
+		return err
+	}
+	// Only the plain text of the present generation can be resumed in mid-line.
+	text, resumable := data, !f.compressed && f.generation == chain.generation()
+	r.end = len(data)
+	if f.compressed {
+		text, r.end, r.damaged = decompress(data)
+	}
+	for generation := f.generation; generation < chain.generation(); generation++ {
+		var err error
+		if text, err = chain.step(generation, text); err != nil {
+			return err
+		}
+	}
+	if r.only == "" {
+		r.events = make([]event.Event, 0, min(bytes.Count(text, []byte("\n")), len(text)/64)+1)
+	}
+	for line := range bytes.Lines(bytes.TrimPrefix(text, []byte(byteOrderMark))) {
+		r.midLine = line[len(line)-1] != '\n'
+		switch rest := r.line(line); {
+		case rest > 0 && r.midLine && resumable:
+			r.end -= rest
+		case rest > 0:
+			r.damaged++
+		}
+	}
+	return nil
+}
+
+// line takes the records of one line, and returns how many bytes at its end are not one.
+func (r *reading) line(line []byte) (rest int) {
+	if len(bytes.TrimSpace(line)) == 0 || !bytes.Contains(line, []byte(r.only)) || r.record(line) {
+		return 0
+	}
+	// Whole records may be glued to the damage. No JSON string can hold this
+	// opening, since its quotes would be escaped.
+	opening := []byte(`{"sessionId":"` + r.id + `","seq":`)
+	for length := len(line); ; {
+		next := 1 + bytes.Index(line[1:], opening)
+		if next == 0 {
+			if len(line) < length && r.record(line) {
+				return 0
+			}
+			return len(line)
+		}
+		if !r.record(line[:next]) {
+			r.damaged++
+		}
+		line = line[next:]
+	}
+}
+
+func (r *reading) record(data []byte) bool {
+	var e event.Event
+	if e.UnmarshalJSON(data) != nil || !e.Durable() {
+		return false
+	}
+	e.SessionID = r.id // so that a folder copied under another name is a session of its own
+	r.events = append(r.events, e)
+	return true
+}
+
+// understood refuses events that a session cannot be made sense of without.
+func understood(events []event.Event) error {
+	for _, e := range events {
+		if unknown, ok := e.Payload.(event.Unknown); ok && !unknown.Ignorable {
+			return fmt.Errorf("it has an event of type %.80q, which this release does not know; upgrade sluice to open it", unknown.Name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,71 @@
+package journal
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"sluice/engine/event"
+)
+
+const summaryName = "summary.json"
+
+// A summary is what a listing says of a session. It is cached beside the journal
+// because the latest folders can be anywhere in that, and a listing cannot afford to look.
+type summary struct {
+	Cwd         string   `json:"cwd"`
+	Directories []string `json:"directories,omitempty"`
+	Title       string   `json:"title,omitempty"`
+}
+
+// observe reports whether the event bears on the summary.
+func (s *summary) observe(e event.Event) bool {
+	switch payload := e.Payload.(type) {
+	case event.Meta:
+		s.Cwd, s.Directories = payload.Cwd, payload.Directories
+	case event.Title:
+		s.Title = payload.Title
+	default:
+		return false
+	}
+	return true
+}
+
+// save reports whether the cache is now right. A failure loses nothing, and
+// a torn cache is not JSON, so neither an error nor a sync is called for.
+func (s summary) save(folder string) bool {
+	path := filepath.Join(folder, summaryName)
+	data, _ := json.Marshal(s) // strings always encode
+	old, _ := os.ReadFile(path)
+	return bytes.Equal(old, data) || os.WriteFile(path, data, fileMode) == nil
+}
+
+// loadSummary reads the cache or, failing that, the start of the journal.
+func loadSummary(id, folder string) (summary, error) {
+	var cached summary
+	if data, err := os.ReadFile(filepath.Join(folder, summaryName)); err == nil && json.Unmarshal(data, &cached) == nil && cached.Cwd != "" {
+		return cached, nil
+	}
+	f, err := findFile(folder)
+	if err != nil {
+		return summary{}, err
+	}
+	head, err := f.read(0, frameText)
+	if err != nil {
+		return summary{}, err
+	}
+	r := reading{id: id, only: `"session.`}
+	if err := r.read(head, f, released()); err != nil {
+		return summary{}, err
+	}
+	var found summary
+	for _, e := range r.events {
+		found.observe(e)
+	}
+	if found.Cwd == "" {
+		return found, errors.New("the start of its journal is missing or damaged")
+	}
+	return found, nil
+}
