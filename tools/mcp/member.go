@@ -1,0 +1,126 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"sluice/tools"
+)
+
+var errRemoved = errors.New("it was shut down")
+
+// A member is a server in a pool.
+type member struct {
+	pool   *Pool
+	server Server
+	prefix string // of its tools' names
+
+	life   context.Context
+	remove func()
+
+	due     time.Time       // when requests stop waiting for it
+	settled <-chan struct{} // closed when its first start has worked or failed
+	settle  func()
+
+	// The pool's lock guards the rest.
+	link          *link
+	state, detail string
+	tools         []tools.Tool
+	listed        bool   // whether it has ever listed its tools
+	dropped       string // what was last said of tools that are not offered
+	complained    bool
+}
+
+func (p *Pool) newMember(server Server, prefix string) *member {
+	life, cancel := context.WithCancelCause(context.Background())
+	first, settle := context.WithCancel(life)
+	return &member{
+		pool: p, server: server, prefix: prefix,
+		life: life, remove: func() { cancel(errRemoved) },
+		due: time.Now().Add(p.patience), settled: first.Done(), settle: settle,
+	}
+}
+
+// start gives the member a new link, which connects once the links of its
+// predecessors have ended. The caller holds the lock.
+func (m *member) start(predecessors []*member) {
+	var earlier []*link
+	for _, other := range predecessors {
+		earlier = append(earlier, other.link)
+	}
+	l := newLink(m.life)
+	m.link, m.state, m.detail = l, starting, ""
+	m.pool.links.Go(func() {
+		defer close(l.ended)
+		for _, e := range earlier {
+			<-e.ended
+		}
+		l.err = errors.New(m.server.redact(m.serve(l).Error()))
+		m.lost(l)
+	})
+}
+
+// connected returns a link that works, and starts the server again if it must.
+func (m *member) connected(ctx context.Context) (*link, error) {
+	m.pool.mu.Lock()
+	if m.life.Err() != nil {
+		m.pool.mu.Unlock()
+		return nil, errRemoved
+	}
+	if m.link.life.Err() != nil {
+		m.start([]*member{m})
+	}
+	l := m.link
+	m.pool.mu.Unlock()
+
+	select {
+	case <-l.ready:
+		return l, nil
+	case <-l.ended:
+		return nil, fmt.Errorf("it had stopped, and did not start again: %w", l.err)
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+// publish makes a list of tools the one on offer.
+func (m *member) publish(offered []tools.Tool, dropped []string) {
+	m.pool.mu.Lock()
+	defer m.pool.mu.Unlock()
+	m.state, m.tools, m.listed, m.complained = ready, offered, true, false
+	if text := m.server.redact(strings.Join(dropped, "\n")); text != m.dropped {
+		if m.dropped = text; text != "" {
+			m.pool.warn(m.server.Name, "has tools that cannot be offered", shorten(text, maxDetail))
+		}
+	}
+	m.settle()
+}
+
+// lost records the end of a link. The tools stay, as any change to them costs
+// the provider's cache.
+func (m *member) lost(l *link) {
+	m.pool.mu.Lock()
+	defer m.pool.mu.Unlock()
+	defer m.settle()
+	if m.link != l || m.life.Err() != nil {
+		return
+	}
+	if m.detail = l.err.Error(); m.listed {
+		m.state = stopped
+		m.complain("stopped", m.detail)
+	} else {
+		m.state = failed
+		m.complain("did not start", m.detail)
+	}
+}
+
+// complain warns once for each spell of trouble. The caller holds the lock.
+func (m *member) complain(what, detail string) {
+	if !m.complained {
+		m.complained = true
+		m.pool.warn(m.server.Name, what, detail)
+	}
+}

@@ -1,0 +1,182 @@
+// Package mcp offers the tools of Model Context Protocol servers to the model.
+//
+// A [Pool] holds one session's servers. Each is a member, which keeps its list
+// of tools while the connections beneath it, its links, come and go.
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"sluice/tools"
+)
+
+// A Server says how to reach an MCP server.
+type Server struct {
+	Name string
+	// Transport is "stdio", "http" or "sse".
+	Transport string
+	Command   string
+	Args      []string
+	Env       map[string]string
+	URL       string
+	Headers   map[string]string
+}
+
+func (s Server) equal(o Server) bool {
+	return s.Name == o.Name && s.Transport == o.Transport && s.Command == o.Command && s.URL == o.URL &&
+		slices.Equal(s.Args, o.Args) && maps.Equal(s.Env, o.Env) && maps.Equal(s.Headers, o.Headers)
+}
+
+// Config is what the servers of a [Pool] have in common.
+type Config struct {
+	// Cwd is where stdio servers start, and Version is sluice's own.
+	Cwd, Version string
+	// Env returns the environment that a server's own Env is added to.
+	Env func() []string
+	// Warn tells the user of trouble. Only [Pool.Tools] calls it, on its caller's goroutine.
+	Warn func(title, detail string)
+	// Transport, if set, returns what to use in place of [http.DefaultTransport].
+	Transport func() http.RoundTripper
+}
+
+// Status describes one server.
+type Status struct {
+	// State is "starting", "ready", "stopped" (a call starts it again) or "failed".
+	Name, State string
+	Tools       int
+	// Detail says why a server stopped or failed.
+	Detail string
+}
+
+const (
+	starting = "starting"
+	ready    = "ready"
+	stopped  = "stopped"
+	failed   = "failed"
+)
+
+// A Pool runs one session's servers. It is safe for concurrent use.
+type Pool struct {
+	config Config
+	// patience is how long after a server's start a request waits for it.
+	patience, startTimeout, callTimeout time.Duration
+
+	links sync.WaitGroup
+
+	mu       sync.Mutex // guards what follows, and every member
+	members  []*member  // sorted by name
+	warnings []warning
+	closed   bool
+}
+
+type warning struct{ title, detail string }
+
+// NewPool returns a pool with no servers.
+func NewPool(config Config) *Pool {
+	return &Pool{config: config, patience: 5 * time.Second, startTimeout: 2 * time.Minute, callTimeout: 10 * time.Minute}
+}
+
+// Set starts, stops and restarts servers to match the list, and waits for none
+// of that. Of servers with one name the first counts.
+func (p *Pool) Set(servers []Server) {
+	servers = slices.Clone(servers)
+	slices.SortStableFunc(servers, func(a, b Server) int { return cmp.Compare(a.Name, b.Name) })
+	servers = slices.CompactFunc(servers, func(a, b Server) bool { return a.Name == b.Name })
+	prefixes := serverPrefixes(servers)
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed {
+		return
+	}
+	old := p.members
+	p.members = nil
+	for i, server := range servers {
+		if at := slices.IndexFunc(old, func(m *member) bool { return m.prefix == prefixes[i] && m.server.equal(server) }); at >= 0 {
+			p.members = append(p.members, old[at])
+			old = slices.Delete(old, at, at+1)
+		} else {
+			p.members = append(p.members, p.newMember(server, prefixes[i]))
+		}
+	}
+	for _, m := range old {
+		m.remove()
+	}
+	for _, m := range p.members {
+		if m.link == nil {
+			// A server may hold a port or a lock that its successor needs.
+			m.start(slices.DeleteFunc(slices.Clone(old), func(o *member) bool { return o.server.Name != m.server.Name }))
+		}
+	}
+}
+
+// Tools returns the servers' tools, sorted by server and name. It waits for a
+// server only during the first seconds of that server's life.
+func (p *Pool) Tools(ctx context.Context) []tools.Tool {
+	p.mu.Lock()
+	members := slices.Clone(p.members)
+	p.mu.Unlock()
+	for _, m := range members {
+		select {
+		case <-m.settled:
+		case <-time.After(time.Until(m.due)):
+		case <-ctx.Done():
+		}
+	}
+
+	p.mu.Lock()
+	var all []tools.Tool
+	for _, m := range p.members {
+		if m.state == starting && !m.listed && !time.Now().Before(m.due) {
+			m.complain("is slow to start", "Its tools will be offered once it is ready.")
+		}
+		all = append(all, m.tools...)
+	}
+	warnings := p.warnings
+	p.warnings = nil
+	p.mu.Unlock()
+
+	if p.config.Warn != nil {
+		for _, w := range warnings {
+			p.config.Warn(w.title, w.detail)
+		}
+	}
+	return all
+}
+
+// warn keeps a warning for the next call of Tools. The caller holds the lock.
+func (p *Pool) warn(server, what, detail string) {
+	w := warning{fmt.Sprintf("MCP server %q %s", server, what), detail}
+	if !slices.Contains(p.warnings, w) {
+		p.warnings = append(p.warnings, w)
+	}
+}
+
+// Status describes the servers, sorted by name.
+func (p *Pool) Status() []Status {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var all []Status
+	for _, m := range p.members {
+		all = append(all, Status{Name: m.server.Name, State: m.state, Tools: len(m.tools), Detail: m.detail})
+	}
+	return all
+}
+
+// Close ends every server, with all that it started, and waits.
+func (p *Pool) Close() {
+	p.mu.Lock()
+	for _, m := range p.members {
+		m.remove()
+	}
+	p.members, p.closed = nil, true
+	p.mu.Unlock()
+	p.links.Wait()
+}

@@ -1,0 +1,103 @@
+package mcp
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"unicode/utf8"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"sluice/engine/event"
+	"sluice/tools"
+)
+
+const (
+	// maxImage is 5 MiB once in base64, the most that every provider takes.
+	maxImage  = 5 << 20 / 4 * 3
+	maxImages = 20
+)
+
+// A rendering is a result on its way to the model.
+type rendering struct {
+	lines  []string
+	images []event.Part
+}
+
+func output(result *sdk.CallToolResult, server Server) tools.Output {
+	var r rendering
+	hasText := false
+	for _, content := range result.Content {
+		switch c := content.(type) {
+		case *sdk.TextContent:
+			if strings.TrimSpace(c.Text) != "" {
+				r.lines, hasText = append(r.lines, c.Text), true
+			}
+		case *sdk.ImageContent:
+			r.binary("image", c.MIMEType, c.Data)
+		case *sdk.AudioContent:
+			r.binary("audio", c.MIMEType, c.Data)
+		case *sdk.ResourceLink:
+			r.lines = append(r.lines, strings.TrimSpace(fmt.Sprintf("[%s](%s) %s", cmp.Or(c.Title, c.Name), c.URI, c.Description)))
+		case *sdk.EmbeddedResource:
+			r.resource(c.Resource)
+		}
+	}
+	// Where there is text, it says the same for a model to read.
+	if result.StructuredContent != nil && !hasText {
+		if text, err := compact(result.StructuredContent); err == nil {
+			r.lines = append(r.lines, string(text))
+		}
+	}
+	text := strings.Join(r.lines, "\n")
+	if text == "" && len(r.images) == 0 {
+		text = "(no content)"
+	}
+	if result.IsError { // "invalid token: ..."
+		text = server.redact(text)
+	}
+	return tools.Output{Text: text, Images: r.images, Failed: result.IsError}
+}
+
+func (r *rendering) resource(resource *sdk.ResourceContents) {
+	if resource == nil {
+		return
+	}
+	r.lines = append(r.lines, "[resource "+resource.URI+"]")
+	if resource.Text == "" && (!utf8.Valid(resource.Blob) || bytes.IndexByte(resource.Blob, 0) >= 0) {
+		r.binary("its content", resource.MIMEType, resource.Blob)
+	} else {
+		r.lines = append(r.lines, resource.Text+string(resource.Blob))
+	}
+}
+
+// binary passes on an image that providers take, and a note in place of anything else.
+// The bytes decide, since a provider refuses an image whose stated type is wrong.
+func (r *rendering) binary(what, stated string, data []byte) {
+	var why string
+	switch kind := http.DetectContentType(data); {
+	case kind != "image/png" && kind != "image/jpeg" && kind != "image/gif" && kind != "image/webp":
+		why = "not a PNG, JPEG, GIF or WebP image"
+	case len(data) > maxImage:
+		why = "too large"
+	case len(r.images) == maxImages:
+		why = "too many images"
+	default:
+		r.images = append(r.images, event.Part{Kind: event.PartImage, MIME: kind, Data: base64.StdEncoding.EncodeToString(data)})
+		return
+	}
+	r.lines = append(r.lines, fmt.Sprintf("[%s left out (%s, %d bytes): %s]", what, cmp.Or(stated, "no type"), len(data), why))
+}
+
+// compact returns the shortest JSON for value. Keys are sorted, so equal values give equal bytes.
+func compact(value any) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSpace(out.Bytes()), err
+}

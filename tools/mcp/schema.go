@@ -1,0 +1,224 @@
+package mcp
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"sluice/engine/event/rawjson"
+)
+
+const (
+	maxSchema = 64 << 10
+	// maxBranches bounds the work on alternatives that refer to one another.
+	maxBranches = 200
+)
+
+// An object is a JSON object as encoding/json decodes it.
+type object = map[string]any
+
+// adaptSchema returns a tool's schema in a form that providers accept; one that
+// they refuse would fail every request. The result may allow more than the
+// original, which does no harm, as the server checks its own arguments.
+func adaptSchema(input any) (json.RawMessage, error) {
+	if input == nil || input == true {
+		input = object{}
+	}
+	// A copy is changed, since the SDK keeps the original.
+	var original object
+	if _, err := recode(input, &original); err != nil {
+		return nil, err
+	}
+	f := flattener{root: original}
+	shape, ok := f.flatten(original)
+	if !ok {
+		return nil, errors.New("its arguments are not an object")
+	}
+	schema := object{"type": "object", "properties": shape.properties}
+	if len(shape.required) > 0 {
+		schema["required"] = shape.required
+	}
+	kept := []string{"description", "$defs", "definitions"}
+	if f.branches == 1 { // nothing was merged, so these still mean what they meant
+		kept = append(kept, "additionalProperties", "patternProperties")
+	}
+	for _, key := range kept {
+		if value := original[key]; value != nil {
+			schema[key] = value
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(shape.properties)) {
+		if undotted := strings.ReplaceAll(name, ".", "_"); name == "" || len(name) > maxName || plain(name) != undotted {
+			return nil, fmt.Errorf("providers refuse an argument named %q", shorten(name, maxName))
+		}
+	}
+	mend(schema, schema)
+	return recode(schema, new(jsonschema.Schema))
+}
+
+// recode returns value as JSON, having decoded that into target.
+func recode(value, target any) (json.RawMessage, error) {
+	text, err := compact(value)
+	if err == nil && len(text) > maxSchema {
+		return nil, fmt.Errorf("its schema is larger than %d KiB", maxSchema>>10)
+	}
+	if err == nil {
+		err = cmp.Or(rawjson.CheckDepth(text), json.Unmarshal(text, target))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("its schema is not valid: %w", err)
+	}
+	return text, nil
+}
+
+// A shape is the arguments that a schema describes.
+type shape struct {
+	properties object
+	required   []any
+}
+
+// A flattener folds $ref, allOf, anyOf and oneOf, which providers refuse at the
+// top of a schema, into one shape.
+type flattener struct {
+	root     object
+	branches int
+}
+
+// flatten reports false for a schema that allows no object.
+func (f *flattener) flatten(value any) (shape, bool) {
+	schema, _ := value.(object)
+	if f.branches++; f.branches > maxBranches {
+		schema = nil
+	}
+	if kind := schema["type"]; kind != nil && kind != "object" && !slices.Contains(list(kind), any("object")) {
+		return shape{}, false
+	}
+	s := shape{properties: object{}}
+	properties, _ := schema["properties"].(object)
+	s.add(shape{properties, list(schema["required"])})
+
+	parts := list(schema["allOf"])
+	if target := lookUp(f.root, schema["$ref"]); target != nil {
+		parts = slices.Concat(parts, []any{target})
+	}
+	for _, part := range parts {
+		other, ok := f.flatten(part)
+		if !ok {
+			return shape{}, false
+		}
+		s.add(other)
+	}
+	if branches := slices.Concat(list(schema["anyOf"]), list(schema["oneOf"])); len(branches) > 0 {
+		other, ok := f.either(branches)
+		s.add(other)
+		return s, ok
+	}
+	return s, true
+}
+
+// either has the properties of any branch, and requires what all of them require.
+func (f *flattener) either(branches []any) (s shape, found bool) {
+	s.properties = object{}
+	for _, branch := range branches {
+		other, ok := f.flatten(branch)
+		if !ok {
+			continue
+		}
+		if found {
+			s.required = slices.DeleteFunc(s.required, func(name any) bool { return !slices.Contains(other.required, name) })
+			other.required = nil
+		}
+		s.add(other)
+		found = true
+	}
+	return s, found
+}
+
+// add merges other in. A property that is described twice may be either.
+func (s *shape) add(other shape) {
+	for name, schema := range other.properties {
+		if have, ok := s.properties[name]; ok && !reflect.DeepEqual(have, schema) {
+			schema = object{"anyOf": []any{have, schema}}
+		}
+		s.properties[name] = schema
+	}
+	for _, name := range other.required {
+		if _, ok := name.(string); ok && !slices.Contains(s.required, name) {
+			s.required = append(s.required, name)
+		}
+	}
+}
+
+// mend rewrites what older drafts and careless servers put in a schema.
+func mend(root object, value any) {
+	schema, ok := value.(object)
+	if !ok {
+		return
+	}
+	delete(schema, "$schema")
+	if lookUp(root, schema["$ref"]) == nil {
+		delete(schema, "$ref")
+	}
+	if list(schema["required"]) == nil {
+		delete(schema, "required")
+	}
+	for _, key := range []string{"exclusiveMinimum", "exclusiveMaximum"} {
+		if _, isNumber := schema[key].(float64); !isNumber {
+			delete(schema, key)
+		}
+	}
+	if tuple := list(schema["items"]); tuple != nil {
+		schema["prefixItems"], schema["items"] = tuple, object{}
+		delete(schema, "additionalItems")
+	}
+	if kind := schema["type"]; schema["items"] == nil && (kind == "array" || slices.Contains(list(kind), any("array"))) {
+		schema["items"] = object{}
+	}
+	for key, value := range schema {
+		switch key {
+		case "items", "additionalProperties", "not", "if", "then", "else":
+			mend(root, value)
+		case "allOf", "anyOf", "oneOf", "prefixItems":
+			for _, part := range list(value) {
+				mend(root, part)
+			}
+		case "properties", "patternProperties", "$defs", "definitions":
+			named, _ := value.(object)
+			for _, part := range named {
+				mend(root, part)
+			}
+		}
+	}
+}
+
+// lookUp returns what a $ref names within root, or nil.
+func lookUp(root object, ref any) any {
+	text, _ := ref.(string)
+	steps := strings.Split(text, "/")
+	if steps[0] != "#" {
+		return nil
+	}
+	var at any = root
+	for _, step := range steps[1:] {
+		if i, err := strconv.Atoi(step); err == nil && 0 <= i && i < len(list(at)) {
+			at = list(at)[i]
+			continue
+		}
+		named, _ := at.(object)
+		at = named[strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~")]
+	}
+	return at
+}
+
+func list(value any) []any {
+	items, _ := value.([]any)
+	return items
+}
