@@ -1,0 +1,53 @@
+package builtin
+
+import (
+	"errors"
+	"fmt"
+
+	"sluice/tools"
+	"sluice/tools/builtin/internal/text"
+	"sluice/tools/builtin/internal/workspace"
+)
+
+type editArgs struct {
+	FilePath   string `json:"file_path"`
+	OldString  string `json:"old_string"`
+	NewString  string `json:"new_string"`
+	ReplaceAll bool   `json:"replace_all"`
+}
+
+func (f *Files) editTool() tools.Tool {
+	return tools.Tool{
+		ToolSpec: toolSpec("edit",
+			"Replace exact text in a file. Copy old_string from the file with its indentation, without read's line numbers. "+
+				"It must occur once, unless replace_all is set, so include just enough context. "+
+				"Line endings and encoding are kept. There is no need to read the file back.",
+			`{"type":"object","properties":{"file_path":{"type":"string"},"old_string":{"type":"string"},"new_string":{"type":"string"},"replace_all":{"type":"boolean"}},"required":["file_path","old_string","new_string"],"additionalProperties":false}`),
+		Prepare: tools.Typed(f.prepareEdit),
+	}
+}
+
+func (f *Files) prepareEdit(args editArgs) (tools.Action, error) {
+	switch args.OldString {
+	case "":
+		return tools.Action{}, errors.New("old_string is empty; to create or replace a whole file, use write")
+	case args.NewString:
+		return tools.Action{}, errors.New("old_string and new_string are the same, so there is nothing to change")
+	}
+	path, err := f.workspace.Locate(args.FilePath)
+	if err != nil {
+		return tools.Action{}, err
+	}
+	call := revision{files: f, paths: []workspace.Path{path}, revise: func(edits []workspace.Edit) (string, error) {
+		var count int
+		err := rewriteText(&edits[0], func(s string) (result string, err error) {
+			result, count, err = text.Replace(s, args.OldString, args.NewString, args.ReplaceAll)
+			return result, err
+		})
+		if count > 1 {
+			return fmt.Sprintf("Edited %s in %d places.", path.Short, count), err
+		}
+		return fmt.Sprintf("Edited %s at line %d.", path.Short, edits[0].Line()), err
+	}}
+	return call.action(path.Need(tools.Read), path.Need(tools.Write)), nil
+}

@@ -1,0 +1,119 @@
+package builtin
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"sync"
+
+	"sluice/engine/event"
+	"sluice/tools"
+	"sluice/tools/builtin/internal/workspace"
+)
+
+// FilesConfig says where a session's files are.
+type FilesConfig struct {
+	// Cwd is the absolute path from which relative ones start.
+	Cwd string
+	// Directories are further roots of the workspace.
+	Directories []string
+	Editor      tools.Editor
+	// Env gives the environment in which ripgrep runs. If nil, that is empty.
+	Env func() []string
+}
+
+// Files is one session's file tools, and their memory of what its model has seen.
+// It is safe for concurrent use.
+type Files struct {
+	workspace *workspace.Workspace
+	env       func() []string
+
+	mu   sync.Mutex
+	seen map[string]string // by path, the hash of what the model last read or wrote
+}
+
+// NewFiles returns a session's file tools. It does not touch the disk.
+func NewFiles(config FilesConfig) *Files {
+	return &Files{
+		workspace: workspace.New(config.Cwd, config.Directories, config.Editor),
+		env:       config.Env,
+		seen:      map[string]string{},
+	}
+}
+
+// Tools returns read, write, edit, apply_patch, grep and glob.
+func (f *Files) Tools() []tools.Tool {
+	return []tools.Tool{f.readTool(), f.writeTool(), f.editTool()}
+}
+
+// Remember notes what the model has seen of files, as stored results list them, oldest first.
+func (f *Files) Remember(files []event.File) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, file := range files {
+		f.seen[file.Path] = file.Hash
+	}
+}
+
+// stale reports whether the model has seen the file, and as something other than it is.
+func (f *Files) stale(path, hash string) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.seen[path] != "" && hash != "" && f.seen[path] != hash
+}
+
+// Restored says what became of each file in an undo or a redo.
+type Restored struct {
+	// Done are the files that are now as wanted.
+	Done []string
+	Kept []Kept
+}
+
+// Kept is a file that was left alone.
+type Kept struct{ Path, Why string }
+
+// Revert takes back changes, which are given in the order in which they were
+// made. A file's changes are taken back all together or not at all.
+func (f *Files) Revert(ctx context.Context, changes []event.Change) Restored {
+	var inverse []event.Change
+	for _, change := range slices.Backward(changes) {
+		inverse = append(inverse, workspace.Invert(change))
+	}
+	restored := f.Reapply(ctx, inverse)
+	slices.Reverse(restored.Done)
+	slices.Reverse(restored.Kept)
+	return restored
+}
+
+// Reapply makes changes again after [Files.Revert], on the same terms.
+func (f *Files) Reapply(ctx context.Context, changes []event.Change) Restored {
+	var paths []string
+	byPath := map[string][]event.Change{}
+	for _, change := range changes {
+		if byPath[change.Path] == nil {
+			paths = append(paths, change.Path)
+		}
+		byPath[change.Path] = append(byPath[change.Path], change)
+	}
+	var restored Restored
+	for _, path := range paths {
+		own := byPath[path]
+		if err := f.workspace.Replay(ctx, own); err != nil {
+			restored.Kept = append(restored.Kept, Kept{path, err.Error()})
+			continue
+		}
+		restored.Done = append(restored.Done, path)
+		// The model's context moves with the file.
+		if !f.stale(path, own[0].Before) {
+			f.Remember([]event.File{{Path: path, Hash: own[len(own)-1].After}})
+		}
+	}
+	return restored
+}
+
+// pageSize bounds the body of a long result, leaving room to say how to go on.
+const pageSize = tools.MaxResult - 2048
+
+func toolSpec(name, description, schema string) event.ToolSpec {
+	return event.ToolSpec{Name: name, Description: description, Schema: json.RawMessage(schema)}
+}

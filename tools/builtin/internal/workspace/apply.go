@@ -1,0 +1,223 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"sync"
+	"time"
+
+	"sluice/engine/event"
+	"sluice/tools/builtin/internal/text"
+)
+
+// An Edit takes a file from the state in which it was loaded to another.
+type Edit struct {
+	From File
+	To   State
+}
+
+// Check finds what would stop an edit, without making it.
+func (w *Workspace) Check(edit Edit) error {
+	var err error
+	switch {
+	case len(edit.To.Content) > text.MaxSize:
+		err = text.ErrTooLarge
+	case edit.From.Unsaved && !w.throughEditor(edit):
+		err = errUnsaved
+	case edit.From.Exists:
+		err = writable(edit.From.Real, edit.From.Perm)
+	}
+	if err != nil {
+		return edit.From.Fault(err)
+	}
+	return nil
+}
+
+// Apply makes all the edits or none. It returns them as they turned out, which
+// differs from what was asked if the editor formats on saving. With an error, it
+// returns those that could not be taken back.
+func (w *Workspace) Apply(ctx context.Context, edits []Edit) ([]Edit, error) {
+	return w.apply(ctx, edits, false)
+}
+
+func (w *Workspace) apply(ctx context.Context, edits []Edit, exact bool) ([]Edit, error) {
+	for _, edit := range edits {
+		if err := w.Check(edit); err != nil {
+			return nil, err
+		}
+	}
+	var made []Edit
+	var folders []string
+	for _, edit := range edits {
+		if !edit.From.Exists {
+			folders = append(folders, missingFolders(edit.From.Real)...)
+		}
+		now, err := edit.From.State, ctx.Err()
+		if err == nil {
+			now, err = w.store(ctx, edit, exact)
+		}
+		if err == nil || !now.equal(edit.From.State) {
+			made = append(made, Edit{edit.From, now})
+		}
+		if err != nil {
+			defer w.disk.removeFolders(folders)
+			return w.rollBack(ctx, made, edit.From.Fault(err))
+		}
+	}
+	return made, nil
+}
+
+// store makes one edit. Even with an error, it returns the state that it left.
+func (w *Workspace) store(ctx context.Context, edit Edit, exact bool) (State, error) {
+	if edit.From.equal(edit.To) && !edit.From.Unsaved {
+		return edit.To, nil
+	}
+	if !edit.From.Exists {
+		if err := w.disk.makeFolders(edit.From.Real); err != nil {
+			return edit.From.State, err
+		}
+	}
+	if !w.throughEditor(edit) {
+		return w.writeDisk(edit)
+	}
+	ctx, stop := linger(ctx)
+	defer stop()
+	return w.writeBuffer(ctx, edit, exact)
+}
+
+var errChanged = errors.New("changed while it was being written; read it again")
+
+func (w *Workspace) writeDisk(edit Edit) (State, error) {
+	from, to := edit.From, edit.To
+	now, err := readState(from.Real)
+	switch {
+	case err != nil:
+	case from.Check() != nil:
+		err = errRelinked
+	case from.Unsaved:
+		err = errUnsaved
+	case !now.equal(from.State):
+		err = errChanged
+	case !to.Exists:
+		err = w.disk.Remove(from.Real)
+	case !from.Exists:
+		err = w.disk.create(from.Real, to.Content, to.Perm)
+	default:
+		err = w.disk.replace(from.Real, from.Content, to.Content)
+	}
+	if err != nil {
+		return from.State, err
+	}
+	return to, nil
+}
+
+// rollBack takes edits back, last first, and says in the error how that went.
+func (w *Workspace) rollBack(ctx context.Context, made []Edit, cause error) (stuck []Edit, err error) {
+	if len(made) == 0 {
+		return nil, cause
+	}
+	ctx, stop := linger(ctx)
+	defer stop()
+	for _, edit := range slices.Backward(made) {
+		now, err := w.Load(ctx, edit.From.Path)
+		if err == nil && !now.equal(edit.To) {
+			err = errChanged
+		}
+		if err == nil {
+			_, err = w.store(ctx, Edit{now, edit.From.State}, true)
+		}
+		if err != nil {
+			stuck = slices.Insert(stuck, 0, edit)
+			cause = fmt.Errorf("%w\n%s stays changed, as it could not be put back: %w", cause, edit.From.Short, err)
+		}
+	}
+	if len(stuck) == 0 {
+		cause = fmt.Errorf("%w\nEvery file is as it was", cause)
+	}
+	return stuck, cause
+}
+
+// linger returns a context that outlives its parent by a moment. A write that the
+// editor already has cannot be called back, so its outcome is worth a short wait.
+func linger(parent context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
+	stop := context.AfterFunc(parent, func() { time.AfterFunc(time.Second, cancel) })
+	return ctx, func() { stop(); cancel() }
+}
+
+// locks maps each real path that is being changed to a channel, closed when that is over.
+var locks sync.Map
+
+// Lock keeps other sessions of this process, such as subagents, from changing
+// the files between their being loaded and stored.
+func Lock(ctx context.Context, paths ...Path) (unlock func(), err error) {
+	var names, held []string
+	for _, path := range paths {
+		names = append(names, path.Real)
+	}
+	slices.Sort(names) // one order for all, so that none waits on another in a ring
+	released := make(chan struct{})
+	unlock = func() {
+		for _, name := range held {
+			locks.Delete(name)
+		}
+		close(released)
+	}
+	for names = slices.Compact(names); len(held) < len(names); {
+		other, taken := locks.LoadOrStore(names[len(held)], released)
+		if !taken {
+			held = names[:len(held)+1]
+			continue
+		}
+		select {
+		case <-other.(chan struct{}):
+		case <-ctx.Done():
+			unlock()
+			return nil, ctx.Err()
+		}
+	}
+	return unlock, nil
+}
+
+var errDiffers = errors.New("it has been changed since")
+
+// Replay makes recorded changes to one file again, all or none, to the byte. A
+// file that is already as they would leave it is no error.
+func (w *Workspace) Replay(ctx context.Context, changes []event.Change) error {
+	path, err := w.Locate(changes[0].Path)
+	if err != nil {
+		return err
+	}
+	if path.Known != path.Named && path.Real != path.Named {
+		return errors.New("a link on its path now leads elsewhere")
+	}
+	unlock, err := Lock(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	file, err := w.Load(ctx, path)
+	if err != nil || file.Hash() == changes[len(changes)-1].After {
+		return err
+	}
+	state := file.State
+	for _, change := range changes {
+		end := change.Offset + len(change.Old)
+		if state.Hash() != change.Before || change.Offset < 0 || end > len(state.Content) {
+			return errDiffers
+		}
+		state.Exists = change.After != ""
+		state.Content = state.Content[:change.Offset] + string(change.New) + state.Content[end:]
+		if change.Before == "" {
+			state.Perm = fs.FileMode(change.Perm).Perm()
+		}
+		if state.Hash() != change.After {
+			return errors.New("the record of its change is damaged")
+		}
+	}
+	_, err = w.apply(ctx, []Edit{{file, state}}, true)
+	return err
+}

@@ -1,0 +1,67 @@
+package workspace
+
+import (
+	"strings"
+
+	"sluice/engine/event"
+	"sluice/tools/builtin/internal/text"
+)
+
+const (
+	// wholeFile is the size up to which a change holds the file whole.
+	wholeFile    = 8 << 10
+	contextLines = 3
+)
+
+// Change records the edit as one splice, over whole lines.
+func (e Edit) Change() event.Change {
+	before, after := e.From.Content, e.To.Content
+	change := event.Change{Path: e.From.Known, Before: e.From.Hash(), After: e.To.Hash()}
+	switch {
+	case !e.To.Exists:
+		change.Perm = uint32(e.From.Perm)
+	case !e.From.Exists:
+		change.Perm = uint32(e.To.Perm)
+	}
+	// UTF-16 stays whole: without its byte-order mark, a piece could not be shown.
+	if max(len(before), len(after)) > wholeFile && text.Sniff(before) == text.UTF8 {
+		head, tail := margins(before, after)
+		change.Offset = head
+		before, after = before[head:len(before)-tail], after[head:len(after)-tail]
+	}
+	change.Old, change.New = event.Bytes(before), event.Bytes(after)
+	return change
+}
+
+// margins measures the whole lines that lie before and after a change and its context.
+func margins(before, after string) (head, tail int) {
+	head, tail = text.Shared(before, after)
+	head = strings.LastIndexByte(before[:head], '\n') + 1
+	rest := before[len(before)-tail:]
+	if !endsLine(before[:len(before)-tail]) || !endsLine(after[:len(after)-tail]) {
+		_, rest, _ = strings.Cut(rest, "\n")
+	}
+	for range contextLines {
+		head = strings.LastIndexByte(before[:max(head-1, 0)], '\n') + 1
+		_, rest, _ = strings.Cut(rest, "\n")
+	}
+	return head, len(rest)
+}
+
+func endsLine(s string) bool { return s == "" || s[len(s)-1] == '\n' }
+
+// Line is the first line that the edit changes, or 0 if it makes or deletes the file.
+func (e Edit) Line() int {
+	if !e.From.Exists || !e.To.Exists {
+		return 0
+	}
+	head, _ := text.Shared(e.From.Content, e.To.Content)
+	return text.LineAt(e.From.Content, head)
+}
+
+// Invert returns the change that takes a change back.
+func Invert(change event.Change) event.Change {
+	change.Before, change.After = change.After, change.Before
+	change.Old, change.New = change.New, change.Old
+	return change
+}

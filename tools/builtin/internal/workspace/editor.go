@@ -1,0 +1,142 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"sluice/tools/builtin/internal/text"
+)
+
+// maxBuffer is the largest file that goes through the editor. Some editors drop
+// the connection on a message over 10 MiB, and JSON's escapes need room.
+const maxBuffer = 4 << 20
+
+// consultEditor lays the editor's buffer over what the disk holds. Editors
+// disagree on how they report a missing file, so the disk alone says whether one
+// exists. Even then the editor is asked: Zed takes a write as a diff against its last answer.
+func (w *Workspace) consultEditor(ctx context.Context, file *File) {
+	if w.editor.Read == nil || file.Root == "" || len(file.saved) > maxBuffer {
+		return
+	}
+	saved, form, isText := text.Decode(file.saved)
+	if !isText {
+		return
+	}
+	buffer, err := w.editor.Read(ctx, file.Known)
+	if err != nil || text.Binary(buffer) { // the latter is UTF-16 taken for UTF-8
+		return
+	}
+	file.buffer = &buffer
+	if !file.Exists || shows(buffer, saved) {
+		return
+	}
+	if form.Encoding == text.Legacy || !utf8.ValidString(saved) {
+		if shows(outline(buffer), outline(file.saved)) {
+			return
+		}
+	}
+	file.Unsaved = true
+	if file.Content, err = form.Adopt(buffer); err != nil {
+		file.Content = buffer
+	}
+}
+
+// shows reports whether a buffer holds the text, but for what editors change on opening a file.
+func shows(buffer, saved string) bool {
+	plain := func(s string) string {
+		s = strings.ReplaceAll(text.LF(strings.TrimPrefix(s, text.BOM)), "\r", "\n")
+		return strings.TrimSuffix(s, "\n")
+	}
+	return plain(buffer) == plain(saved)
+}
+
+// outline is what remains of text whichever encoding it is taken for: its ASCII,
+// less any letters that might be the second byte of a character.
+func outline(s string) string {
+	out := make([]byte, 0, len(s))
+	foreign := false
+	for _, b := range []byte(s) {
+		if foreign = b >= utf8.RuneSelf || foreign && b >= '@'; !foreign {
+			out = append(out, b)
+		}
+	}
+	return string(out)
+}
+
+// fitsBuffer reports whether content would come through an editor's buffer unharmed.
+func fitsBuffer(content string) bool {
+	returns := strings.Count(content, "\r")
+	evenEnds := returns == 0 || returns == strings.Count(content, "\r\n") && returns == strings.Count(content, "\n")
+	return evenEnds && len(content) <= maxBuffer && utf8.ValidString(content) && !strings.Contains(content, "\x00")
+}
+
+// throughEditor reports whether the editor is the one to make a change. It has
+// no way to delete a file or to set permissions, and one that it would not read it will not write.
+func (w *Workspace) throughEditor(edit Edit) bool {
+	from, to := edit.From, edit.To
+	switch {
+	case w.editor.Write == nil, from.Root == "", !to.Exists, !fitsBuffer(to.Content):
+		return false
+	case !from.Exists:
+		return to.Perm == 0
+	}
+	return fitsBuffer(from.saved) && (from.buffer != nil || w.editor.Read == nil)
+}
+
+var errUnsaved = errors.New("has unsaved changes in the editor, and this change can only be made on the disk; ask the user to save it")
+
+// writeBuffer makes a change through the editor, and returns what the file then
+// holds. With exact set, whatever the editor did on saving is taken back.
+func (w *Workspace) writeBuffer(ctx context.Context, edit Edit, exact bool) (State, error) {
+	from, want := edit.From, edit.To
+	if err := w.editor.Write(ctx, from.Known, asBuffer(from, want.Content)); err != nil {
+		// Not every editor serves the workspace's further roots.
+		if ctx.Err() == nil && from.buffer == nil && from.Short == from.Known {
+			return w.writeDisk(edit)
+		}
+		// An editor may fail after writing, as when its formatter does.
+		if now, _ := w.Load(ctx, from.Path); now.equal(want) {
+			from = now
+		}
+		return from.State, fmt.Errorf("the editor did not write it: %w", err)
+	}
+	now, err := w.Load(ctx, from.Path)
+	if err != nil || !now.Exists || w.editor.Read == nil && now.saved == from.saved {
+		return want, nil // it cannot be read back, so the editor's word stands
+	}
+	if !exact {
+		want.Content = keepForm(want.Content, now.Content)
+	}
+	if now.Unsaved || now.equal(want) {
+		return now.State, nil
+	}
+	return w.writeDisk(Edit{now, want})
+}
+
+// asBuffer puts content in the shape in which the editor gave the file. One that
+// hides the byte-order mark or CRLF puts them back itself.
+func asBuffer(from File, content string) string {
+	if from.buffer == nil {
+		return content
+	}
+	if strings.HasPrefix(from.saved, text.BOM) && !strings.HasPrefix(*from.buffer, text.BOM) {
+		content = strings.TrimPrefix(content, text.BOM)
+	}
+	if strings.Contains(from.saved, "\r\n") && !strings.Contains(*from.buffer, "\r\n") {
+		content = text.LF(content)
+	}
+	return content
+}
+
+// keepForm gives what an editor saved the byte-order mark and CRLF of what it was sent.
+func keepForm(sent, saved string) string {
+	_, form, _ := text.Decode(sent)
+	if !utf8.ValidString(saved) {
+		return saved
+	}
+	kept, _ := form.Adopt(saved) // UTF-8 holds anything
+	return kept
+}

@@ -1,0 +1,179 @@
+package builtin
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"sluice/engine/event"
+	"sluice/tools"
+	"sluice/tools/builtin/internal/text"
+	"sluice/tools/builtin/internal/workspace"
+)
+
+const (
+	defaultReadLines = 2000
+	// maxImage is what comes to 5 MB in base64, the least that providers take.
+	maxImage = 3_750_000
+)
+
+var (
+	errNoFile     = errors.New("no such file; glob can find its path")
+	errBinaryFile = errors.New("is a binary file, not text")
+)
+
+// JSON Schema's integers include 2.0 and 1e3, which Go's do not.
+type readArgs struct {
+	FilePath string  `json:"file_path"`
+	Offset   float64 `json:"offset"`
+	Limit    float64 `json:"limit"`
+}
+
+func (f *Files) readTool() tools.Tool {
+	return tools.Tool{
+		ToolSpec: toolSpec("read",
+			"Read a text file as numbered lines, view an image, or list a folder. Paths are absolute or relative to the working folder. "+
+				"A long file comes in pages. Read the files that you need together, in one reply.",
+			`{"type":"object","properties":{"file_path":{"type":"string"},"offset":{"type":"integer","minimum":0,"description":"First line, from 1"},"limit":{"type":"integer","minimum":0,"description":"Number of lines"}},"required":["file_path"],"additionalProperties":false}`),
+		Concurrent: true,
+		Prepare: tools.Typed(func(args readArgs) (tools.Action, error) {
+			path, err := f.workspace.Locate(args.FilePath)
+			call := reading{path, max(wholeNumber(args.Offset), 1), cmp.Or(wholeNumber(args.Limit), defaultReadLines)}
+			return tools.Action{
+				Needs: []tools.Need{path.Need(tools.Read)},
+				Run: func(ctx context.Context, run tools.Runtime) (tools.Output, error) {
+					return f.read(ctx, run, call)
+				},
+			}, err
+		}),
+	}
+}
+
+func wholeNumber(n float64) int { return int(min(max(n, 0), 1<<31-1)) }
+
+// A reading is the part of a file that a call asks for.
+type reading struct {
+	workspace.Path
+	first, count int
+}
+
+func (f *Files) read(ctx context.Context, run tools.Runtime, call reading) (tools.Output, error) {
+	file, err := f.workspace.Load(ctx, call.Path)
+	switch {
+	case errors.Is(err, workspace.ErrFolder):
+		return call.folder(ctx, run)
+	case errors.Is(err, text.ErrTooLarge):
+		return call.hugeFile(ctx)
+	case err != nil:
+		return tools.Output{}, err
+	case !file.Exists:
+		return tools.Output{}, call.Fault(errNoFile)
+	}
+	output, err := call.file(ctx, file)
+	// A binary file counts as seen, or the model could never go on to replace it.
+	if err == nil || errors.Is(err, errBinaryFile) {
+		output.Files = call.location(file.Hash())
+		f.Remember(output.Files)
+	}
+	return output, err
+}
+
+func (r reading) location(hash string) []event.File {
+	if r.first == 1 {
+		return []event.File{{Path: r.Known, Hash: hash}}
+	}
+	return []event.File{{Path: r.Known, Line: r.first, Hash: hash}}
+}
+
+func (r reading) file(ctx context.Context, file workspace.File) (tools.Output, error) {
+	// The bytes say what a file is; its name may lie.
+	kind := http.DetectContentType([]byte(file.Content[:min(len(file.Content), 512)]))
+	s, _, isText := text.Decode(file.Content)
+	switch kind {
+	case "image/png", "image/jpeg", "image/gif", "image/webp":
+		if !isText || !utf8.ValidString(file.Content) {
+			return r.image(kind, file.Content)
+		}
+	}
+	if !isText {
+		return tools.Output{}, r.Fault(fmt.Errorf("%w (%s, %d bytes)", errBinaryFile, kind, len(file.Content)))
+	}
+	total := strings.Count(strings.TrimSuffix(s, "\n"), "\n") + 1
+	page, err := r.page(ctx, strings.NewReader(s), fmt.Sprintf(" of %d", total))
+	if file.Unsaved {
+		page += "[This is the editor's unsaved text; commands and grep see the saved file.]\n"
+	}
+	return tools.Output{Text: page}, err
+}
+
+func (r reading) image(kind, content string) (tools.Output, error) {
+	if len(content) > maxImage {
+		return tools.Output{}, r.Fault(fmt.Errorf("%w, and at %d bytes is over the limit of %d for an image; read a smaller copy", errBinaryFile, len(content), maxImage))
+	}
+	return tools.Output{
+		Text:   fmt.Sprintf("%s is an image (%s, %d bytes).", r.Short, kind, len(content)),
+		Images: []event.Part{{Kind: event.PartImage, MIME: kind, Data: base64.StdEncoding.EncodeToString([]byte(content))}},
+	}, nil
+}
+
+// hugeFile pages a file straight from the disk. It has no hash, as no tool will change it.
+func (r reading) hugeFile(ctx context.Context) (tools.Output, error) {
+	file, _, err := workspace.Open(r.Real)
+	if err != nil {
+		return tools.Output{}, r.Fault(err)
+	}
+	defer file.Close()
+	stream, isText := text.Stream(file)
+	if !isText {
+		return tools.Output{}, r.Fault(errBinaryFile)
+	}
+	page, err := r.page(ctx, stream, "")
+	return tools.Output{Text: page, Files: r.location("")}, err
+}
+
+func (r reading) folder(ctx context.Context, run tools.Runtime) (tools.Output, error) {
+	entries, err := os.ReadDir(r.Real)
+	if err != nil {
+		return tools.Output{}, r.Fault(err)
+	}
+	var list strings.Builder
+	for _, entry := range entries {
+		if run.MayRead == nil || run.MayRead(filepath.Join(r.Real, entry.Name())) {
+			list.WriteString(entry.Name())
+			if entry.IsDir() {
+				list.WriteByte('/')
+			}
+			list.WriteByte('\n')
+		}
+	}
+	page, err := r.page(ctx, strings.NewReader(list.String()), "")
+	return tools.Output{Text: r.Short + " is a folder:\n" + page}, err
+}
+
+// page shows the lines asked for, and says how to get what it leaves out.
+func (r reading) page(ctx context.Context, source io.Reader, ofTotal string) (string, error) {
+	page, err := text.ReadPage(ctx, source, r.first, r.count, pageSize)
+	switch {
+	case err != nil:
+		return "", r.Fault(err)
+	case page.Last == 0:
+		return "[It is empty.]\n", nil
+	case page.Last < r.first:
+		return "", r.Fault(fmt.Errorf("offset %d is past the end, which is line %d", r.first, page.Last))
+	}
+	if page.Clipped {
+		page.Text += fmt.Sprintf("[Lines over %d bytes are clipped; grep shows the part around a match.]\n", text.MaxLine)
+	}
+	if page.More {
+		page.Text += fmt.Sprintf("[Lines %d-%d%s. Go on with offset=%d.]\n", r.first, page.Last, ofTotal, page.Last+1)
+	}
+	return page.Text, nil
+}

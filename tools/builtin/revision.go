@@ -1,0 +1,135 @@
+package builtin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"sluice/engine/event"
+	"sluice/tools"
+	"sluice/tools/builtin/internal/text"
+	"sluice/tools/builtin/internal/workspace"
+)
+
+// A revision is a call that changes files. It is what write, edit and apply_patch
+// share: each only says what the files should become.
+type revision struct {
+	files *Files
+	paths []workspace.Path
+	// revise sets the wanted states in edits, which match paths one for one and
+	// begin as no change. It returns what the model is told on success.
+	revise func(edits []workspace.Edit) (string, error)
+
+	previewed bool
+	shown     []event.Change
+}
+
+func (r *revision) action(needs ...tools.Need) tools.Action {
+	return tools.Action{Needs: needs, Preview: r.preview, Run: r.run}
+}
+
+var errStaleFile = errors.New("has changed since you last read or wrote it; read it again first")
+
+// plan loads the files and works out the edits.
+func (r *revision) plan(ctx context.Context) (edits []workspace.Edit, report string, err error) {
+	for _, path := range r.paths {
+		file, err := r.files.workspace.Load(ctx, path)
+		if err != nil {
+			return nil, "", err
+		}
+		if r.files.stale(path.Known, file.Hash()) {
+			return nil, "", path.Fault(errStaleFile)
+		}
+		edits = append(edits, workspace.Edit{From: file, To: file.State})
+	}
+	report, err = r.revise(edits)
+	return edits, report, err
+}
+
+func (r *revision) preview(ctx context.Context) ([]event.Change, error) {
+	r.previewed, r.shown = true, nil
+	edits, _, err := r.plan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, edit := range edits {
+		if err := r.files.workspace.Check(edit); err != nil {
+			return nil, err
+		}
+	}
+	r.shown = changesOf(edits)
+	return r.shown, nil
+}
+
+func (r *revision) run(ctx context.Context, _ tools.Runtime) (tools.Output, error) {
+	unlock, err := workspace.Lock(ctx, r.paths...)
+	if err != nil {
+		return tools.Output{}, err
+	}
+	defer unlock()
+	edits, report, err := r.plan(ctx)
+	if err != nil {
+		return tools.Output{}, err
+	}
+	if r.previewed && !slices.Equal(r.shown, changesOf(edits)) {
+		return tools.Output{}, errors.New("a file has changed since the user was shown this change, so nothing was written; read it again first")
+	}
+	made, err := r.files.workspace.Apply(ctx, edits)
+	output := tools.Output{Changes: changesOf(made)}
+	for _, edit := range made {
+		output.Files = append(output.Files, event.File{Path: edit.From.Known, Line: edit.Line(), Hash: edit.To.Hash()})
+	}
+	r.files.Remember(output.Files)
+	if err != nil {
+		return output, err
+	}
+	for i, edit := range made {
+		if edit.To.Content != edits[i].To.Content {
+			report += reformatted(edit.From.Short, edits[i].To.Content, edit.To.Content)
+		}
+	}
+	output.Text = report
+	return output, nil
+}
+
+func changesOf(edits []workspace.Edit) (changes []event.Change) {
+	for _, edit := range edits {
+		if change := edit.Change(); change.Before != change.After {
+			changes = append(changes, change)
+		}
+	}
+	return changes
+}
+
+// reformatted tells the model what an editor made of a file on saving it.
+func reformatted(name, sent, saved string) string {
+	const most = 40
+	head, tail := text.Shared(sent, saved)
+	first, last := text.LineAt(saved, head), text.LineAt(saved, len(saved)-tail)
+	note := "\nThe editor reformatted " + name + " on saving."
+	if excerpt := text.Excerpt(saved, first, last-first+1); last-first < most && excerpt != "" {
+		return note + " That part now reads:\n" + strings.TrimSuffix(excerpt, "\n")
+	}
+	return note + fmt.Sprintf(" Read from line %d before editing there.", first)
+}
+
+// rewriteText changes the text of a file, which keeps its encoding.
+func rewriteText(edit *workspace.Edit, change func(string) (string, error)) error {
+	if !edit.To.Exists {
+		return edit.From.Fault(errNoFile)
+	}
+	s, form, isText := text.Decode(edit.To.Content)
+	if !isText {
+		return edit.From.Fault(errBinaryFile)
+	}
+	s, err := change(s)
+	if err == nil {
+		edit.To.Content, err = form.Encode(s)
+	}
+	if err != nil {
+		return edit.From.Fault(err)
+	}
+	return nil
+}
