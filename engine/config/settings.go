@@ -26,6 +26,15 @@ type Settings struct {
 	// Untrusted is what the project asks for and does not get until the user
 	// trusts it; nil if there is nothing.
 	Untrusted *Consent
+	// Project is the git root at or above the folder, or else the folder itself.
+	Project string
+	// Warnings say what was left out and why, a line each. None stops sluice from working.
+	Warnings []string
+
+	providers providers
+	silence   time.Duration
+	window    int
+	childEnv  []string
 }
 
 // Retry is the policy for failed model requests.

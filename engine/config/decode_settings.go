@@ -1,0 +1,155 @@
+package config
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sluice/engine/config/internal/tree"
+)
+
+// settings decodes sluice's own format.
+func (d *decoder) settings(root *tree.Node) {
+	names := append(optionNames(""), "providers", "permissions", "hooks", "mcp_servers", "sandbox")
+	for _, n := range d.fields(root, names...) {
+		switch n.Key {
+		case "providers":
+			d.providers(n)
+		case "permissions":
+			d.permissions(n)
+		case "hooks":
+			d.hooks(n)
+		case "mcp_servers":
+			d.servers(n)
+		case "sandbox":
+			d.sandbox(n)
+		case "retry", "subagents":
+			for _, field := range d.fields(n, optionNames(n.Key+".")...) {
+				d.option(n.Key+"."+field.Key, field)
+			}
+		default:
+			d.option(n.Key, n)
+		}
+	}
+}
+
+// claudeSettings decodes the parts of .claude/settings.json that sluice shares.
+func (d *decoder) claudeSettings(root *tree.Node) {
+	for _, n := range d.fields(root) {
+		switch {
+		case n.Key == "permissions":
+			d.permissions(n)
+		case n.Key == "hooks" && root.Get("disableAllHooks").Text != "true":
+			d.hooks(n)
+		}
+	}
+}
+
+// mcpServers decodes .mcp.json.
+func (d *decoder) mcpServers(root *tree.Node) {
+	d.fields(root)
+	d.servers(root.Get("mcpServers"))
+}
+
+// optionNames lists the names that may come next after prefix.
+func optionNames(prefix string) (names []string) {
+	for _, o := range options() {
+		if rest, ok := strings.CutPrefix(o.name, prefix); ok {
+			name, _, _ := strings.Cut(rest, ".")
+			names = append(names, name)
+		}
+	}
+	return slices.Compact(names)
+}
+
+func (d *decoder) option(name string, n *tree.Node) {
+	for _, o := range options() {
+		if o.name == name {
+			d.parse(n, func(text string) error {
+				e, err := o.entry(text)
+				e.value = n
+				d.add(e)
+				return err
+			})
+		}
+	}
+}
+
+// entry checks a value for the option, and returns the entry that sets it.
+func (o option) entry(text string) (entry, error) {
+	apply := func(s *Settings) { _ = o.set(s, text) } // checked below
+	return entry{name: o.name, value: textNode(text), apply: apply}, o.set(new(Settings), text)
+}
+
+func textNode(text string) *tree.Node { return &tree.Node{Kind: tree.Text, Text: text} }
+
+func (d *decoder) sandbox(n *tree.Node) {
+	d.fields(n, "writable")
+	for _, item := range d.items(n.Get("writable")) {
+		d.parse(item, func(path string) error {
+			if path = expandHome(path, Source{Environ: d.env}.Home()); !filepath.IsAbs(path) {
+				path = filepath.Join(d.file.base, path)
+			}
+			d.add(entry{name: "sandbox.writable", adds: true, value: item, apply: func(s *Settings) {
+				s.Writable = append(s.Writable, filepath.Clean(path))
+			}})
+			return nil
+		})
+	}
+}
+
+func (d *decoder) providers(n *tree.Node) {
+	if d.file.inProject {
+		d.fail(n, "a project cannot set providers, since they decide where a key is sent; move this to your own %s", userName)
+		return
+	}
+	for _, field := range d.fields(n) {
+		p := d.provider(field)
+		d.add(entry{name: "providers." + p.id, value: field, apply: func(s *Settings) { s.providers.put(p) }})
+	}
+}
+
+func (d *decoder) provider(n *tree.Node) provider {
+	d.fields(n, "preset", "base_url", "dialect", "key_env", "models")
+	if n.Key == "" || n.Key == envProvider || strings.ContainsAny(n.Key, "/ \t\n") {
+		d.fail(n, "a provider cannot be called %s: choose a word other than %q, without a slash", tree.Quote(n.Key), envProvider)
+	}
+	p := provider{id: n.Key, flavor: presetNamed(n.Key).ID, models: d.models(n.Get("models"))}
+	d.parse(n.Get("preset"), func(text string) error {
+		var ids []string
+		for _, preset := range Presets() {
+			ids = append(ids, preset.ID)
+		}
+		return oneOf(&p.flavor, text, ids)
+	})
+	d.parse(n.Get("base_url"), func(text string) error { return baseURL(&p.baseURL, text) })
+	d.parse(n.Get("dialect"), func(text string) error { return oneOf(&p.dialect, text, dialects()) })
+	if name := d.raw(n.Get("key_env")); isVariable(name) {
+		p.keyVariables = []string{name}
+		d.keyVariables = append(d.keyVariables, name)
+	} else if name != "" {
+		d.fail(n.Get("key_env"), "key_env must be the bare name of a variable, such as MY_API_KEY")
+	}
+	if p = p.withDefaults(); p.baseURL == "" {
+		d.fail(n, "provider %s needs a base_url", tree.Quote(n.Key))
+	}
+	return p
+}
+
+// models decodes a list of names, or a map from names to limits.
+func (d *decoder) models(n *tree.Node) (models []model) {
+	if n.Kind != tree.Map {
+		for _, item := range d.items(n) {
+			d.parse(item, func(id string) error { models = append(models, model{id: id}); return nil })
+		}
+		return models
+	}
+	for _, field := range n.Children {
+		m := model{id: field.Key}
+		d.fields(field, "context_window", "max_output")
+		d.parse(field.Get("context_window"), func(text string) error { return number(&m.window, text, 1) })
+		d.parse(field.Get("max_output"), func(text string) error { return number(&m.maxOutput, text, 1) })
+		models = append(models, m)
+	}
+	return models
+}

@@ -1,0 +1,193 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"sluice/engine/config/internal/tree"
+)
+
+// Rules, hooks and MCP servers have one shape in sluice's files and in other tools'.
+
+func (d *decoder) permissions(n *tree.Node) {
+	for _, list := range d.fields(n, "allow", "ask", "deny") {
+		if list.Key == "allow" || list.Key == "ask" || list.Key == "deny" {
+			d.rules(list)
+		}
+	}
+}
+
+func (d *decoder) rules(list *tree.Node) {
+	for _, item := range d.items(list) {
+		rule, err := parseRule(d.raw(item))
+		if err != nil {
+			// Passing over another tool's allow rule is safe; passing over a deny rule is not.
+			if d.strict() || list.Key != "allow" {
+				d.fail(item, "%v", err)
+			}
+			continue
+		}
+		rule.Base = d.file.base
+		d.add(entry{name: "permissions." + list.Key, adds: true, value: item, narrows: list.Key != "allow", apply: func(s *Settings) {
+			switch p := &s.Permissions; list.Key {
+			case "allow":
+				p.Allow = append(p.Allow, rule)
+			case "ask":
+				p.Ask = append(p.Ask, rule)
+			case "deny":
+				p.Deny = append(p.Deny, rule)
+			}
+		}})
+	}
+}
+
+func parseRule(text string) (Rule, error) {
+	tool, rest, open := strings.Cut(strings.TrimSpace(text), "(")
+	pattern, closed := strings.CutSuffix(rest, ")")
+	odd := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-*.:", r)
+	}
+	if tool == "" || strings.ContainsFunc(tool, odd) || open && (!closed || strings.TrimSpace(pattern) == "") {
+		return Rule{}, fmt.Errorf("%q is not a rule; write Tool or Tool(pattern), such as Bash(git status:*)", text)
+	}
+	return Rule{Tool: tool, Pattern: pattern}, nil
+}
+
+func (d *decoder) hooks(n *tree.Node) {
+	events := []string{"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PreCompact", "Stop"}
+	for _, list := range d.fields(n, events...) {
+		if !slices.Contains(events, list.Key) {
+			continue
+		}
+		for _, group := range d.items(list) {
+			matcher := d.matcher(group.Get("matcher"))
+			if group.Get("hooks").Kind == tree.Null {
+				d.hook(list.Key, matcher, group, "matcher")
+				continue
+			}
+			d.fields(group, "matcher", "hooks")
+			for _, hook := range d.items(group.Get("hooks")) {
+				d.hook(list.Key, matcher, hook)
+			}
+		}
+	}
+}
+
+func (d *decoder) matcher(n *tree.Node) string {
+	text := d.raw(n)
+	if d.strict() && text != "*" {
+		if _, err := regexp.Compile(text); err != nil {
+			d.fail(n, "matcher: %v", err)
+		}
+	}
+	return text
+}
+
+// hook leaves the command's variables to the shell that runs it.
+func (d *decoder) hook(event, matcher string, n *tree.Node, alsoKnown ...string) {
+	d.fields(n, append(alsoKnown, "command", "timeout", "type")...)
+	kind := cmp.Or(n.Get("type").Text, "command")
+	if kind != "command" || strings.TrimSpace(d.raw(n.Get("command"))) == "" {
+		if d.strict() {
+			d.fail(n, "a hook needs a command, and can be of no other type")
+		}
+		return
+	}
+	hook := Hook{Event: event, Matcher: matcher, Command: n.Get("command").Text}
+	d.parse(n.Get("timeout"), func(text string) error {
+		if text == "0" || duration(&hook.Timeout, text) == nil || duration(&hook.Timeout, text+"s") == nil {
+			return nil
+		}
+		return errors.New("must be a number of seconds, or a time such as 2m")
+	})
+	value := &tree.Node{Kind: tree.Map, Line: n.Line}
+	for _, field := range []*tree.Node{{Kind: tree.Text, Key: "matcher", Text: matcher}, n.Get("command"), n.Get("timeout")} {
+		if field.Text != "" {
+			value.Children = append(value.Children, field)
+		}
+	}
+	d.add(entry{name: "hooks." + event, adds: true, value: value, apply: func(s *Settings) {
+		if !slices.Contains(s.Hooks, hook) {
+			s.Hooks = append(s.Hooks, hook)
+		}
+	}})
+}
+
+// servers leaves out, with a warning, a server that cannot be started as
+// things stand: editors often run sluice with fewer variables than a shell has.
+func (d *decoder) servers(n *tree.Node) {
+	for _, field := range d.fields(n) {
+		server, unusable := d.server(field)
+		origin := d.origin(field)
+		d.add(entry{name: "mcp_servers." + tree.Quote(field.Key), value: field, apply: func(s *Settings) {
+			s.Servers = slices.DeleteFunc(s.Servers, func(other Server) bool { return other.Name == server.Name })
+			if unusable != "" {
+				s.Warnings = append(s.Warnings, fmt.Sprintf("%s: the MCP server %s is left out: %s", origin, nameOf(field), unusable))
+				return
+			}
+			s.Servers = append(s.Servers, server)
+		}})
+	}
+}
+
+func (d *decoder) server(n *tree.Node) (server Server, unusable string) {
+	d.fields(n, "command", "args", "env", "url", "headers", "type")
+	expand := func(n *tree.Node) string {
+		text, err := d.env.expand(d.raw(n))
+		if err != nil {
+			unusable = cmp.Or(unusable, d.explain(err))
+		}
+		return text
+	}
+	table := func(n *tree.Node) map[string]string {
+		values := map[string]string{}
+		for _, field := range d.fields(n) {
+			values[field.Key] = expand(field)
+		}
+		return values
+	}
+	server = Server{
+		Name: n.Key, Transport: d.raw(n.Get("type")),
+		Command: expand(n.Get("command")), Env: table(n.Get("env")),
+		URL: expand(n.Get("url")), Headers: table(n.Get("headers")),
+	}
+	for _, arg := range d.items(n.Get("args")) {
+		server.Args = append(server.Args, expand(arg))
+	}
+	if err := server.settle(); err != nil && unusable == "" {
+		if unusable = err.Error(); d.strict() {
+			d.fail(n, "the MCP server %s: %v", nameOf(n), err)
+		}
+	}
+	return server, unusable
+}
+
+// settle works out the transport, and checks that the server has what that needs.
+func (s *Server) settle() error {
+	switch {
+	case s.Transport == "" && s.URL == "":
+		s.Transport = "stdio"
+	case s.Transport == "" && s.Command == "", s.Transport == "streamable-http":
+		s.Transport = "http"
+	}
+	switch s.Transport {
+	case "":
+		return errors.New("it has both a command and a url")
+	case "stdio":
+		if s.Command == "" {
+			return errors.New("it needs a command or a url")
+		}
+	case "http", "sse":
+		if _, err := webURL(s.URL); err != nil {
+			return fmt.Errorf("its url %w", err)
+		}
+	default:
+		return errors.New("its type must be one of stdio, http, sse")
+	}
+	return nil
+}

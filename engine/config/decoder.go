@@ -1,0 +1,134 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"sluice/engine/config/internal/tree"
+)
+
+// A layer is what one file, the environment or the flags have to say.
+type layer struct {
+	entries []entry
+	// keyVariables are the variables that its providers name as keys.
+	keyVariables []string
+	keys         []storedKey
+	// trusted holds the hashes of the consents that the user gave.
+	trusted []string
+}
+
+// An entry is one setting, provider, server, rule or hook.
+type entry struct {
+	// name is the entry's id. A stronger entry of the same name replaces it, unless it adds.
+	name string
+	adds bool
+	// value is as written, with no variable expanded.
+	value  *tree.Node
+	origin string
+	// narrows marks what can only take permission away, and so needs no trust.
+	narrows bool
+	apply   func(*Settings)
+}
+
+// A decoder turns a file's tree into a layer. It notes the first fault and
+// carries on, which keeps the code that walks the tree free of error checks.
+type decoder struct {
+	layer
+	file *file
+	env  environ
+	err  error
+}
+
+func (d *decoder) fail(n *tree.Node, format string, args ...any) {
+	if d.err == nil {
+		d.err = &tree.Error{Line: n.Line, Cause: fmt.Sprintf(format, args...)}
+	}
+}
+
+// check notes err as a fault in the value of n.
+func (d *decoder) check(n *tree.Node, err error) {
+	if err != nil {
+		d.fail(n, "%s %v", nameOf(n), err)
+	}
+}
+
+func nameOf(n *tree.Node) string {
+	if n.Key == "" {
+		return "this"
+	}
+	return tree.Quote(n.Key)
+}
+
+func (d *decoder) origin(n *tree.Node) string { return fmt.Sprintf("%s:%d", d.file.path, n.Line) }
+
+func (d *decoder) add(e entry) {
+	e.origin = d.origin(e.value)
+	d.entries = append(d.entries, e)
+}
+
+// strict reports whether the file is sluice's own. Other tools' files hold much that is not ours to judge.
+func (d *decoder) strict() bool { return d.file.format != claudeFormat && d.file.format != mcpFormat }
+
+// fields returns the members of a map. If any names are given, a strict file may use only those.
+func (d *decoder) fields(n *tree.Node, names ...string) []*tree.Node {
+	if n.Kind != tree.Map && n.Kind != tree.Null {
+		d.fail(n, `%s must hold "name: value" pairs`, nameOf(n))
+		return nil
+	}
+	for _, field := range n.Children {
+		if d.strict() && len(names) > 0 && !slices.Contains(names, field.Key) {
+			d.unknown(field, names)
+		}
+	}
+	return n.Children
+}
+
+func (d *decoder) unknown(n *tree.Node, names []string) {
+	switch strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(n.Key)) {
+	case "key", "apikey", "token":
+		d.fail(n, "settings never hold a key: store it with `sluice login`, or name its variable in a provider's key_env")
+	default:
+		d.fail(n, "unknown setting %s; expected one of %s", tree.Quote(n.Key), strings.Join(names, ", "))
+	}
+}
+
+func (d *decoder) items(n *tree.Node) []*tree.Node {
+	if n.Kind != tree.List && n.Kind != tree.Null {
+		d.fail(n, "%s must be a list, such as [a, b]", nameOf(n))
+		return nil
+	}
+	return n.Children
+}
+
+// raw returns a single value as written.
+func (d *decoder) raw(n *tree.Node) string {
+	if n.Kind == tree.Map || n.Kind == tree.List {
+		d.fail(n, `%s must be a single value; put quotes round text that has ": " in it or starts with a bracket`, nameOf(n))
+	}
+	return n.Text
+}
+
+// text returns a single value with its variables expanded.
+func (d *decoder) text(n *tree.Node) string {
+	text, err := d.env.expand(d.raw(n))
+	if err != nil {
+		d.fail(n, "%s", d.explain(err))
+	}
+	return strings.TrimSpace(text)
+}
+
+// explain words a failure to expand.
+func (d *decoder) explain(err error) string {
+	if d.file.inProject {
+		return err.Error() + " (a project cannot see a provider's key)"
+	}
+	return err.Error()
+}
+
+// parse hands the value of n, unless it is empty, to a parser.
+func (d *decoder) parse(n *tree.Node, parser func(string) error) {
+	if text := d.text(n); text != "" {
+		d.check(n, parser(text))
+	}
+}

@@ -1,0 +1,109 @@
+package config
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// An environ is a list of NAME=value, in which an empty value counts as unset.
+type environ []string
+
+func (e environ) get(name string) string {
+	for _, pair := range slices.Backward(e) {
+		if key, value, _ := strings.Cut(pair, "="); sameVariable(key, name) {
+			return value
+		}
+	}
+	return ""
+}
+
+func sameVariable(a, b string) bool {
+	return a == b || runtime.GOOS == "windows" && strings.EqualFold(a, b)
+}
+
+// isVariable reports whether name has the form of a variable's name.
+func isVariable(name string) bool {
+	const digits = "0123456789"
+	rest := strings.Trim(name, digits+"_ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz")
+	return name != "" && rest == "" && !strings.Contains(digits, name[:1])
+}
+
+// maxExpansion bounds what variables can make of one value.
+const maxExpansion = 1 << 20
+
+// expand replaces each ${NAME} and ${NAME:-default}, and leaves any other text alone.
+func (e environ) expand(text string) (string, error) {
+	var out strings.Builder
+	for {
+		before, rest, _ := strings.Cut(text, "${")
+		inside, after, closed := strings.Cut(rest, "}")
+		if !closed {
+			return out.String() + text, nil
+		}
+		name, value, hasDefault := strings.Cut(inside, ":-")
+		switch set := e.get(name); {
+		case !isVariable(name):
+			value = "${" + inside + "}"
+		case set != "":
+			value = set
+		case !hasDefault:
+			return "", fmt.Errorf("${%s} is not set", name)
+		}
+		if out.WriteString(before + value); out.Len() > maxExpansion {
+			return "", fmt.Errorf("variables make the value longer than %d MiB", maxExpansion>>20)
+		}
+		text = after
+	}
+}
+
+// secrets are the providers' keys and the variables that may hold them.
+type secrets struct {
+	variables, keys []string
+}
+
+// longKey is the length from which a key is also looked for inside other text.
+// A shorter one is a placeholder for a local server, such as "x".
+const longKey = 8
+
+func secretsOf(env environ, layers []layer) secrets {
+	s := secrets{variables: []string{"SLUICE_API_KEY"}}
+	for _, preset := range Presets() {
+		s.variables = append(s.variables, preset.KeyVariables...)
+	}
+	for _, l := range layers {
+		s.variables = append(s.variables, l.keyVariables...)
+		for _, stored := range l.keys {
+			s.keys = append(s.keys, stored.key)
+		}
+	}
+	for _, name := range s.variables {
+		if key := strings.TrimSpace(env.get(name)); key != "" {
+			s.keys = append(s.keys, key)
+		}
+	}
+	return s
+}
+
+// without returns env less every variable that is, or holds, a key.
+func (s secrets) without(env environ) environ {
+	return slices.DeleteFunc(slices.Clone(env), func(pair string) bool {
+		name, value, _ := strings.Cut(pair, "=")
+		return slices.ContainsFunc(s.variables, func(v string) bool { return sameVariable(v, name) }) ||
+			slices.Contains(s.keys, strings.TrimSpace(value)) || s.redact(value) != value
+	})
+}
+
+func (s secrets) redact(text string) string {
+	for _, key := range s.keys {
+		if len(key) >= longKey {
+			text = strings.ReplaceAll(text, key, hidden)
+		}
+	}
+	return text
+}
+
+// ChildEnv returns the environment for a child process: sluice's own, less
+// every provider's key. It is never nil, which os/exec would take for "everything".
+func (s Settings) ChildEnv() []string { return append([]string{}, s.childEnv...) }

@@ -1,0 +1,74 @@
+package config
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"path/filepath"
+
+	"sluice/engine/config/internal/tree"
+)
+
+// consentFor gathers what a project's files ask for beyond restrictions; nil if nothing.
+// The hash covers what is asked, so a change of layout or comments asks nothing anew.
+func consentFor(project string, files []file, layers []layer) *Consent {
+	var items []string
+	hash := sha256.New()
+	for i, f := range files {
+		name, _ := filepath.Rel(project, f.path)
+		for _, e := range layers[i].entries {
+			if f.inProject && !e.narrows {
+				fmt.Fprintf(hash, "%q %s %s\n", name, e.name, e.value)
+				items = append(items, fmt.Sprintf("%s: %s (%s)", e.name, masked(e.value, looksSecret), tree.Quote(filepath.ToSlash(name))))
+			}
+		}
+	}
+	if items == nil {
+		return nil
+	}
+	return &Consent{Hash: hex.EncodeToString(hash.Sum(nil)), Items: items}
+}
+
+// memoryPath is the file, outside the project, that holds what the user trusted and granted there.
+func (s Source) memoryPath(project string) string {
+	sum := sha256.Sum256([]byte(project))
+	return under(s.ConfigDir(), filepath.Join(projectsName, fmt.Sprintf("%x.yaml", sum[:12])))
+}
+
+func (d *decoder) memory(root *tree.Node) {
+	d.fields(root, "project", "trusted", "allow")
+	for _, hash := range d.items(root.Get("trusted")) {
+		d.trusted = append(d.trusted, d.raw(hash))
+	}
+	d.rules(root.Get("allow"))
+}
+
+// Trust records the user's consent to what [Settings.Untrusted] lists under hash.
+// Earlier consents stand, so that switching branches does not ask again.
+func (l *Live) Trust(hash string) error { return l.remember("trusted", hash) }
+
+// Grant remembers allow rules, such as Bash(touch one), for this project.
+func (l *Live) Grant(rules []string) error {
+	for _, rule := range rules {
+		if _, err := parseRule(rule); err != nil {
+			return err
+		}
+	}
+	return l.remember("allow", rules...)
+}
+
+func (l *Live) remember(list string, values ...string) error {
+	memory := file{path: l.src.memoryPath(l.project), format: memoryFormat}
+	return l.src.locked(func() error {
+		text, err := memory.edited(nil, func(root tree.Editable) {
+			root.Set("project", l.project) // for people: the file's name is a hash
+			for _, value := range values {
+				root.List(list).Add(value)
+			}
+		})
+		if err != nil {
+			return err
+		}
+		return memory.replace(text)
+	})
+}
