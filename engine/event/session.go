@@ -150,8 +150,7 @@ type Remark struct {
 	Text      string `json:"text"`
 }
 
-// CompactionBegin opens a compaction. Only the summary's [Usage] and
-// [AttemptFailed] events belong to it.
+// CompactionBegin opens a compaction. Of its requests only the [Usage] is an event.
 type CompactionBegin struct {
 	CompactionID string `json:"compactionId"`
 	// Trigger is "auto", "manual" or "overflow".
@@ -183,4 +182,7 @@ type Subagent struct {
 type Rewind struct {
 	Turns []string `json:"turns"`
 	Redo  bool     `json:"redo,omitempty"`
+	// Used estimates the tokens now in a context of Window.
+	Used   int `json:"used,omitempty"`
+	Window int `json:"window,omitempty"`
 }
