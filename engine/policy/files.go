@@ -1,0 +1,198 @@
+package policy
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"sluice/engine/config"
+	"sluice/engine/event"
+	"sluice/engine/policy/internal/rule"
+	"sluice/tools"
+)
+
+// files is the one path check, for tools, searches and commands alike. Each
+// part is compiled when it is first needed, as that looks at the disk.
+type files struct {
+	Policy
+	read, write       func() pathRules
+	secret, protected func() rule.Path
+	roots, readable   func() []string
+}
+
+// pathRules are the rules for one kind of access, the denials first.
+type pathRules struct{ held, allowed []pathRule }
+
+type pathRule struct {
+	hold
+	rule.Path
+}
+
+// files makes the path check for a call of the named tool.
+func (p Policy) files(tool string) *files {
+	f := &files{Policy: p}
+	f.read = sync.OnceValue(func() pathRules { return f.compile("read", tool) })
+	f.write = sync.OnceValue(func() pathRules { return f.compile("edit", tool) })
+	f.roots = sync.OnceValue(func() []string { return resolveAll(p.Roots) })
+	f.readable = sync.OnceValue(func() []string { return resolveAll(p.Readable) })
+	f.secret = sync.OnceValue(func() rule.Path { return rule.Tree(p.Secret...) })
+	f.protected = sync.OnceValue(func() rule.Path {
+		paths := slices.Clone(p.Protected)
+		for _, root := range p.Roots { // these may be links to somewhere that does not look like git's
+			paths = append(paths, filepath.Join(root, ".git"), filepath.Join(root, ".git", "hooks"), filepath.Join(root, ".git", "config"))
+		}
+		return rule.Tree(paths...)
+	})
+	return f
+}
+
+func resolveAll(paths []string) (resolved []string) {
+	for _, path := range paths {
+		if path != "" {
+			resolved = append(resolved, rule.Real(path))
+		}
+	}
+	return resolved
+}
+
+// compile gathers the rules of a family, "read" or "edit", and those for the
+// tool itself if it belongs to that family.
+func (f *files) compile(family, tool string) (rules pathRules) {
+	member := family == "read" && (tool == "grep" || tool == "glob") || family == "edit" && tool == "apply_patch"
+	add := func(to *[]pathRule, ruling tools.Ruling, from []config.Rule, parse func(string, rule.Anchors) rule.Path) {
+		for _, r := range from {
+			if name := toolOf(r); name == family || member && name == tool {
+				anchors := rule.Anchors{Cwd: f.Cwd, Home: f.Home, Base: r.Base, Roots: f.Roots}
+				*to = append(*to, pathRule{hold{ruling, r}, parse(r.Pattern, anchors)})
+			}
+		}
+	}
+	add(&rules.held, tools.Deny, f.Rules.Deny, rule.Withholding)
+	add(&rules.held, tools.Ask, f.Rules.Ask, rule.Withholding)
+	add(&rules.allowed, tools.Allow, f.Rules.Allow, rule.Granting)
+	return rules
+}
+
+// first returns the first rule that covers a file, by the path that it was named by or by its real one.
+func first(rules []pathRule, named, target string) hold {
+	for _, r := range rules {
+		if r.rule.Pattern == "" || r.Covers(target) || named != target && r.Covers(named) {
+			return r.hold
+		}
+	}
+	return hold{}
+}
+
+// judge gives the verdict on a tool's access to a file.
+func (f *files) judge(need tools.Need) tools.Verdict {
+	named := need.Target
+	if need.Named != "" {
+		named = filepath.Clean(need.Named)
+	}
+	verdict := stricter(f.restrict(need.Kind, named, need.Target), f.grant(need.Kind, named, need.Target))
+	if need.Kind == tools.Write && exists(need.Target) {
+		// A tool that changes a file can also quote it, or move it somewhere readable.
+		verdict = stricter(verdict, f.restrict(tools.Read, named, need.Target))
+	}
+	return verdict
+}
+
+// restrict says what withholds access to a file, or abstains.
+func (f *files) restrict(kind tools.NeedKind, named, target string) tools.Verdict {
+	rules, doing := f.read, "reading "
+	if kind == tools.Write {
+		rules, doing = f.write, "changing "
+	}
+	if held := first(rules().held, named, target); held.Ruling != tools.Abstain {
+		return held.verdict(doing + named)
+	}
+	switch {
+	case f.Mode == event.ModeFull:
+	case f.secret().Covers(target):
+		return f.byMode(tools.Ask, target+" holds keys.")
+	case kind == tools.Write && (inGit(named) || inGit(target)):
+		return f.byMode(tools.Ask, target+" belongs to git, which can be made to run programs from there.")
+	case kind == tools.Write && (f.protected().Covers(target) || f.protected().Covers(named)):
+		return f.byMode(tools.Ask, target+" holds settings that decide what runs on this machine.")
+	}
+	return tools.Verdict{}
+}
+
+// inGit reports whether path is or lies in a .git, under any spelling that a file system takes for it.
+func inGit(path string) bool {
+	for name := range strings.SplitSeq(filepath.ToSlash(path), "/") {
+		name, _, _ = strings.Cut(name, ":")
+		if name = strings.TrimRight(name, ". "); strings.EqualFold(name, ".git") || strings.EqualFold(name, "git~1") {
+			return true
+		}
+	}
+	return false
+}
+
+// grant says what the mode and the allow rules make of access to a file.
+func (f *files) grant(kind tools.NeedKind, named, target string) tools.Verdict {
+	inside, rules, always := within(f.roots(), target), f.read, config.Rule{Tool: "Read", Pattern: rule.QuotePath(target)}
+	if kind == tools.Write {
+		rules, always.Tool = f.write, "Edit"
+	}
+	switch {
+	case kind == tools.Write && f.Mode == event.ModePlan:
+		return deniedInPlan("changing files")
+	case f.Mode == event.ModeFull,
+		kind == tools.Read && (inside || within(f.readable(), target)),
+		inside && (f.Mode == event.ModeEdit || f.Mode == event.ModeAuto):
+		return f.byMode(tools.Allow, "")
+	}
+	if found := first(rules().allowed, target, target); found.Ruling != tools.Abstain {
+		return allowedBy(found.rule)
+	}
+	switch {
+	case inside:
+		return f.unsure("", always)
+	case named != target:
+		return f.unsure(fmt.Sprintf("%s leads to %s, outside the workspace.", named, target), always)
+	}
+	return f.unsure(target+" is outside the workspace.", always)
+}
+
+// Filter returns a test of whether a search may show a file: it may not if a
+// deny or ask rule covers it, or if it is secret. The test is safe for
+// concurrent use, and remembers where folders lead, so it serves one call.
+func (p Policy) Filter() func(path string) bool {
+	f := p.files("grep")
+	held := sync.OnceValue(func() []pathRule {
+		// A rule for a whole tool has had its say on the search itself.
+		return slices.DeleteFunc(f.read().held, func(r pathRule) bool {
+			return r.rule.Pattern == "" && (r.Ruling == tools.Ask || toolOf(r.rule) != "read")
+		})
+	})
+	var folders sync.Map
+	return func(path string) bool {
+		if len(held()) == 0 && len(p.Secret) == 0 {
+			return true
+		}
+		dir, name := filepath.Split(path)
+		realDir, ok := folders.Load(dir)
+		if !ok {
+			realDir = rule.Real(dir)
+			folders.Store(dir, realDir)
+		}
+		target := filepath.Join(realDir.(string), name)
+		if _, err := os.Readlink(target); err == nil {
+			target = rule.Real(target)
+		}
+		return first(held(), filepath.Clean(path), target).Ruling == tools.Abstain && !f.secret().Covers(target)
+	}
+}
+
+func within(dirs []string, path string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return tools.Within(dir, path) })
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

@@ -1,0 +1,193 @@
+package rule
+
+import (
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"sluice/tools"
+)
+
+// special are the characters that mean something in a path pattern.
+const special = `\*?[]{}`
+
+// Anchors are the folders that path patterns start from.
+type Anchors struct {
+	Cwd, Home string
+	// Base is where a pattern such as /src/** starts; if empty, Cwd.
+	Base string
+	// Roots are where a pattern such as *.pem starts, at any depth.
+	Roots []string
+}
+
+// A Path is a gitignore pattern. What covers a folder covers all beneath it.
+type Path struct {
+	// dirs are the folders that glob starts from, each ending in a slash.
+	dirs []string
+	// glob is empty if the dirs themselves are what is covered.
+	glob string
+	// floating marks a pattern for any depth, and broad one that withholds.
+	floating, broad bool
+}
+
+// Granting reads the pattern of an allow rule, to match resolved paths. A link
+// that it names is not followed, or a new link would widen the rule.
+func Granting(pattern string, a Anchors) Path {
+	p, start, fixed := parsePath(pattern, a)
+	for _, dir := range start {
+		p.dirs = append(p.dirs, folder(filepath.Join(Real(dir), fixed)))
+	}
+	return p
+}
+
+// Withholding reads the pattern of a deny or ask rule. It errs towards covering
+// too much: it follows links, ignores case, and if it is for any depth it holds
+// outside the roots too.
+func Withholding(pattern string, a Anchors) Path {
+	p, start, fixed := parsePath(pattern, a)
+	for _, dir := range start {
+		p.dirs = append(p.dirs, Tree(filepath.Join(dir, fixed)).dirs...)
+	}
+	// Whoever writes app/[id] most likely means the folder of that name.
+	if name := strings.ReplaceAll(p.glob, "[", `\[`); name != p.glob {
+		p.glob = "{" + p.glob + "," + name + "}"
+	}
+	p.glob, p.broad = strings.ToLower(p.glob), true
+	return p
+}
+
+// Tree covers the given files or folders, as broadly as [Withholding] would.
+func Tree(paths ...string) Path {
+	p := Path{broad: true}
+	for _, path := range paths {
+		if path != "" {
+			p.dirs = append(p.dirs, strings.ToLower(folder(filepath.Clean(path))), strings.ToLower(folder(Real(path))))
+		}
+	}
+	p.dirs = slices.Compact(p.dirs)
+	return p
+}
+
+// parsePath splits a pattern into where it starts, the names that follow
+// without a wildcard, and the glob for the rest.
+func parsePath(pattern string, a Anchors) (p Path, start []string, fixed string) {
+	pattern = strings.TrimSuffix(pattern, "/")
+	switch first, rest, nested := strings.Cut(pattern, "/"); {
+	case strings.HasPrefix(pattern+"/", "//"):
+		var top string
+		top, pattern = topFolder(strings.TrimPrefix(rest, "/"))
+		start = []string{top}
+	case first == "~":
+		start, pattern = []string{a.Home}, rest
+	case first == "" && a.Base != "":
+		start, pattern = []string{a.Base}, rest
+	case first == "**" || !nested && strings.Trim(first, ".") != "":
+		start, pattern, p.floating = a.Roots, "**/"+strings.TrimPrefix(pattern, "**/"), true
+	default:
+		start = []string{a.Cwd}
+	}
+	for pattern != "" {
+		segment, rest, _ := strings.Cut(pattern, "/")
+		name, ok := plainName(segment)
+		if !ok {
+			break
+		}
+		fixed, pattern = filepath.Join(fixed, name), rest
+	}
+	if !doublestar.ValidatePattern(pattern) {
+		pattern = escape(pattern)
+	}
+	p.glob = pattern
+	return p, slices.DeleteFunc(slices.Clone(start), func(dir string) bool { return dir == "" }), fixed
+}
+
+// topFolder splits off where an absolute pattern starts: the drive on Windows,
+// elsewhere the first folder, which may be one of the system's links, such as /tmp.
+func topFolder(pattern string) (top, rest string) {
+	first, rest, _ := strings.Cut(pattern, "/")
+	name, ok := plainName(first)
+	switch {
+	case !ok:
+		return string(filepath.Separator), pattern
+	case runtime.GOOS == "windows":
+		return strings.ToUpper(strings.TrimSuffix(name, ":")) + `:\`, rest
+	}
+	return "/" + name, rest
+}
+
+// plainName returns the one name that a segment matches, unless it has wildcards.
+func plainName(segment string) (string, bool) {
+	var name []byte
+	for i := 0; i < len(segment); i++ {
+		if segment[i] == '\\' && i+1 < len(segment) {
+			i++
+		} else if strings.IndexByte("*?[{", segment[i]) >= 0 {
+			return "", false
+		}
+		name = append(name, segment[i])
+	}
+	return string(name), true
+}
+
+// Covers reports whether the pattern matches a clean absolute path, or a folder above it.
+func (p Path) Covers(path string) bool {
+	if path = folder(path); p.broad {
+		path = strings.ToLower(path)
+	}
+	inside := false
+	for _, dir := range p.dirs {
+		if rest, ok := strings.CutPrefix(path, dir); ok {
+			if p.matches(rest) {
+				return true
+			}
+			inside = true
+		}
+	}
+	return p.broad && p.floating && !inside && p.matches(strings.TrimPrefix(path, "/"))
+}
+
+// matches tries the glob on each leading part of rest, which is empty or ends in a slash.
+func (p Path) matches(rest string) bool {
+	if p.glob == "" || p.glob == "**" || p.glob == "**/**" {
+		return true
+	}
+	for i := range len(rest) {
+		if rest[i] == '/' && doublestar.MatchUnvalidated(p.glob, rest[:i]) {
+			return true
+		}
+	}
+	return false
+}
+
+// QuotePath returns the pattern for one absolute path.
+func QuotePath(path string) string {
+	path = filepath.ToSlash(path)
+	if runtime.GOOS == "windows" {
+		path = "/" + strings.Replace(path, ":", "", 1)
+	}
+	return "/" + escape(path)
+}
+
+func escape(name string) string {
+	var out []byte
+	for i := range len(name) {
+		if strings.IndexByte(special, name[i]) >= 0 {
+			out = append(out, '\\')
+		}
+		out = append(out, name[i])
+	}
+	return string(out)
+}
+
+// Real resolves a path's links. A loop of links leads nowhere, so it is left as it is.
+func Real(path string) string {
+	if resolved, err := tools.Resolve(path); err == nil {
+		return resolved
+	}
+	return filepath.Clean(path)
+}
+
+func folder(path string) string { return strings.TrimSuffix(filepath.ToSlash(path), "/") + "/" }

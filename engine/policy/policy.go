@@ -1,0 +1,157 @@
+// Package policy decides, from the mode and the permission rules, whether a
+// call runs, asks or is denied.
+//
+// Each thing that a call needs is judged in two steps. First comes what
+// withholds it: deny rules, ask rules, protected and secret files. These match
+// broadly and nothing overrides them. Then comes what grants it: the mode and
+// the allow rules, which match narrowly. What neither settles is left to the
+// user. docs/permissions.md is the manual.
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"sluice/engine/config"
+	"sluice/engine/event"
+	"sluice/tools"
+)
+
+// A Policy is the mode and the rules at one moment. It costs nothing to make.
+type Policy struct {
+	Mode      event.Mode
+	Rules     config.Permissions
+	Cwd, Home string
+	// Roots are the workspace: Cwd and the additional directories.
+	Roots []string
+	// Readable are further folders whose files may be read as if in the workspace.
+	Readable []string
+	// Protected are files and folders that, like anything in a .git folder, are
+	// not written unasked in any mode but full.
+	Protected []string
+	// Secret are files that are not read unasked in any mode but full.
+	Secret []string
+	// Sandbox says why there is no sandbox, or returns nil. It is called only in auto.
+	Sandbox func() error
+}
+
+// Judge gives the strictest verdict on the call's tool and on each of its needs. It never abstains.
+func (p Policy) Judge(call tools.Call) tools.Verdict {
+	verdict := p.byMode(tools.Allow, "")
+	if held := p.withheld(func(r config.Rule) bool { return namesCall(r, call) }); held.Ruling != tools.Abstain {
+		verdict = held.verdict("the " + call.Name + " tool")
+	}
+	files := p.files(call.Name)
+	for _, need := range call.Needs {
+		var next tools.Verdict
+		switch need.Kind {
+		case tools.Read, tools.Write:
+			next = files.judge(need)
+		case tools.Execute:
+			next = p.judgeCommand(need, files)
+		case tools.Fetch:
+			next = p.judgeFetch(need.Target)
+		default:
+			next = p.judgeExternal(need.Target)
+		}
+		verdict = stricter(verdict, next)
+	}
+	return verdict
+}
+
+// stricter joins the verdicts on two things that must both be allowed. Here,
+// unlike between two opinions on one thing, Unsure outweighs Allow.
+func stricter(a, b tools.Verdict) tools.Verdict {
+	order := []tools.Ruling{tools.Abstain, tools.Allow, tools.Unsure, tools.Ask, tools.Deny}
+	if more := slices.Index(order, b.Ruling) - slices.Index(order, a.Ruling); more > 0 || more == 0 && a.By == event.ByMode && b.By == event.ByRule {
+		a, b = b, a
+	}
+	a.Sandboxed = a.Sandboxed || b.Sandboxed
+	// The user is asked once, so must hear of everything that a yes would allow.
+	if a.Ruling != tools.Deny && len(a.Reason) < maxReason && !strings.Contains(a.Reason, b.Reason) {
+		a.Reason = strings.TrimSpace(a.Reason + " " + b.Reason)
+	}
+	if a.Ruling == tools.Unsure && b.Ruling == tools.Unsure {
+		if a.Always == nil || b.Always == nil {
+			a.Always = nil
+		} else if !slices.Contains(a.Always, b.Always[0]) {
+			a.Always = append(a.Always, b.Always...)
+		}
+	}
+	return a
+}
+
+// maxReason is the length, in bytes, past which no more is added to a reason.
+const maxReason = 1000
+
+func (p Policy) byMode(ruling tools.Ruling, reason string) tools.Verdict {
+	return tools.Verdict{Ruling: ruling, By: event.ByMode, Detail: string(p.Mode), Reason: reason}
+}
+
+// unsure leaves a need to the user, and offers the rule that would settle it
+// from now on, provided that the rule survives being written down and read back.
+func (p Policy) unsure(reason string, always config.Rule) tools.Verdict {
+	verdict := p.byMode(tools.Unsure, reason)
+	if utf8.ValidString(always.Pattern) && always.Pattern == strings.TrimSpace(always.Pattern) && always.Tool != "" {
+		verdict.Always = []string{always.String()}
+	}
+	return verdict
+}
+
+func allowedBy(r config.Rule) tools.Verdict {
+	return tools.Verdict{Ruling: tools.Allow, By: event.ByRule, Detail: r.String()}
+}
+
+func deniedInPlan(what string) tools.Verdict {
+	return tools.Verdict{Ruling: tools.Deny, By: event.ByMode, Detail: "Plan mode does not allow " + what +
+		". Read and search with the file tools, then present your plan; the user can switch mode to carry it out."}
+}
+
+// A hold is the deny or ask rule that covers something. The zero hold abstains.
+type hold struct {
+	tools.Ruling
+	rule config.Rule
+}
+
+// withheld finds the first deny rule that matches, or else the first ask rule.
+func (p Policy) withheld(matches func(config.Rule) bool) hold {
+	if i := slices.IndexFunc(p.Rules.Deny, matches); i >= 0 {
+		return hold{tools.Deny, p.Rules.Deny[i]}
+	}
+	if i := slices.IndexFunc(p.Rules.Ask, matches); i >= 0 {
+		return hold{tools.Ask, p.Rules.Ask[i]}
+	}
+	return hold{}
+}
+
+// verdict explains the hold on what, such as "reading /a/b".
+func (h hold) verdict(what string) tools.Verdict {
+	switch h.Ruling {
+	case tools.Deny:
+		return tools.Verdict{Ruling: tools.Deny, By: event.ByRule, Detail: fmt.Sprintf(
+			"The user's rule %s forbids %s. Do not look for a way around it; if you cannot do without, tell the user.", h.rule, what)}
+	case tools.Ask:
+		return tools.Verdict{Ruling: tools.Ask, By: event.ByRule, Detail: h.rule.String(),
+			Reason: fmt.Sprintf("The rule %s asks before %s.", h.rule, what)}
+	}
+	return tools.Verdict{}
+}
+
+// doubt asks about something that the held rule might cover.
+func (h hold) doubt(because string) tools.Verdict {
+	if h.Ruling == tools.Abstain {
+		return tools.Verdict{}
+	}
+	return tools.Verdict{Ruling: tools.Ask, By: event.ByRule, Detail: h.rule.String(),
+		Reason: fmt.Sprintf("The rule %s may apply: %s.", h.rule, because)}
+}
+
+// granted gives the verdict of the first allow rule that matches.
+func (p Policy) granted(matches func(config.Rule) bool) (tools.Verdict, bool) {
+	if i := slices.IndexFunc(p.Rules.Allow, matches); i >= 0 {
+		return allowedBy(p.Rules.Allow[i]), true
+	}
+	return tools.Verdict{}, false
+}
