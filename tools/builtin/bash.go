@@ -1,0 +1,110 @@
+package builtin
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+	"time"
+
+	"sluice/engine/event"
+	"sluice/tools"
+	"sluice/tools/builtin/internal/shell"
+	"sluice/tools/process"
+)
+
+const bashDescription = "Run a shell command: builds, tests, git and other programs. " +
+	"Use read, grep, glob and edit for files. " +
+	"Each call starts afresh in the project folder; cd and variables do not carry over. " +
+	"There is no stdin, terminal or editor, so pass non-interactive flags. " +
+	"Long output is cut to its head and tail and saved to a file, so do not pipe to head or tail. " +
+	"Commit, push or destroy work only when asked."
+
+const bashSchema = `{"type":"object","properties":{"command":{"type":"string"},` +
+	`"timeout_ms":{"type":"integer","description":"Default 120000, at most 3600000"},` +
+	`"background":{"type":"boolean","description":"Start a job and return at once. For servers and watchers, instead of &"},` +
+	`"unsandboxed":{"type":"boolean","description":"Ask to leave the sandbox, only if it blocked this command"}},` +
+	`"required":["command"],"additionalProperties":false}`
+
+type bashArgs struct {
+	Command     string  `json:"command"`
+	TimeoutMs   float64 `json:"timeout_ms"`
+	Background  bool    `json:"background"`
+	Unsandboxed bool    `json:"unsandboxed"`
+}
+
+func (s *Shell) bashTool() tools.Tool {
+	description := bashDescription
+	if runtime.GOOS == "windows" {
+		if path, err := process.ShellPath(); err == nil && !strings.HasSuffix(path, "bash.exe") {
+			description += " The shell is PowerShell."
+		}
+	}
+	return tools.Tool{
+		ToolSpec: event.ToolSpec{Name: "bash", Description: description, Schema: json.RawMessage(bashSchema)},
+		Prepare:  tools.Typed(s.prepareBash),
+	}
+}
+
+func (s *Shell) prepareBash(args bashArgs) (tools.Action, error) {
+	if strings.TrimSpace(args.Command) == "" {
+		return tools.Action{}, errors.New("command is empty")
+	}
+	run := func(ctx context.Context, rt tools.Runtime) (tools.Output, error) {
+		if err := ctx.Err(); err != nil {
+			return tools.Output{}, fmt.Errorf("the command was not started: %w", err)
+		}
+		spec := s.spec(args.Command, rt.Sandboxed)
+		if args.Background {
+			return s.startJob(spec, args.TimeoutMs)
+		}
+		return s.runCommand(ctx, rt, spec, commandTimeout(args.TimeoutMs))
+	}
+	need := tools.Need{Kind: tools.Execute, Target: args.Command, Unconfined: args.Unsandboxed}
+	return tools.Action{Needs: []tools.Need{need}, Run: run}, nil
+}
+
+func (s *Shell) runCommand(ctx context.Context, rt tools.Runtime, spec shell.Spec, timeout time.Duration) (tools.Output, error) {
+	s.mu.Lock()
+	command, err := s.startLocked(spec)
+	s.mu.Unlock()
+	if err != nil {
+		return tools.Output{}, err
+	}
+	defer command.Discard()
+
+	limited, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	killed := command.FollowOrKill(limited, progressOf(rt))
+	text := takeOutput(command, rt)
+	switch {
+	case !killed:
+		return commandOutput(text, command, spec.Confined), nil
+	case ctx.Err() != nil:
+		return tools.Output{Text: text}, fmt.Errorf("the command was cancelled and killed: %w", ctx.Err())
+	default:
+		return tools.Output{Text: text}, fmt.Errorf("the command timed out after %v and was killed; "+
+			"if it needs longer, raise timeout_ms or use background", timeout)
+	}
+}
+
+// commandOutput is the result of a command that ran to its end.
+func commandOutput(text string, command *shell.Command, confined bool) tools.Output {
+	exit := command.Exit()
+	failed := exit.Code != 0
+	if failed {
+		text = withRemark(text, describeExit(exit))
+	}
+	if failed && confined {
+		text = withRemark(text, sandboxRemark)
+	}
+	if command.Lingers() {
+		text = withRemark(text, "A process is still running, and its output is dropped. To read or stop one, start it with background: true.")
+	}
+	if text == "" {
+		text = "[no output]"
+	}
+	return tools.Output{Text: text, Exit: exit, Failed: failed}
+}

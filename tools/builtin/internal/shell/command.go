@@ -1,0 +1,196 @@
+// Package shell runs one script for the model: in a set environment, confined
+// if need be, with its output gathered in bounded memory and shown as it comes.
+package shell
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"sluice/engine/event"
+	"sluice/tools/process"
+	"sluice/tools/sandbox"
+)
+
+const (
+	// lateOutput is how long a child that outlives the shell is waited for. It
+	// may be only a moment behind, like the tee in `make > >(tee log)`.
+	lateOutput = 50 * time.Millisecond
+	// patience bounds a wait for what should be at once. A process may be stuck
+	// in the kernel, or belong to another user.
+	patience = 2 * time.Second
+)
+
+// A Spec says what to run, and how.
+type Spec struct {
+	Script, Dir string
+	Env         []string
+	// Confined runs the script in the sandbox, which may write in Writable.
+	Confined bool
+	Writable []string
+	// OutputDir is where long output is saved.
+	OutputDir string
+}
+
+// A Command is a script that has started. Its methods are safe for concurrent use.
+type Command struct {
+	tree *process.Tree
+	pipe *pipe
+	out  *output
+
+	exit   event.Exit    // set before exited closes
+	exited chan struct{} // the shell has ended, and its output is in
+	gone   chan struct{} // so has all that it left behind
+}
+
+// Start starts a script with no input.
+func Start(spec Spec) (*Command, error) {
+	cmd, err := prepare(spec)
+	if err != nil {
+		return nil, err
+	}
+	out := newOutput(spec.OutputDir)
+	pipe, err := newPipe(out)
+	if err != nil {
+		return nil, err
+	}
+	// One pipe for both keeps their order.
+	cmd.Stdout, cmd.Stderr = pipe.w, pipe.w
+	tree, err := process.Start(cmd)
+	if err != nil {
+		pipe.close()
+		return nil, fmt.Errorf("the shell did not start: %w", err)
+	}
+	c := &Command{tree: tree, pipe: pipe, out: out, exited: make(chan struct{}), gone: make(chan struct{})}
+	go c.supervise(cmd)
+	return c, nil
+}
+
+func prepare(spec Spec) (*exec.Cmd, error) {
+	// Starting would fail too, but would blame the shell's own file.
+	if _, err := os.Stat(spec.Dir); err != nil {
+		return nil, fmt.Errorf("the session's folder cannot be used: %w", err)
+	}
+	cmd, err := process.Shell(spec.Script)
+	if err != nil {
+		return nil, err
+	}
+	cmd.Dir, cmd.Env = spec.Dir, environment(spec.Env, spec.Dir)
+	if spec.Confined {
+		if err := sandbox.Wrap(cmd, spec.Writable); err != nil {
+			return nil, fmt.Errorf("the command was not run, as it cannot be sandboxed: %w", err)
+		}
+	}
+	return cmd, nil
+}
+
+func (c *Command) supervise(cmd *exec.Cmd) {
+	_ = c.tree.Wait() // the state tells more than the error
+	c.exit = exitOf(cmd.ProcessState)
+	c.pipe.flush()
+	select {
+	case <-c.pipe.drained:
+	case <-c.tree.Done():
+	case <-time.After(lateOutput):
+	}
+	close(c.exited)
+
+	// The pipe stays open for children left behind, or a write would kill them.
+	<-c.tree.Done()
+	c.pipe.close()
+	close(c.gone)
+}
+
+func exitOf(state *os.ProcessState) event.Exit {
+	if state == nil {
+		return event.Exit{Code: -1}
+	}
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return event.Exit{Code: 128 + int(status.Signal()), Signal: signalName(status.Signal())}
+	}
+	return event.Exit{Code: state.ExitCode()}
+}
+
+// Exited is closed when the shell has ended and all that it wrote can be taken.
+func (c *Command) Exited() <-chan struct{} { return c.exited }
+
+// Exit returns how the shell ended, or nil while it runs.
+func (c *Command) Exit() *event.Exit {
+	if !closed(c.exited) {
+		return nil
+	}
+	return &c.exit
+}
+
+// Lingers reports whether the shell has ended and left a child that may still write.
+func (c *Command) Lingers() bool { return closed(c.exited) && !closed(c.pipe.drained) }
+
+// Gone reports whether nothing is left to kill.
+func (c *Command) Gone() bool { return closed(c.gone) }
+
+// Kill ends the shell and all that it started, and waits for their last output.
+func (c *Command) Kill() {
+	c.tree.Kill()
+	select {
+	case <-c.gone:
+	case <-time.After(patience):
+	}
+}
+
+// Follow shows output as it comes, until the shell ends or ctx does.
+// It calls show from the caller's goroutine; a slow show never slows the script.
+func (c *Command) Follow(ctx context.Context, show func(string)) {
+	trickle := time.NewTicker(trickleEvery)
+	defer trickle.Stop()
+	for {
+		withTail := false
+		select {
+		case <-c.out.fresh:
+		case <-trickle.C:
+			withTail = true
+		case <-c.exited:
+			return
+		case <-ctx.Done():
+			return
+		}
+		if text := c.out.next(withTail); text != "" {
+			show(text)
+		}
+	}
+}
+
+// FollowOrKill is like [Command.Follow], but kills the command when ctx ends,
+// even while show is blocked. It reports whether it did.
+func (c *Command) FollowOrKill(ctx context.Context, show func(string)) bool {
+	killed := make(chan bool, 1)
+	go func() {
+		select {
+		case <-c.exited:
+			killed <- false
+		case <-ctx.Done():
+			c.Kill()
+			killed <- true
+		}
+	}()
+	c.Follow(ctx, show)
+	return <-killed
+}
+
+// Take returns the output since the last Take: the text for the model, and the
+// end of it that [Command.Follow] has not shown.
+func (c *Command) Take() (text, unshown string) { return c.out.take(c.Exit() != nil) }
+
+// Discard drops the output that has not been taken, and all that is to come.
+func (c *Command) Discard() { c.out.discard() }
+
+func closed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}

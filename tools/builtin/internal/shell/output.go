@@ -1,0 +1,75 @@
+package shell
+
+import (
+	"sync"
+
+	"sluice/tools"
+)
+
+// output gathers what a script writes, once for the model and once for the editor.
+type output struct {
+	fresh chan struct{} // has a value when there is something to show at once
+
+	mu        sync.Mutex
+	capture   tools.Capture
+	feed      feed
+	half      []byte // the first bytes of a character whose last have not come
+	discarded bool
+}
+
+func newOutput(dir string) *output {
+	return &output{fresh: make(chan struct{}, 1), capture: tools.Capture{Dir: dir}}
+}
+
+// Write passes on whole characters only, so that output can be taken at any moment.
+func (o *output) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.discarded {
+		return len(p), nil
+	}
+	data := p
+	if len(o.half) > 0 {
+		data = append(o.half, p...)
+	}
+	whole := wholeCharacters(data)
+	o.add(whole)
+	o.half = append(o.half[:0], data[len(whole):]...)
+	return len(p), nil
+}
+
+func (o *output) add(p []byte) {
+	_, _ = o.capture.Write(p) // it never fails
+	if o.feed.add(p) {
+		select {
+		case o.fresh <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func (o *output) next(withTail bool) string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.feed.next(withTail)
+}
+
+// take empties the output. At the last, half a character is not kept for later.
+func (o *output) take(last bool) (text, unshown string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if last {
+		o.add(o.half)
+		o.half = nil
+	}
+	text, unshown = o.capture.Finish(), o.feed.next(true)
+	o.capture, o.feed = tools.Capture{Dir: o.capture.Dir}, feed{}
+	return text, unshown
+}
+
+func (o *output) discard() {
+	o.mu.Lock()
+	o.discarded = true
+	o.mu.Unlock()
+	o.take(true)
+}
