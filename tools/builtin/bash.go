@@ -24,7 +24,7 @@ const bashDescription = "Run a shell command: builds, tests, git and other progr
 
 const bashSchema = `{"type":"object","properties":{"command":{"type":"string"},` +
 	`"timeout_ms":{"type":"integer","description":"Default 120000, at most 3600000"},` +
-	`"background":{"type":"boolean","description":"Start a job and return at once. For servers and watchers, instead of &"},` +
+	`"background":{"type":"boolean","description":"Start a job and return at once; for servers and watchers"},` +
 	`"unsandboxed":{"type":"boolean","description":"Ask to leave the sandbox, only if it blocked this command"}},` +
 	`"required":["command"],"additionalProperties":false}`
 
