@@ -1,0 +1,149 @@
+package mapping
+
+import (
+	"cmp"
+	"strings"
+
+	"sluice/engine/event"
+	"sluice/mapping/partialjson"
+)
+
+// A draft is a call's arguments while the model writes them.
+//
+// Each preview replaces the last, so one for every delta would cost quadratic
+// bytes. Instead the next is due when the arguments have grown by a third of
+// what the last one cost. That geometric series adds up to four times the arguments.
+type draft struct {
+	text   strings.Builder
+	fields partialjson.Parser
+	whole  int // how many of the tool's fields have been shown whole
+	due    int // the length of text at which the next preview is due
+	early  int // the bytes spent on previews that were not due
+}
+
+const (
+	// updateSize is about what an update costs besides its content.
+	updateSize = 350
+	// earlyBudget pays for a call's first few previews to go out at once,
+	// so that its first words show even if the model then pauses.
+	earlyBudget = 2 << 10
+)
+
+func (d *draft) cost() int { return d.text.Len() + updateSize }
+
+// draft maps the start, a delta or the end of a call's arguments.
+func (t *thread) draft(p event.Streaming) {
+	c := t.call(p.ToolCallID, p.Name)
+	switch {
+	case c == nil || c.committed:
+	case p.Kind == event.ToolInputStart:
+		c.flush()
+	case p.Kind == event.ToolInputDelta:
+		c.extend(p.Delta)
+	default:
+		c.settle(c.draft.text.String())
+		c.flush()
+	}
+}
+
+// extend takes in a delta, and sends a preview if one is worth its bytes.
+func (c *card) extend(delta string) {
+	d := &c.draft
+	d.text.WriteString(delta)
+	d.fields.Feed(delta)
+	whole := 0
+	for _, key := range toolNamed(c.look.name).fields {
+		if d.fields.Field(key).Whole {
+			whole++
+		}
+	}
+	due := whole > d.whole || d.text.Len() >= d.due
+	if !due && d.early+d.cost() > earlyBudget {
+		return
+	}
+	c.describe()
+	if sent := c.flush(); sent && !due {
+		d.early += d.cost()
+	}
+	d.whole, d.due = max(d.whole, whole), d.text.Len()+d.cost()/3
+}
+
+// settle gives the card a call's complete arguments. Up to three events
+// carry the same ones, and only the first costs anything.
+func (c *card) settle(arguments string) {
+	if arguments == c.arguments {
+		return
+	}
+	if arguments != c.draft.text.String() {
+		c.draft = draft{}
+		c.draft.fields.Feed(arguments)
+	}
+	c.arguments, c.look.input = arguments, rawInput(arguments)
+	c.describe()
+}
+
+// commit shows a call that will be approved or denied. It returns nil if the call has ended.
+func (t *thread) commit(id, name, arguments string) *card {
+	c := t.call(id, name)
+	if c == nil {
+		return nil
+	}
+	c.settle(cmp.Or(arguments, c.arguments, c.draft.text.String(), "{}"))
+	c.flush()
+	if !c.committed {
+		c.committed = true
+		t.note(c.label().markdown())
+	}
+	return c
+}
+
+// call returns a call's card, opening one if this is the first word of the call.
+// It returns nil if the call has ended.
+func (t *thread) call(id, name string) *card {
+	c := t.open[id]
+	switch {
+	case c == nil && t.closed[id]:
+		return nil
+	case c == nil:
+		c = t.newCard(id)
+		// An editor attaches a terminal only to a card that is being announced.
+		c.terminal = t.m.client.Terminal && name == "bash"
+	case c.look.name != "" || name == "":
+		return c
+	}
+	c.look.name = name
+	c.describe()
+	return c
+}
+
+// running is call for an event that only a committed call can have.
+func (t *thread) running(id string) *card {
+	if c := t.open[id]; c != nil && !c.committed {
+		return t.commit(id, "", "")
+	}
+	c := t.call(id, "")
+	if c != nil {
+		c.committed = true
+	}
+	return c
+}
+
+// describe makes the card look as the arguments so far suggest.
+func (c *card) describe() {
+	tool, args := toolNamed(c.look.name), c.args()
+	c.look.kind, c.look.title = tool.kind, c.label().title(tool.kind)
+	c.look.locations = nil
+	if tool.locations != nil {
+		c.look.locations = tool.locations(args)
+	}
+	c.setContent()
+	if tool.preview != nil {
+		c.setContent(tool.preview(args)...)
+	}
+}
+
+func (c *card) args() arguments {
+	return arguments{tool: c.look.name, cwd: c.thread.m.cwd, fields: &c.draft.fields}
+}
+
+func (c *card) label() label { return toolNamed(c.look.name).label(c.args()) }

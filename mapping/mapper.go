@@ -1,0 +1,89 @@
+// Package mapping turns a session's events into ACP updates.
+//
+// It is a pure function of the events: no I/O and no clock. The same code serves
+// a live session, a replay from the journal and a transcript on standard input,
+// and it leaves the editor in the same final state however deltas were merged
+// on the way. docs/mapping.md lists what each event becomes.
+//
+// Most events map to one update. Tool calls are the exception, since ACP shows a
+// call as a card whose fields are replaced, never appended to. So each open call
+// has a card here too. Events change how it should look, and only the
+// difference from what the editor has is sent.
+package mapping
+
+import (
+	"sluice/acp/wire"
+	"sluice/engine/event"
+)
+
+// Client says which optional parts of ACP the editor offers.
+// Whatever it lacks is shown with ordinary cards.
+type Client struct{ Terminal, Notices, Compaction, Subagents bool }
+
+// A Mapper maps the events of one session, those of its subagents included.
+// It is not safe for concurrent use.
+type Mapper struct {
+	client Client
+	cwd    string
+	state  *event.State // the latest; nil before the first
+	root   *thread
+	// children are this turn's subagents at any depth, by session id.
+	children map[string]*thread
+	serial   int // counts cards, to order and name them
+	out      []wire.Notification
+}
+
+// New returns a Mapper for a session that is shown in the given client.
+func New(client Client) *Mapper {
+	m := &Mapper{client: client, children: map[string]*thread{}}
+	m.root = newThread(m)
+	return m
+}
+
+// Map returns the updates for a live event. The slice is valid until the next call.
+func (m *Mapper) Map(e event.Event) []wire.Notification {
+	m.begin(e)
+	switch e.Payload.(type) {
+	case event.Meta, event.State, event.Commands, event.Title, event.Rewind, event.Usage:
+		if len(e.Origin) == 0 {
+			m.describeSession(e.Payload)
+		}
+	default:
+		m.threadOf(e.Origin).apply(e)
+	}
+	return m.out
+}
+
+// Replay is [Mapper.Map] for a stored event. It shows whole messages, the user's
+// too, where a live session has deltas. The Mapper can go on live afterwards.
+func (m *Mapper) Replay(e event.Event) []wire.Notification {
+	m.begin(e)
+	if len(e.Origin) > 0 {
+		return nil
+	}
+	switch p := e.Payload.(type) {
+	case event.UserMessage:
+		m.root.sayUser(p)
+	case event.AssistantMessage:
+		m.root.sayWhole(p)
+	case event.Meta:
+		m.describeSession(p)
+		if p.ForkOf != "" {
+			m.root.send(wire.InfoUpdate{Mark: wire.HistoryMark{ForkOf: p.ForkOf}})
+		}
+	case event.Notice, event.AttemptFailed: // no longer news
+	case event.Subagent: // the child's work is in its own journal; its report follows here
+	default:
+		return m.Map(e)
+	}
+	return m.out
+}
+
+func (m *Mapper) begin(e event.Event) {
+	clear(m.out)
+	m.out, m.root.id = m.out[:0], e.SessionID
+}
+
+func (m *Mapper) send(sessionID string, update wire.Update) {
+	m.out = append(m.out, wire.Notification{SessionID: sessionID, Update: update})
+}

@@ -1,0 +1,173 @@
+// Package partialjson reads the fields of a JSON object while it is still being
+// written, as a model writes a tool call's arguments.
+//
+// The parser keeps its state between deltas and never goes back over its input,
+// so the cost is linear however the text is cut. A cut may fall anywhere. If it
+// falls inside an escape, a surrogate pair or a UTF-8 character, those few bytes
+// wait for the next delta, and no field ever shows half a character.
+//
+// A field's text only grows, and ends as what encoding/json would decode. The one
+// exception is a key that comes again: there too the later value replaces the earlier.
+//
+// The parser is for display and is not a validator. It decodes the object's own
+// strings, and passes over any other value, only looking for its end. So it has
+// no stack, and nesting costs nothing.
+package partialjson
+
+import "strings"
+
+// A Field is one member of the object, as far as it has arrived.
+// The zero Field is a member whose value has not begun.
+type Field struct {
+	// Text is a string's decoded content, or any other value's JSON.
+	Text     string
+	IsString bool
+	// Whole tells a finished value from a growing one.
+	// A number is whole only once something follows it.
+	Whole bool
+}
+
+// A Parser reads one object. The zero Parser is ready for use.
+type Parser struct {
+	state  state
+	held   string // the start of a character that the last delta cut
+	key    strings.Builder
+	values map[string]*value
+	value  *value // the latest
+	raw    rawScanner
+}
+
+type value struct {
+	text            strings.Builder
+	isString, whole bool
+}
+
+// A state says where in the object the next byte falls.
+type state uint8
+
+const (
+	beforeObject state = iota
+	beforeKey
+	inKey
+	beforeColon
+	beforeValue
+	inString
+	inRaw
+	afterValue
+	// stopped is past the closing brace, or at a byte that cannot be there.
+	stopped
+)
+
+// Feed reads the next piece of the text. If the text is not a JSON object,
+// the parser stops where it notices, and keeps the fields that it has.
+func (p *Parser) Feed(delta string) {
+	rest := p.held + delta
+	p.held = ""
+	for rest != "" && p.state != stopped {
+		switch p.state {
+		case inKey:
+			rest, _ = p.readString(&p.key, rest, beforeColon)
+		case inString:
+			rest, p.value.whole = p.readString(&p.value.text, rest, afterValue)
+		case inRaw:
+			rest = p.readRaw(rest)
+		default:
+			rest = p.readPunctuation(rest)
+		}
+	}
+}
+
+// Field returns the member with the given key, in constant time.
+func (p *Parser) Field(key string) Field {
+	v := p.values[key]
+	if v == nil {
+		return Field{}
+	}
+	return Field{Text: v.text.String(), IsString: v.isString, Whole: v.whole}
+}
+
+func (p *Parser) readPunctuation(s string) (rest string) {
+	switch c := s[0]; {
+	case isSpace(c):
+	case p.state == beforeObject && c == '{', p.state == afterValue && c == ',':
+		p.state = beforeKey
+	case p.state == beforeKey && c == '"':
+		p.state = inKey
+	case p.state == beforeColon && c == ':':
+		p.state = beforeValue
+	case p.state == beforeValue && c == '"':
+		p.beginValue(inString)
+	case p.state == beforeValue:
+		p.beginValue(inRaw)
+		return s // c is part of the value
+	default:
+		p.state = stopped
+	}
+	return s[1:]
+}
+
+func (p *Parser) beginValue(in state) {
+	if p.values == nil {
+		p.values = map[string]*value{}
+	}
+	p.state, p.value = in, &value{isString: in == inString}
+	p.values[p.key.String()] = p.value
+	p.key.Reset()
+}
+
+// readString decodes into out, and enters the state next if the string closes.
+func (p *Parser) readString(out *strings.Builder, s string, next state) (rest string, closed bool) {
+	rest, why := unquote(out, s)
+	switch why {
+	case atQuote:
+		p.state = next
+		return rest, true
+	case atCut:
+		p.held = rest
+	case atFault:
+		p.state = stopped
+	}
+	return "", false
+}
+
+func (p *Parser) readRaw(s string) (rest string) {
+	n, whole := p.raw.scan(s)
+	write(&p.value.text, s[:n])
+	if whole {
+		p.state, p.value.whole = afterValue, true
+	}
+	return s[n:]
+}
+
+// A rawScanner finds the end of a value that is not a string.
+type rawScanner struct {
+	depth           int
+	quoted, escaped bool
+}
+
+// scan returns how many bytes of s belong to the value, and whether it ends there.
+func (r *rawScanner) scan(s string) (n int, whole bool) {
+	for i := range len(s) {
+		switch c := s[i]; {
+		case r.escaped:
+			r.escaped = false
+		case r.quoted:
+			r.escaped, r.quoted = c == '\\', c != '"'
+		case c == '"':
+			r.quoted = true
+		case c == '{' || c == '[':
+			r.depth++
+		case r.depth == 0:
+			if c == ',' || c == '}' || isSpace(c) {
+				return i, true
+			}
+		case c == '}' || c == ']':
+			if r.depth--; r.depth == 0 {
+				return i + 1, true
+			}
+		}
+	}
+	return len(s), false
+}
+
+func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\t' || c == '\r' }

@@ -1,0 +1,112 @@
+package mapping
+
+import (
+	"cmp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"sluice/acp/wire"
+)
+
+// A label says what a call does, as in: Search `TODO` in `src`. Any part may be empty.
+type label struct{ words, subject, place string }
+
+// title follows how Zed reads one: as a bare command for execute,
+// as plain text for edit, and as Markdown for every other kind.
+func (l label) title(kind wire.ToolKind) string {
+	switch kind {
+	case wire.KindExecute:
+		return cmp.Or(l.subject, l.words)
+	case wire.KindEdit:
+		return l.plain()
+	}
+	return l.markdown()
+}
+
+func (l label) plain() string {
+	asIs := func(s string) string { return s }
+	return l.format(asIs, asIs)
+}
+
+func (l label) markdown() string { return l.format(escape, codeSpan) }
+
+func (l label) format(prose, code func(string) string) string {
+	text := prose(oneLine(l.words))
+	if subject := oneLine(l.subject); subject != "" {
+		text += " " + code(subject)
+	}
+	if place := oneLine(l.place); place != "" {
+		text += " in " + code(place)
+	}
+	return strings.TrimSpace(text)
+}
+
+// oneLine returns the start of s, with nothing that could move a terminal's cursor.
+func oneLine(s string) string {
+	const maxRunes = 160
+	var line []rune
+	for _, r := range strings.TrimSpace(s) {
+		switch {
+		case r == '\n' || r == '\r' || len(line) == maxRunes:
+			return string(line) + "…"
+		case r == '\t' || r == '\u2028' || r == '\u2029':
+			r = ' '
+		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
+			r = utf8.RuneError
+		}
+		line = append(line, r)
+	}
+	return string(line)
+}
+
+// escape keeps plain text from being read as Markdown's emphasis, links or HTML.
+func escape(s string) string {
+	var out strings.Builder
+	for _, r := range s {
+		if strings.ContainsRune("\\`*_[]<&~#", r) {
+			out.WriteByte('\\')
+		}
+		out.WriteRune(r)
+	}
+	return out.String()
+}
+
+func codeSpan(s string) string {
+	ticks := backticks(s, 1)
+	if strings.HasPrefix(s, "`") || strings.HasSuffix(s, "`") {
+		s = " " + s + " "
+	}
+	return ticks + s + ticks
+}
+
+// backticks returns a run of them that nothing in s can close.
+func backticks(s string, atLeast int) string {
+	for {
+		start := strings.IndexByte(s, '`')
+		if start < 0 {
+			return strings.Repeat("`", atLeast)
+		}
+		rest := strings.TrimLeft(s[start:], "`")
+		atLeast, s = max(atLeast, len(s)-start-len(rest)+1), rest
+	}
+}
+
+// The next three make a card's content from text: one item, or none if the text is empty.
+
+func markdown(text string) []wire.ToolContent {
+	if text == "" {
+		return nil
+	}
+	return []wire.ToolContent{wire.TextBlock(text)}
+}
+
+func plainText(text string) []wire.ToolContent { return markdown(escape(text)) }
+
+func codeBlock(language, text string) []wire.ToolContent {
+	if text == "" {
+		return nil
+	}
+	fence := backticks(text, 3)
+	return markdown(fence + language + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence)
+}
