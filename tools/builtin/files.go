@@ -43,7 +43,7 @@ func NewFiles(config FilesConfig) *Files {
 
 // Tools returns read, write, edit, apply_patch, grep and glob.
 func (f *Files) Tools() []tools.Tool {
-	return []tools.Tool{f.readTool(), f.writeTool(), f.editTool()}
+	return []tools.Tool{f.readTool(), f.writeTool(), f.editTool(), f.patchTool(), f.grepTool(), f.globTool()}
 }
 
 // Remember notes what the model has seen of files, as stored results list them, oldest first.

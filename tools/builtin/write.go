@@ -31,19 +31,24 @@ func (f *Files) prepareWrite(args writeArgs) (tools.Action, error) {
 		return tools.Action{}, path.Fault(workspace.ErrFolder)
 	}
 	call := revision{files: f, paths: []workspace.Path{path}, revise: func(edits []workspace.Edit) (string, error) {
-		edit := &edits[0]
-		report := "Replaced " + path.Short + "."
-		if !edit.From.Exists {
-			report = "Created " + path.Short + "."
+		from := edits[0].From
+		edits[0].To = workspace.State{Exists: true, Content: inFormOf(from.Content, args.Content)}
+		if !from.Exists {
+			return "Created " + path.Short + ".", nil
+		} else if _, form, _ := text.Decode(from.Content); form.Encoding == text.Legacy {
+			return "Replaced " + path.Short + ". It was in another encoding, and is now UTF-8.", nil
 		}
-		_, form, _ := text.Decode(edit.From.Content)
-		if form.Encoding == text.Legacy { // only a guess, and it cannot hold every character
-			form.Encoding = text.UTF8
-			report += " It was in another encoding, and is now UTF-8."
-		}
-		content, err := form.Adopt(args.Content)
-		edit.To.Exists, edit.To.Content = true, content
-		return report, err
+		return "Replaced " + path.Short + ".", nil
 	}}
 	return call.action(path.Need(tools.Write)), nil
+}
+
+// inFormOf gives content the CRLF, byte-order mark and UTF-16 of the file that it replaces.
+func inFormOf(old, content string) string {
+	_, form, _ := text.Decode(old)
+	if form.Encoding == text.Legacy { // only a guess, and it cannot hold every character
+		form.Encoding = text.UTF8
+	}
+	content, _ = form.Adopt(content) // the others can
+	return content
 }

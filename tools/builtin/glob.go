@@ -1,0 +1,119 @@
+package builtin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"sluice/tools"
+	"sluice/tools/builtin/internal/search"
+	"sluice/tools/builtin/internal/text"
+	"sluice/tools/builtin/internal/workspace"
+)
+
+const (
+	maxGlobFiles = 500
+	searchTime   = time.Minute
+)
+
+type globArgs struct {
+	Pattern string `json:"pattern"`
+	Path    string `json:"path"`
+}
+
+func (f *Files) globTool() tools.Tool {
+	return tools.Tool{
+		ToolSpec: toolSpec("glob",
+			"Find files by a pattern such as src/**/*.ts. One without a slash matches names at any depth. Skips what .gitignore excludes.",
+			`{"type":"object","properties":{"pattern":{"type":"string"},"path":{"type":"string","description":"Folder to search"}},"required":["pattern"],"additionalProperties":false}`),
+		Concurrent: true,
+		Prepare:    tools.Typed(f.prepareGlob),
+	}
+}
+
+func (f *Files) prepareGlob(args globArgs) (tools.Action, error) {
+	if args.Pattern == "" {
+		return tools.Action{}, errors.New("pattern is empty; * lists every file")
+	}
+	scope, err := f.searchScope(cmp.Or(args.Path, "."), args.Pattern)
+	if err != nil {
+		return tools.Action{}, err
+	}
+	return scope.action(func(ctx context.Context, mayRead func(string) bool) (string, error) {
+		var out strings.Builder
+		count := 0
+		for path := range scope.tree.Files(ctx) {
+			if !mayRead(path) {
+				continue
+			}
+			name := scope.name(path)
+			if count == maxGlobFiles || out.Len()+len(name) > pageSize {
+				return out.String() + fmt.Sprintf("[There is more after these %d files; narrow pattern or path.]\n", count), nil
+			}
+			out.WriteString(name + "\n")
+			count++
+		}
+		return cmp.Or(out.String(), "No files match."), ctx.Err()
+	}), nil
+}
+
+// A searchScope is where grep or glob looks.
+type searchScope struct {
+	root workspace.Path
+	tree search.Tree
+}
+
+// searchScope moves the plain folders at the start of a glob into the path, so
+// that the folder which is judged is the one which is searched.
+func (f *Files) searchScope(name, glob string) (scope searchScope, err error) {
+	if base, rest := doublestar.SplitPattern(glob); base != "." && !strings.HasPrefix(glob, "!") {
+		if !filepath.IsAbs(base) && base != "~" && !strings.HasPrefix(base, "~/") {
+			base = filepath.Join(name, base)
+		}
+		name, glob = base, "./"+rest
+	}
+	if scope.root, err = f.workspace.Locate(name); err != nil {
+		return scope, err
+	}
+	scope.tree = search.Tree{Root: scope.root.Real, Top: scope.root.Root}
+	if glob != "" {
+		scope.tree.Glob, err = search.ParseGlob(glob)
+	}
+	return scope, err
+}
+
+func (s searchScope) action(find func(ctx context.Context, mayRead func(string) bool) (string, error)) tools.Action {
+	return tools.Action{
+		Needs: []tools.Need{s.root.Need(tools.Read)},
+		Run: func(ctx context.Context, run tools.Runtime) (tools.Output, error) {
+			if err := s.root.Check(); err != nil {
+				return tools.Output{}, err
+			}
+			if _, err := os.Lstat(s.root.Real); err != nil {
+				return tools.Output{}, s.root.Fault(err)
+			}
+			limited, stop := context.WithTimeout(ctx, searchTime)
+			defer stop()
+			// The root itself has been judged already, and perhaps asked about.
+			found, err := find(limited, func(path string) bool {
+				return path == s.root.Real || run.MayRead == nil || run.MayRead(path)
+			})
+			if err != nil && ctx.Err() == nil {
+				err = fmt.Errorf("the search was stopped after %v; narrow its path", searchTime)
+			}
+			return tools.Output{Text: found}, err
+		},
+	}
+}
+
+// name is a found file's path as the model can pass it to read.
+func (s searchScope) name(path string) string {
+	return text.Show(filepath.Join(s.root.Short, path[len(s.root.Real):]))
+}

@@ -1,0 +1,101 @@
+package builtin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"sluice/tools"
+	"sluice/tools/builtin/internal/search"
+)
+
+const (
+	maxGrepMatches = 250
+	maxGrepContext = 20
+)
+
+type grepArgs struct {
+	Pattern   string  `json:"pattern"`
+	Path      string  `json:"path"`
+	Glob      string  `json:"glob"`
+	Context   float64 `json:"context"`
+	FilesOnly bool    `json:"files_only"`
+}
+
+func (f *Files) grepTool() tools.Tool {
+	return tools.Tool{
+		ToolSpec: toolSpec("grep",
+			"Search file contents, line by line, with an RE2 regular expression; start it with (?i) to ignore case. "+
+				"Skips binaries and what .gitignore excludes, unless path names it. Prefer this to grep in bash.",
+			`{"type":"object","properties":{"pattern":{"type":"string"},"path":{"type":"string","description":"File or folder"},"glob":{"type":"string","description":"Like *.{ts,tsx} or !*_test.go"},"context":{"type":"integer","minimum":0,"description":"Lines around each match"},"files_only":{"type":"boolean"}},"required":["pattern"],"additionalProperties":false}`),
+		Concurrent: true,
+		Prepare:    tools.Typed(f.prepareGrep),
+	}
+}
+
+func (f *Files) prepareGrep(args grepArgs) (tools.Action, error) {
+	pattern, err := search.Compile(args.Pattern)
+	if err != nil {
+		return tools.Action{}, fmt.Errorf(`%w; put \ before a character to take it literally (RE2 has no look-around or back-references)`, err)
+	}
+	if args.Pattern == "" {
+		return tools.Action{}, errors.New("pattern is empty; to list files, use glob")
+	}
+	scope, err := f.searchScope(cmp.Or(args.Path, "."), args.Glob)
+	if err != nil {
+		return tools.Action{}, err
+	}
+	return scope.action(func(ctx context.Context, mayRead func(string) bool) (string, error) {
+		var env []string
+		if f.env != nil {
+			env = f.env()
+		}
+		hits, err := search.Grep{
+			Tree:      scope.tree,
+			Pattern:   pattern,
+			Context:   min(wholeNumber(args.Context), maxGrepContext),
+			Limit:     maxGrepMatches + 1, // one more shows that there are more
+			FirstOnly: args.FilesOnly,
+			MayRead:   mayRead,
+			Ripgrep:   search.FindRipgrep(env),
+		}.Run(ctx)
+		return scope.showHits(hits, args), err
+	}), nil
+}
+
+// showHits lists each file's lines under its name, marked as grep -n marks them.
+func (s searchScope) showHits(hits []search.Hit, args grepArgs) string {
+	if len(hits) == 0 {
+		return "No matches."
+	}
+	var out strings.Builder
+	matches := 0
+	for i, hit := range hits {
+		heading := s.name(hit.Path) + "\n"
+		if i > 0 && !args.FilesOnly {
+			heading = "\n" + heading
+		}
+		for j, line := range hit.Lines {
+			row := heading
+			if j > 0 && args.Context > 0 && line.Number > hit.Lines[j-1].Number+1 {
+				row = "--\n"
+			}
+			if !line.Match {
+				row += fmt.Sprintf("%d-%s\n", line.Number, line.Text)
+			} else if !args.FilesOnly {
+				row += fmt.Sprintf("%d:%s\n", line.Number, line.Text)
+			}
+			if line.Match && matches == maxGrepMatches || out.Len()+len(row) > pageSize {
+				return out.String() + fmt.Sprintf("[There is more after these %d matches; narrow pattern, path or glob.]\n", matches)
+			}
+			if line.Match {
+				matches++
+			}
+			out.WriteString(row)
+			heading = ""
+		}
+	}
+	return out.String()
+}

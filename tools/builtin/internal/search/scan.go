@@ -1,0 +1,134 @@
+package search
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"unicode/utf8"
+
+	"sluice/tools/builtin/internal/text"
+	"sluice/tools/builtin/internal/workspace"
+)
+
+const (
+	// maxBlock is the most of a file that is held at once. Context stops at a
+	// block's edge, and a line longer than a block is searched in pieces.
+	maxBlock = 4 << 20
+	// MaxLine is the most of one line, in bytes, that a search shows.
+	MaxLine = 400
+)
+
+// A Line is a line that matched, or one near it.
+type Line struct {
+	Number int
+	Text   string
+	Match  bool
+}
+
+// A scanner searches one file after another, reusing its memory.
+type scanner struct {
+	*matcher
+	around int // lines of context
+	limit  int // matches in a file
+	buffer []byte
+
+	lines   []Line
+	matches int
+}
+
+// scan returns a file's lines of interest: none if it is binary or cannot be read.
+func (s *scanner) scan(ctx context.Context, path string) (lines []Line, matches int) {
+	file, info, err := workspace.OpenListed(path)
+	if err != nil {
+		return nil, 0
+	}
+	defer file.Close()
+	// Some room to spare lets the first read find the end of the file.
+	size := int(min(info.Size()+text.SniffSize, maxBlock))
+	s.buffer = slices.Grow(s.buffer[:0], size)[:size]
+	source, held := io.Reader(file), 0
+	s.lines, s.matches = nil, 0
+	for number, fresh := 1, true; ctx.Err() == nil && s.matches < s.limit; fresh = false {
+		n, err := io.ReadFull(source, s.buffer[held:])
+		block := s.buffer[:held+n]
+		if fresh {
+			if text.Sniff(string(block[:min(n, 2)])) != text.UTF8 {
+				source = text.FromUTF16(io.MultiReader(bytes.NewReader(slices.Clone(block)), file))
+				n, err = io.ReadFull(source, s.buffer)
+				block = s.buffer[:n]
+			}
+			if bytes.IndexByte(block[:min(n, text.SniffSize)], 0) >= 0 {
+				break
+			}
+			block = bytes.TrimPrefix(block, []byte(text.BOM))
+		}
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			s.scanBlock(block, number)
+		}
+		if err != nil {
+			break
+		}
+		whole := block
+		if end := bytes.LastIndexByte(block, '\n'); end >= 0 {
+			whole = block[:end+1]
+		}
+		s.scanBlock(whole, number)
+		number += bytes.Count(whole, []byte("\n"))
+		held = copy(s.buffer, block[len(whole):])
+	}
+	return s.lines, s.matches
+}
+
+// scanBlock adds the lines of a block, whose first has the given number.
+func (s *scanner) scanBlock(block []byte, number int) {
+	at, owed := 0, 0 // the start of the line with that number; context still to show
+	show := func(match bool) {
+		line, next := lineAt(block, at)
+		s.lines = append(s.lines, Line{number, s.clip(line, match), match})
+		at, number = next, number+1
+	}
+	s.matcher.lines(block, func(start int) bool {
+		for ; owed > 0 && at < start; owed-- {
+			show(false)
+		}
+		from := start
+		for i := 0; i < s.around && from > at; i++ {
+			from = bytes.LastIndexByte(block[:from-1], '\n') + 1
+		}
+		at, number = from, number+bytes.Count(block[at:from], []byte("\n"))
+		for at < start {
+			show(false)
+		}
+		show(true)
+		s.matches, owed = s.matches+1, s.around
+		return s.matches < s.limit
+	})
+	for ; owed > 0 && at < len(block) && s.matches < s.limit; owed-- {
+		show(false)
+	}
+}
+
+// clip keeps of a long line the part around its first match.
+func (s *scanner) clip(line []byte, match bool) string {
+	if len(line) <= MaxLine {
+		return text.Show(string(line))
+	}
+	start := 0
+	if match {
+		start = max(s.regexp.FindIndex(line)[0]-MaxLine/4, 0)
+	}
+	for i := 1; i < utf8.UTFMax && start > 0 && !utf8.RuneStart(line[start]); i++ {
+		start--
+	}
+	part := text.Cut(string(line[start:min(start+MaxLine+1, len(line))]), MaxLine)
+	shown := text.Show(part)
+	if start > 0 {
+		shown = "[...]" + shown
+	}
+	if start+len(part) < len(line) {
+		shown += "[...]"
+	}
+	return shown
+}
