@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 
 	"sluice/engine/event/rawjson"
 )
@@ -32,9 +33,19 @@ func (e Event) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON reads an event. A type that this release lacks gives an [Unknown] payload.
 func (e *Event) UnmarshalJSON(data []byte) error {
-	if err := rawjson.CheckDepth(data); err != nil {
-		return err
+	// Counting brackets is far quicker than following them, and few events have many.
+	if bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) > rawjson.MaxDepth {
+		if err := rawjson.CheckDepth(data); err != nil {
+			return err
+		}
 	}
+	if e.unmarshalUsual(data) {
+		return nil
+	}
+	return e.unmarshalAny(data)
+}
+
+func (e *Event) unmarshalAny(data []byte) error {
 	in := envelope[json.RawMessage]{Payload: json.RawMessage("{}")}
 	if err := json.Unmarshal(data, &in); err != nil {
 		return err
@@ -53,6 +64,62 @@ func (e *Event) UnmarshalJSON(data []byte) error {
 		return fmt.Errorf("the payload of %s: %w", in.Type, err)
 	}
 	return nil
+}
+
+// unmarshalUsual is a short cut for an envelope laid out as MarshalJSON does it,
+// which spares the payload two of four passes. If it reports true, it has given
+// what unmarshalAny would.
+func (e *Event) unmarshalUsual(data []byte) bool {
+	in := cursor{rest: data}
+	usual := Event{SessionID: in.word(`{"sessionId":"`), Seq: in.number(`","seq":`), TurnID: in.word(`,"turnId":"`)}
+	decoder, known := decoders[Type(in.word(`","type":"`))]
+	usual.Time = in.number(`","time":`)
+	in.skip(`,"payload":`)
+	payload, closed := bytes.CutSuffix(bytes.TrimRight(in.rest, "\r\n"), []byte("}"))
+	if in.lost || !known || !closed {
+		return false
+	}
+	var err error
+	if usual.Payload, err = decoder.decode(payload); err != nil {
+		return false
+	}
+	*e = usual
+	return true
+}
+
+// A cursor reads text whose layout is known. It is lost once the text differs.
+type cursor struct {
+	rest []byte
+	lost bool
+}
+
+func (c *cursor) skip(literal string) {
+	var found bool
+	c.rest, found = bytes.CutPrefix(c.rest, []byte(literal))
+	c.lost = c.lost || !found
+}
+
+// word reads the characters after prefix that need no escape.
+func (c *cursor) word(prefix string) string {
+	return string(c.run(prefix, func(b byte) bool { return b >= ' ' && b <= '~' && b != '"' && b != '\\' }))
+}
+
+// number reads the positive integer after prefix.
+func (c *cursor) number(prefix string) int64 {
+	digits := c.run(prefix, func(b byte) bool { return b >= '0' && b <= '9' })
+	n, err := strconv.ParseInt(string(digits), 10, 64)
+	c.lost = c.lost || err != nil || digits[0] == '0'
+	return n
+}
+
+func (c *cursor) run(prefix string, belongs func(byte) bool) (run []byte) {
+	c.skip(prefix)
+	n := 0
+	for n < len(c.rest) && belongs(c.rest[n]) {
+		n++
+	}
+	run, c.rest = c.rest[:n], c.rest[n:]
+	return run
 }
 
 // marshal leaves <, > and & alone: raw JSON must read back byte for byte.
