@@ -1,0 +1,178 @@
+package hooks
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"sluice/engine/config"
+	"sluice/engine/event"
+	"sluice/tools/process"
+)
+
+const (
+	defaultTimeout = 10 * time.Minute
+	// linger is how long a hook that has ended may keep its output open through a child.
+	linger = time.Second
+	// maxStdout leaves room for a reply that repeats a call's arguments.
+	maxStdout = 16 << 20
+	maxStderr = 64 << 10
+)
+
+// An input is what a hook reads on stdin.
+type input struct {
+	SessionID      string `json:"session_id"`
+	TranscriptPath string `json:"transcript_path"`
+	Cwd            string `json:"cwd"`
+	PermissionMode string `json:"permission_mode"`
+	Event          string `json:"hook_event_name"`
+
+	Source             string          `json:"source,omitempty"`
+	Prompt             *string         `json:"prompt,omitempty"`
+	StopHookActive     *bool           `json:"stop_hook_active,omitempty"`
+	Trigger            string          `json:"trigger,omitempty"`
+	CustomInstructions *string         `json:"custom_instructions,omitempty"`
+	ToolName           string          `json:"tool_name,omitempty"`
+	ToolUseID          string          `json:"tool_use_id,omitempty"`
+	ToolInput          json.RawMessage `json:"tool_input,omitempty"`
+	ToolResponse       json.RawMessage `json:"tool_response,omitempty"`
+}
+
+// fire runs the selected hooks of an event, and returns their replies in the order of the settings.
+func (r Runner) fire(ctx context.Context, event string, inputsFor selector) []reply {
+	if !r.Has(event) {
+		return nil
+	}
+	replies := make([][]reply, len(r.Hooks))
+	started := map[[2]string]bool{}
+	var running sync.WaitGroup
+	for i, hook := range r.Hooks {
+		if hook.Event != event {
+			continue
+		}
+		// A command that is set under two matchers still runs once for each input.
+		inputs := slices.DeleteFunc(inputsFor(hook), func(in input) bool {
+			key := [2]string{hook.Command, string(in.ToolInput)}
+			defer func() { started[key] = true }()
+			return started[key]
+		})
+		if len(inputs) > 0 {
+			running.Go(func() {
+				for _, in := range inputs {
+					replies[i] = append(replies[i], r.run(ctx, hook, in))
+				}
+			})
+		}
+	}
+	running.Wait()
+	all := slices.Concat(replies...)
+	for _, reply := range all {
+		if reply.failure != "" && ctx.Err() == nil {
+			r.warn("A "+event+" hook failed", reply.failure)
+		}
+		if reply.message != "" {
+			r.warn("From a "+event+" hook", reply.message)
+		}
+	}
+	return all
+}
+
+func (r Runner) run(ctx context.Context, hook config.Hook, in input) reply {
+	in.SessionID, in.TranscriptPath, in.Cwd = r.SessionID, r.Transcript, r.Cwd
+	in.PermissionMode, in.Event = modeName(r.Mode), hook.Event
+	stdout, stderr := limited{limit: maxStdout}, limited{limit: maxStderr}
+	err := r.execute(ctx, hook, encode(in), &stdout, &stderr)
+
+	var answer reply
+	exit, _ := errors.AsType[*exec.ExitError](err)
+	switch {
+	case exit != nil && exit.ExitCode() == 2 && hook.Event != sessionStart:
+		answer = blocked(clean(stderr.text))
+	case err != nil:
+		answer.failure = strings.TrimSpace(err.Error() + "\n" + clean(stderr.text))
+	case stdout.over:
+		answer.failure = fmt.Sprintf("it printed more than %d MiB", maxStdout>>20)
+	default:
+		answer = parseReply(hook.Event, stdout.text)
+	}
+	if answer.failure != "" {
+		answer.failure = hook.Command + ": " + answer.failure
+	}
+	return answer
+}
+
+func (r Runner) execute(ctx context.Context, hook config.Hook, stdin []byte, stdout, stderr *limited) error {
+	timeout := cmp.Or(hook.Timeout, defaultTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it was stopped after %v", timeout))
+	defer cancel()
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	cmd, err := process.Shell(hook.Command)
+	if err != nil {
+		return err
+	}
+	if r.Env != nil {
+		cmd.Env = r.Env()
+	}
+	cmd.Env = append(slices.Clip(cmd.Env), "CLAUDE_PROJECT_DIR="+r.Cwd, "SLUICE_PROJECT_DIR="+r.Cwd)
+	cmd.Dir, cmd.WaitDelay = r.Cwd, linger
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(stdin), stdout, stderr
+	tree, err := process.Start(cmd)
+	if err != nil {
+		return err
+	}
+	// A child of a hook that ends in time is left to finish: a sound, a notification.
+	defer context.AfterFunc(ctx, tree.Kill)()
+	err = tree.Wait()
+	switch state := cmd.ProcessState; {
+	case state != nil && state.Success():
+		return nil // whatever became of its pipes
+	case ctx.Err() != nil && (state == nil || state.ExitCode() != 2):
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// modeName is what scripts know a mode by.
+func modeName(mode event.Mode) string {
+	switch mode {
+	case event.ModeEdit:
+		return "acceptEdits"
+	case event.ModeFull:
+		return "bypassPermissions"
+	case event.ModeAuto, event.ModePlan:
+		return string(mode)
+	}
+	return "default"
+}
+
+// encode gives one line of JSON. It leaves <, > and & alone, for scripts that grep their input.
+func encode(value any) []byte {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // only strings, numbers and JSON that has been checked come here
+	return out.Bytes()
+}
+
+// A limited keeps the start of what is written to it, and drains the rest.
+type limited struct {
+	text  []byte
+	limit int
+	over  bool
+}
+
+func (l *limited) Write(p []byte) (int, error) {
+	room := min(l.limit-len(l.text), len(p))
+	l.text, l.over = append(l.text, p[:room]...), l.over || room < len(p)
+	return len(p), nil
+}

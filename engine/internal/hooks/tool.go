@@ -1,0 +1,88 @@
+package hooks
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"sync"
+
+	"sluice/engine/config"
+	"sluice/engine/event"
+	"sluice/tools"
+)
+
+// PreToolUse runs before a call is judged. It gives the hooks' verdict and, if
+// one of them changed the arguments, those to use instead.
+func (r Runner) PreToolUse(ctx context.Context, call tools.Call) (tools.Verdict, json.RawMessage, Outcome) {
+	replies := r.fire(ctx, preToolUse, r.selectCall(call, nil))
+	if len(replies) == 0 {
+		return tools.Verdict{}, nil, Outcome{}
+	}
+	outcome := merge(replies)
+	ruling, reason := strictest(replies)
+	verdict := tools.Verdict{Ruling: ruling, By: event.ByHook, Detail: reason}
+	switch {
+	case ctx.Err() != nil: // a hook that was cut short might have denied it
+		return tools.Verdict{Ruling: tools.Deny, By: event.ByCancel}, nil, Outcome{}
+	case outcome.Block || outcome.Halt:
+		return tools.Verdict{Ruling: tools.Deny, By: event.ByHook, Detail: outcome.Reason}, nil, outcome
+	case ruling == tools.Ask:
+		verdict.Reason = strings.TrimSpace("A hook asks you to confirm this. " + reason)
+	}
+	var arguments json.RawMessage
+	for _, reply := range replies {
+		if reply.input == nil {
+			continue
+		}
+		if call.Name == "apply_patch" {
+			// What the hook would allow is not the patch as it stands.
+			const detail = "It would change the arguments, which cannot be done to a patch. Use edit or write instead."
+			return tools.Verdict{Ruling: tools.Deny, By: event.ByHook, Detail: detail}, nil, outcome
+		}
+		arguments = ownArguments(call.Name, reply.input)
+	}
+	return verdict, arguments, outcome
+}
+
+// PostToolUse runs when a call has produced its output. All that the hooks have
+// for the model is in the review; the outcome says only whether to halt.
+func (r Runner) PostToolUse(ctx context.Context, call tools.Call, out tools.Output) (tools.Review, Outcome) {
+	replies := r.fire(ctx, postToolUse, r.selectCall(call, &out))
+	outcome := merge(replies)
+	review := tools.Review{Feedback: outcome.Context, Block: outcome.Block}
+	if review.Block {
+		_, reason := strictest(replies)
+		review.Feedback = strings.TrimSpace("The call ran, but a hook objects: " + reason + "\n" + outcome.Context)
+	}
+	for _, reply := range replies {
+		if reply.output != nil {
+			review.Replace = new(outputText(reply.output))
+		}
+	}
+	if !outcome.Halt {
+		return review, Outcome{}
+	}
+	return review, Outcome{Halt: true, Reason: outcome.Reason}
+}
+
+// selectCall selects the hooks that match a call by either of its tool's names.
+// Out is nil before the call has run.
+func (r Runner) selectCall(call tools.Call, out *tools.Output) selector {
+	views := sync.OnceValue(func() []view { return viewsOf(call, r.Cwd) })
+	return func(hook config.Hook) (inputs []input) {
+		matches := r.matcher(hook)
+		if !matches(call.Name) && !matches(conventionalName(call.Name)) && call.Name != "apply_patch" {
+			return nil
+		}
+		for _, v := range views() {
+			if matches(call.Name) || matches(v.name) {
+				in := input{ToolName: v.name, ToolUseID: call.ID, ToolInput: v.arguments}
+				if out != nil {
+					in.ToolResponse = responseOf(v, *out)
+				}
+				inputs = append(inputs, in)
+			}
+		}
+		return inputs
+	}
+}
