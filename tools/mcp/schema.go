@@ -8,7 +8,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -60,7 +59,7 @@ func adaptSchema(input any) (json.RawMessage, error) {
 			return nil, fmt.Errorf("providers refuse an argument named %q", shorten(name, maxName))
 		}
 	}
-	mend(schema, schema)
+	mend(schema)
 	return recode(schema, new(jsonschema.Schema))
 }
 
@@ -155,70 +154,4 @@ func (s *shape) add(other shape) {
 			s.required = append(s.required, name)
 		}
 	}
-}
-
-// mend rewrites what older drafts and careless servers put in a schema.
-func mend(root object, value any) {
-	schema, ok := value.(object)
-	if !ok {
-		return
-	}
-	delete(schema, "$schema")
-	if lookUp(root, schema["$ref"]) == nil {
-		delete(schema, "$ref")
-	}
-	if list(schema["required"]) == nil {
-		delete(schema, "required")
-	}
-	for _, key := range []string{"exclusiveMinimum", "exclusiveMaximum"} {
-		if _, isNumber := schema[key].(float64); !isNumber {
-			delete(schema, key)
-		}
-	}
-	if tuple := list(schema["items"]); tuple != nil {
-		schema["prefixItems"], schema["items"] = tuple, object{}
-		delete(schema, "additionalItems")
-	}
-	if kind := schema["type"]; schema["items"] == nil && (kind == "array" || slices.Contains(list(kind), any("array"))) {
-		schema["items"] = object{}
-	}
-	for key, value := range schema {
-		switch key {
-		case "items", "additionalProperties", "not", "if", "then", "else":
-			mend(root, value)
-		case "allOf", "anyOf", "oneOf", "prefixItems":
-			for _, part := range list(value) {
-				mend(root, part)
-			}
-		case "properties", "patternProperties", "$defs", "definitions":
-			named, _ := value.(object)
-			for _, part := range named {
-				mend(root, part)
-			}
-		}
-	}
-}
-
-// lookUp returns what a $ref names within root, or nil.
-func lookUp(root object, ref any) any {
-	text, _ := ref.(string)
-	steps := strings.Split(text, "/")
-	if steps[0] != "#" {
-		return nil
-	}
-	var at any = root
-	for _, step := range steps[1:] {
-		if i, err := strconv.Atoi(step); err == nil && 0 <= i && i < len(list(at)) {
-			at = list(at)[i]
-			continue
-		}
-		named, _ := at.(object)
-		at = named[strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~")]
-	}
-	return at
-}
-
-func list(value any) []any {
-	items, _ := value.([]any)
-	return items
 }

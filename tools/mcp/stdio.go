@@ -17,6 +17,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
 
 	"sluice/tools/process"
 )
@@ -123,8 +124,12 @@ func (c *child) Close() error                                    { c.hangUp(); r
 func (c *child) Read(context.Context) (jsonrpc.Message, error) {
 	for c.lines.Scan() {
 		line := bytes.TrimPrefix(c.lines.Bytes(), []byte("\ufeff"))
-		if message, err := jsonrpc.DecodeMessage(bytes.Clone(line)); err == nil {
+		message, err := jsonrpc.DecodeMessage(bytes.Clone(line))
+		if err == nil {
 			return message, nil
+		}
+		if id, ok := answered(line); ok { // its call would otherwise wait out the timeout
+			return &jsonrpc.Response{ID: id, Error: fmt.Errorf("its answer is not valid: %s", shorten(c.server.redact(err.Error()), maxDetail))}, nil
 		}
 		fmt.Fprintf(&c.log, "%s\n", line)
 	}
@@ -132,6 +137,13 @@ func (c *child) Read(context.Context) (jsonrpc.Message, error) {
 		return nil, errTooLarge
 	}
 	return nil, errHungUp
+}
+
+// answered returns the call that a broken line was meant to answer.
+func answered(line []byte) (jsonrpc.ID, bool) {
+	fields := gjson.GetManyBytes(line, "jsonrpc", "id", "method")
+	id, err := jsonrpc.MakeID(fields[1].Num)
+	return id, err == nil && bytes.HasPrefix(line, []byte("{")) && fields[0].Exists() && fields[1].Type == gjson.Number && !fields[2].Exists()
 }
 
 func (c *child) Write(ctx context.Context, message jsonrpc.Message) error {

@@ -3,7 +3,6 @@ package project
 import (
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 )
@@ -14,7 +13,7 @@ var importPattern = sync.OnceValue(func() *regexp.Regexp {
 
 // imports lists the paths that text names as @path outside code, each once.
 func imports(text string) (names []string) {
-	fence := ""
+	fence, seen := "", map[string]bool{}
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)
 		switch {
@@ -28,8 +27,8 @@ func imports(text string) (names []string) {
 			for _, match := range importPattern().FindAllStringSubmatch(withoutSpans(line), -1) {
 				name, _, _ := strings.Cut(match[1], "#")
 				name = strings.TrimRight(strings.ReplaceAll(name, `\ `, " "), `.,;:!?)"'*`)
-				if name != "" && !slices.Contains(names, name) {
-					names = append(names, name)
+				if name != "" && !seen[name] {
+					names, seen[name] = append(names, name), true
 				}
 			}
 		}

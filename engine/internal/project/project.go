@@ -6,6 +6,7 @@
 package project
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,8 @@ import (
 	"sluice/engine/event"
 	"sluice/tools"
 )
+
+const maxProblems = 20
 
 // Places are the absolute folders that a search starts from. An empty Home or
 // ConfigDir is not searched.
@@ -65,6 +68,9 @@ func Load(places Places) *Project {
 	shelves = append(shelves, shelvesAt(user, append(under(places.ConfigDir, "."), under(home, ".agents", ".claude")...))...)
 	p.loadSkills(shelves)
 	p.loadCommands(shelves)
+	if more := len(p.Problems) - maxProblems; more > 0 {
+		p.Problems = append(p.Problems[:maxProblems], fmt.Sprintf("And %d more problems.", more))
+	}
 	return p
 }
 

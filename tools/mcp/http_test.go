@@ -1,0 +1,148 @@
+package mcp
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
+)
+
+func greeter() *sdk.Server {
+	server := sdk.NewServer(&sdk.Implementation{Name: "greeter", Version: "1"}, nil)
+	addGreeting(server, "greet")
+	return server
+}
+
+func addGreeting(server *sdk.Server, name string) {
+	type args struct {
+		Who string `json:"who"`
+	}
+	sdk.AddTool(server, &sdk.Tool{Name: name}, func(_ context.Context, _ *sdk.CallToolRequest, a args) (*sdk.CallToolResult, any, error) {
+		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: "hello " + a.Who}}}, nil, nil
+	})
+}
+
+func handlerOf(transport string, server *sdk.Server) http.Handler {
+	get := func(*http.Request) *sdk.Server { return server }
+	if transport == "sse" {
+		return sdk.NewSSEHandler(get, nil)
+	}
+	return sdk.NewStreamableHTTPHandler(get, nil)
+}
+
+func serving(t *testing.T, transport string, handle http.HandlerFunc) Server {
+	web := httptest.NewServer(handle)
+	t.Cleanup(web.Close)
+	return Server{Name: "web", Transport: transport, URL: web.URL + "/mcp?key=hunter2-query", Headers: map[string]string{"Authorization": "Bearer hunter2-header"}}
+}
+
+func eachTransport(t *testing.T, test func(t *testing.T, transport string)) {
+	for _, transport := range []string{"http", "sse"} {
+		t.Run(transport, func(t *testing.T) { test(t, transport) })
+	}
+}
+
+func TestRemoteCallsAndChanges(t *testing.T) {
+	eachTransport(t, func(t *testing.T, transport string) {
+		server := greeter()
+		handler := handlerOf(transport, server)
+		f := poolOf(t, serving(t, transport, func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("Authorization") != "Bearer hunter2-header" {
+				t.Errorf("%s %s lacks the header", r.Method, r.URL)
+			}
+			if r.URL.Path == "/mcp" { // a redirect within the host is followed
+				http.Redirect(w, r, "/mcp/?"+r.URL.RawQuery, http.StatusTemporaryRedirect)
+				return
+			}
+			handler.ServeHTTP(w, r)
+		}))
+		wantText(t, f.text("mcp__web__greet", `{"who":"you"}`), "hello you")
+		addGreeting(server, "wave")
+		for !slices.Contains(f.names(), "mcp__web__wave") { // a pool has no event for this
+			time.Sleep(time.Millisecond)
+		}
+	})
+}
+
+func TestHeadersStayWithTheirHost(t *testing.T) {
+	other := serving(t, "", func(_ http.ResponseWriter, r *http.Request) { t.Errorf("another host got %v", r.Header) })
+	eachTransport(t, func(t *testing.T, transport string) {
+		poolOf(t, serving(t, transport, func(w http.ResponseWriter, r *http.Request) {
+			http.Redirect(w, r, other.URL, http.StatusTemporaryRedirect)
+		})).wantWarning("is not followed")
+	})
+	poolOf(t, serving(t, "sse", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "text/event-stream")
+		fmt.Fprintf(w, "event: endpoint\ndata: %s\n\n", other.URL)
+		w.(http.Flusher).Flush()
+		<-r.Context().Done()
+	})).wantWarning("is not followed")
+}
+
+func TestRefusalSaysWhatToDo(t *testing.T) {
+	eachTransport(t, func(t *testing.T, transport string) {
+		poolOf(t, serving(t, transport, func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(http.StatusUnauthorized)
+			fmt.Fprint(w, `{"jsonrpc":"2.0","id":1,"error":{"code":-32000,"message":"hunter2-header is wrong"}}`)
+		})).wantWarning("Unauthorized", "token")
+	})
+}
+
+func TestCloseAbandonsASilentHost(t *testing.T) {
+	eachTransport(t, func(t *testing.T, transport string) {
+		asked, left := make(chan bool, 9), make(chan bool, 9)
+		f := poolOf(t, serving(t, transport, func(_ http.ResponseWriter, r *http.Request) {
+			_, _ = io.Copy(io.Discard, r.Body)
+			asked <- true
+			<-r.Context().Done()
+			left <- true
+		}))
+		<-asked
+		f.Close()
+		<-left
+	})
+}
+
+func TestForgottenSessionIsOpenedAgain(t *testing.T) {
+	var handler atomic.Value
+	handler.Store(handlerOf("http", greeter()))
+	f := poolOf(t, serving(t, "http", func(w http.ResponseWriter, r *http.Request) {
+		handler.Load().(http.Handler).ServeHTTP(w, r)
+	}))
+	f.text("mcp__web__greet", `{"who":"you"}`)
+	handler.Store(handlerOf("http", greeter()))
+	wantText(t, f.text("mcp__web__greet", `{"who":"again"}`), "hello again")
+}
+
+func TestServerWithoutAHandshake(t *testing.T) {
+	server := greeter()
+	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{Stateless: true})
+	f := poolOf(t, serving(t, "http", func(w http.ResponseWriter, r *http.Request) {
+		request, _ := io.ReadAll(r.Body)
+		if gjson.GetBytes(request, "method").Str == "initialize" {
+			http.Error(w, `{"jsonrpc":"2.0","id":1,"error":{"code":-32601,"message":"Method not found"}}`, http.StatusNotFound)
+			return
+		}
+		r.Body = io.NopCloser(strings.NewReader(string(request)))
+		handler.ServeHTTP(w, r)
+	}))
+	wantText(t, f.text("mcp__web__greet", `{"who":"you"}`), "hello you")
+}
+
+func TestEndlessAnswerIsRefused(t *testing.T) {
+	poolOf(t, serving(t, "http", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		for chunk, err := make([]byte, 1<<20), error(nil); err == nil; {
+			_, err = w.Write(chunk)
+		}
+	})).wantWarning("16 MiB")
+}
