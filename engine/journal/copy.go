@@ -71,6 +71,9 @@ func (s Store) copyChild(id, newID, child string, compress bool) (string, error)
 
 // vacant checks that a new session can have this id.
 func (s Store) vacant(id string) error {
+	if s.Dir == "" {
+		return errors.New("there is no folder for sessions; set SLUICE_HOME")
+	}
 	if !validID(id) {
 		return errors.New("the id is not valid")
 	}

@@ -27,17 +27,17 @@ func (m migrations) check(generation int) error {
 }
 
 // step rewrites text of the generation from as text of the next. Damage is
-// carried along, for the reader to report.
+// carried along as it is, for the reader to report.
 func (m migrations) step(from int, text []byte) ([]byte, error) {
 	out := make([]byte, 0, len(text))
 	for line := range bytes.Lines(bytes.TrimPrefix(text, []byte(byteOrderMark))) {
-		line = bytes.TrimSpace(line)
-		records := [][]byte{line}
-		if json.Valid(line) {
-			var err error
-			if records, err = m[from-1](line); err != nil {
-				return nil, fmt.Errorf("migrating its journal from generation %d: %w", from, err)
-			}
+		if !json.Valid(line) {
+			out = append(out, line...)
+			continue
+		}
+		records, err := m[from-1](bytes.TrimSpace(line))
+		if err != nil {
+			return nil, fmt.Errorf("migrating its journal from generation %d: %w", from, err)
 		}
 		for _, record := range records {
 			out = append(append(out, record...), '\n')

@@ -43,8 +43,7 @@ func (r *reading) read(data []byte, f file, chain migrations) error {
 	if err := chain.check(f.generation); err != nil {
 		return err
 	}
-	// Only the plain text of the present generation can be resumed in mid-line.
-	text, resumable := data, !f.compressed && f.generation == chain.generation()
+	text := data
 	r.end = len(data)
 	if f.compressed {
 		text, r.end, r.damaged = decompress(data)
@@ -61,7 +60,7 @@ func (r *reading) read(data []byte, f file, chain migrations) error {
 	for line := range bytes.Lines(bytes.TrimPrefix(text, []byte(byteOrderMark))) {
 		r.midLine = line[len(line)-1] != '\n'
 		switch rest := r.line(line); {
-		case rest > 0 && r.midLine && resumable:
+		case rest > 0 && r.midLine && !f.compressed:
 			r.end -= rest
 		case rest > 0:
 			r.damaged++

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -19,6 +20,7 @@ var (
 
 // A Store is a folder of sessions, which need not exist yet.
 // Any number of goroutines and processes may use it at once.
+// Without a Dir it has no sessions and can save none.
 type Store struct{ Dir string }
 
 // Contents is what a journal holds.
@@ -33,10 +35,11 @@ type Contents struct {
 // Folder returns the path of a session's folder. It is inside the store
 // whatever id is: all ids that are not valid share one that no session has.
 func (s Store) Folder(id string) string {
+	dir := cmp.Or(s.Dir, os.DevNull) // never the working folder
 	if !validID(id) {
-		return filepath.Join(s.Dir, ".invalid")
+		return filepath.Join(dir, ".invalid")
 	}
-	return filepath.Join(s.Dir, strings.ReplaceAll(id, childMark, "/children/"))
+	return filepath.Join(dir, strings.ReplaceAll(id, childMark, "/children/"))
 }
 
 // Create starts a session. Nothing is on disk until its first events are flushed.

@@ -18,6 +18,7 @@ import (
 type Writer struct {
 	store Store
 	id    string
+	file  file
 
 	// queueMu is never held during I/O, so Append never waits for the disk.
 	queueMu sync.Mutex
@@ -25,7 +26,6 @@ type Writer struct {
 
 	// mu guards the rest, and keeps batches in order.
 	mu   sync.Mutex
-	file file
 	lock *flock.Flock
 	out  output // nil until there is something to write
 	// unusable is a failure that trying again cannot mend.
@@ -59,6 +59,9 @@ func (w *Writer) resume(r *reading, torn span) {
 	}
 	w.summaryStale = true // a crash may have come between the journal and its summary
 }
+
+// Path returns where the journal is, or will be once it is flushed.
+func (w *Writer) Path() string { return w.file.path() }
 
 // Append queues an event, if it is durable. It does no I/O and waits for none.
 func (w *Writer) Append(e event.Event) {
