@@ -1,0 +1,24 @@
+// Package dialects finds a dialect by its name in the settings, and lists a provider's models.
+package dialects
+
+import (
+	"fmt"
+
+	"sluice/engine/llm"
+	"sluice/engine/llm/chat"
+	"sluice/engine/llm/messages"
+	"sluice/engine/llm/responses"
+)
+
+// For returns the dialect called name. The default, for an empty name, is chat.
+func For(name string) (llm.Dialect, error) {
+	switch name {
+	case "chat", "":
+		return chat.Dialect{}, nil
+	case "responses":
+		return responses.Dialect{}, nil
+	case "messages":
+		return messages.Dialect{}, nil
+	}
+	return nil, fmt.Errorf("there is no dialect %q: choose chat, responses or messages", name)
+}

@@ -1,0 +1,122 @@
+package failure
+
+import (
+	"cmp"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"sluice/engine/llm"
+)
+
+// classify words the report as an error whose message begins with lead.
+func (r report) classify(lead string) *llm.Error {
+	code, advice := r.diagnose()
+	err := &llm.Error{Code: code, Message: lead + r.message, Retryable: advice == "", RetryAfter: r.wait}
+	if advice != "" {
+		err.Message = strings.TrimSuffix(err.Message, ".") + ". " + advice
+	}
+	if code == llm.Overflow {
+		patterns := sizePatterns()
+		err.Window = cmp.Or(r.window, firstNumber(patterns.window, r.words))
+		err.Tokens = cmp.Or(r.tokens, firstNumber(patterns.tokens, r.words))
+	}
+	return err
+}
+
+// diagnose returns the code and, if the failure is lasting, what to do about it.
+// Order matters. Statuses mislead, so codes come first; rate limits speak of
+// quotas and tokens, so they come before the failures known by their words.
+func (r report) diagnose() (code llm.Code, advice string) {
+	const (
+		pay   = "Check the account's credit and limits with the provider, or choose another model."
+		login = "Check the key: run `sluice login`, or set the provider's key variable."
+	)
+	switch {
+	case r.status == http.StatusPaymentRequired, r.coded("insufficient_quota", "billing", "exceeded_current_quota", "usage_limit_reached", "arrearage"),
+		r.says("credit balance is too low", "insufficient balance", "insufficient credits"):
+		return llm.Quota, pay
+	case r.says("request too large for") && r.says("per min"):
+		return llm.Quota, "The request is larger than the account may send in a minute. Run /compact, or have the limit raised."
+	case r.status == http.StatusTooManyRequests && !r.coded("overloaded"), r.coded("rate_limit", "ratelimit", "resource_exhausted", "too_many_requests"):
+		return llm.RateLimit, ""
+	case r.status == http.StatusUnauthorized, r.coded("authentication", "invalid_api_key", "unauthenticated"),
+		r.says("incorrect api key", "invalid api key", "api key not valid", "valid api key", "api key expired"):
+		return llm.Authentication, login
+	case r.refusesImages():
+		return llm.Rejected, "Leave the image out, or choose a model that takes it."
+	case r.overflows():
+		return llm.Overflow, "Run /compact, start a new session, or choose a model with a larger context window."
+	case r.says("--jinja"):
+		return llm.Rejected, "Start llama-server with --jinja."
+	case r.says("does not support tools", "support tool use", "--enable-auto-tool-choice"):
+		return llm.Rejected, "Choose a model that can call tools, or turn tool calls on in the server."
+	case r.says("jinja exception", "roles must alternate"):
+		return llm.Rejected, "The model's chat template refuses this conversation. Give the server another template, or choose another model."
+	case r.coded("tool_use_failed", "output_parse_failed"):
+		return llm.Malformed, "" // the model's slip, which it may not repeat
+	case r.status == http.StatusForbidden, r.coded("permission"):
+		return llm.Authentication, "Check that the key may use this model, or run `sluice login`."
+	case r.status == http.StatusNotFound, r.status == http.StatusMethodNotAllowed, r.status == http.StatusNotImplemented, r.coded("not_found"):
+		return llm.Rejected, "Check the model's name, the base URL and the dialect; `sluice doctor` tries them."
+	case r.status == http.StatusProxyAuthRequired:
+		return llm.Transport, proxyAdvice
+	case r.status == http.StatusRequestTimeout, r.status == http.StatusGatewayTimeout, r.coded("timeout", "deadline_exceeded"):
+		return llm.Timeout, ""
+	case r.status >= 500, r.status == http.StatusConflict, r.coded("overloaded"),
+		r.status == 0 && !r.coded("invalid", "bad_request", "badrequest", "content_filter", "policy"):
+		return llm.Overloaded, ""
+	case r.says("effort", "thinking", "reasoning"):
+		return llm.Rejected, "Choose another reasoning effort, or another model."
+	}
+	return llm.Rejected, "Check the model and its settings with `sluice doctor`, or take the last turn back with /undo."
+}
+
+func (r report) refusesImages() bool {
+	return r.coded("image") || r.says("mmproj", "multimodal", "multi-modal") ||
+		r.says("image", "vision ") && r.says("support", "invalid", "unknown variant", "not allowed", "not enabled", "could not", "unable to", "failed to", "exceed", "too large", "does not match")
+}
+
+func (r report) overflows() bool {
+	return r.status == http.StatusRequestEntityTooLarge ||
+		r.coded("context_length_exceeded", "exceed_context_size", "context_window_exceeded", "request_too_large") ||
+		r.says("exceeds the context window", "prompt is too long", "prompt too long", "input is too long", "maximum context length",
+			"exceeds the available context size", "exceeds the maximum number of tokens", "maximum prompt length",
+			"reduce the length of the messages", "greater than the context length", "exceeded model token limit",
+			"range of input length should be", "context window exceeds limit", "exceed context limit",
+			"longer than the maximum model length", "context length exceeded", "context size has been exceeded")
+}
+
+func (r report) coded(codes ...string) bool  { return containsAny(r.codes, codes) }
+func (r report) says(phrases ...string) bool { return containsAny(r.words, phrases) }
+
+func containsAny(text string, parts []string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
+
+// sizePatterns find the window and the request's size in the words of an overflow.
+var sizePatterns = sync.OnceValue(func() (p struct{ window, tokens *regexp.Regexp }) {
+	compile := func(forms ...string) *regexp.Regexp {
+		return regexp.MustCompile(strings.ReplaceAll(strings.Join(forms, "|"), "N", `(\d+(?:,\d{3})*)`))
+	}
+	p.window = compile(`> N`, `maximum (?:context|prompt|model) length (?:is|of) N`, `N maximum context length`,
+		`(?:context size|tokens allowed|context length) \(N`, `(?:token limit|limit of|limit is):? N`, `should be \[\d+, N`)
+	p.tokens = compile(`N tokens >`, `context limit: N`, `(?:request|token count) \(N`,
+		`(?:requested:?|requested about|resulted in|contains|request has) N`)
+	return p
+})
+
+func firstNumber(pattern *regexp.Regexp, text string) int {
+	match := pattern.FindStringSubmatch(text)
+	if match == nil {
+		return 0
+	}
+	n, err := strconv.Atoi(strings.ReplaceAll(cmp.Or(match[1:]...), ",", ""))
+	if err != nil {
+		return 0
+	}
+	return n
+}

@@ -1,0 +1,39 @@
+package failure
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"sluice/engine/llm"
+)
+
+const proxyAdvice = "Put the proxy's user and password in HTTPS_PROXY, as http://USER:PASSWORD@HOST:PORT."
+
+// Connection explains why a request to host got no response.
+func Connection(err error, host, key string) *llm.Error {
+	if wrapper, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapper.Err // its text has the whole URL, which may hold a secret
+	}
+	message := fmt.Sprintf("Cannot reach %s: %s.", host, Quote(err.Error(), key))
+	_, certificate := errors.AsType[*tls.CertificateVerificationError](err)
+	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
+	op, _ := errors.AsType[*net.OpError](err)
+	switch {
+	case certificate:
+		return Lasting(llm.Transport, message+" If a proxy or a private authority signs its certificate, name that authority's PEM file in NODE_EXTRA_CA_CERTS or SSL_CERT_FILE.")
+	case notTLS, errors.Is(err, http.ErrSchemeMismatch):
+		return Lasting(llm.Transport, message+" It does not speak TLS: begin its URL with http://.")
+	case strings.Contains(err.Error(), http.StatusText(http.StatusProxyAuthRequired)):
+		return Lasting(llm.Transport, message+" "+proxyAdvice)
+	case op != nil && op.Op == "proxyconnect":
+		message += " Check HTTPS_PROXY, HTTP_PROXY and ALL_PROXY."
+	case op != nil && op.Op == "dial":
+		message += " Check that the server is running and that the base URL is right."
+	}
+	return Passing(llm.Transport, message)
+}

@@ -1,0 +1,107 @@
+package llmtest
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"sluice/engine/llm"
+	"sluice/engine/llm/internal/stream"
+)
+
+// SSE frames each of data as an event.
+func SSE(data ...string) string { return "data: " + strings.Join(data, "\n\ndata: ") + "\n\n" }
+
+// A source is a response that is already in memory.
+type source struct{ io.Reader }
+
+func (source) Expire(time.Duration) {}
+func (source) Drain()               {}
+
+// Play decodes a response, whole and then a byte at a time, which must come to the same.
+func Play(t testing.TB, api stream.API, response string) Outcome {
+	t.Helper()
+	whole := Collect(t, api.Decode(t.Context(), llm.Endpoint{}, source{strings.NewReader(response)}))
+	slow := Collect(t, api.Decode(t.Context(), llm.Endpoint{}, source{iotest.OneByteReader(strings.NewReader(response))}))
+	if whole.String() != slow.String() {
+		t.Fatalf("whole: %s\nbyte by byte: %s", whole, slow)
+	}
+	return whole
+}
+
+// A Case is a response and its [Outcome], as a string.
+type Case struct{ Name, Response, Want string }
+
+// Run plays each case.
+func Run(t *testing.T, api stream.API, cases []Case) {
+	for _, c := range cases {
+		t.Run(c.Name, func(t *testing.T) {
+			if got := Play(t, api, c.Response); got.String() != c.Want {
+				t.Errorf("got  %s (%v)\nwant %s", got, got.Err, c.Want)
+			}
+		})
+	}
+}
+
+// Fuzz holds that any response keeps the rules, fails only with an [*llm.Error],
+// and leaves seals that make a valid request.
+func Fuzz(f *testing.F, dialect llm.Dialect, api stream.API, seeds []Case) {
+	for _, seed := range seeds {
+		f.Add(seed.Response)
+	}
+	f.Fuzz(func(t *testing.T, response string) {
+		o := Play(t, api, response)
+		if o.Err != nil && o.Failure().Code == "" {
+			t.Fatalf("the error is a %T: %v", o.Err, o.Err)
+		}
+		for i := range o.Blocks {
+			if o.Blocks[i].Kind == llm.Call {
+				o.Blocks[i].Text = "{}"
+			}
+		}
+		request := dialect.Encode(llm.Endpoint{}, llm.Request{Messages: []llm.Message{{Role: llm.Assistant, Blocks: o.Blocks}}})
+		if !gjson.ValidBytes(request) {
+			t.Fatalf("the reply goes back as %s", request)
+		}
+	})
+}
+
+// Benchmark times one delta, from the bytes of its event to its chunk.
+// The stream is opening, and then delta over and over.
+func Benchmark(b *testing.B, api stream.API, opening, delta string) {
+	b.ReportAllocs()
+	b.SetBytes(int64(len(delta)))
+	response := io.MultiReader(strings.NewReader(opening), &repeater{text: strings.Repeat(delta, 64)})
+	for chunk, err := range api.Decode(b.Context(), llm.Endpoint{}, source{response}) {
+		if err != nil {
+			b.Fatal(err)
+		}
+		if chunk.Kind == llm.Delta && !b.Loop() {
+			return
+		}
+	}
+}
+
+type repeater struct{ text, rest string }
+
+func (r *repeater) Read(p []byte) (int, error) {
+	if r.rest == "" {
+		r.rest = r.text
+	}
+	n := copy(p, r.rest)
+	r.rest = r.rest[n:]
+	return n, nil
+}
+
+// Serve starts a server for the length of the test, and returns an endpoint at it.
+func Serve(t testing.TB, handler http.HandlerFunc) llm.Endpoint {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	return llm.Endpoint{BaseURL: server.URL + "/v1", Model: "m"}
+}

@@ -1,0 +1,127 @@
+package transport
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/net/http/httpproxy"
+
+	"sluice/engine/internal/textfile"
+)
+
+// shared is the one client of the process, so that each step finds the last one's connection.
+var shared = sync.OnceValue(newClient)
+
+func newClient() *http.Client {
+	proxy := proxyFromEnvironment()
+	return &http.Client{
+		CheckRedirect: sameOrigin,
+		Transport: &router{
+			proxy: proxy,
+			plain: newTransport(proxy, nil),
+			secure: sync.OnceValues(func() (*http.Transport, error) {
+				roots, err := authorities()
+				return newTransport(proxy, &tls.Config{RootCAs: roots}), err
+			}),
+		},
+	}
+}
+
+type proxyFunc = func(*http.Request) (*url.URL, error)
+
+// A router keeps requests without TLS from paying for the certificate authorities.
+type router struct {
+	proxy  proxyFunc
+	plain  *http.Transport
+	secure func() (*http.Transport, error) // an error comes with a transport that lacks some authority
+}
+
+func (r *router) RoundTrip(req *http.Request) (*http.Response, error) {
+	if proxy, _ := r.proxy(req); req.URL.Scheme == "http" && (proxy == nil || proxy.Scheme != "https") {
+		return r.plain.RoundTrip(req)
+	}
+	secure, missing := r.secure()
+	res, err := secure.RoundTrip(req)
+	if _, distrusted := errors.AsType[*tls.CertificateVerificationError](err); distrusted && missing != nil {
+		err = fmt.Errorf("%w (%w)", err, missing)
+	}
+	return res, err
+}
+
+func newTransport(proxy proxyFunc, config *tls.Config) *http.Transport {
+	return &http.Transport{
+		Proxy:               proxy,
+		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+		TLSClientConfig:     config,
+		TLSHandshakeTimeout: 30 * time.Second,
+		ForceAttemptHTTP2:   config != nil,
+		// Pings find a connection that died while the machine slept.
+		HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+		MaxIdleConnsPerHost: 16,
+		IdleConnTimeout:     90 * time.Second,
+		ReadBufferSize:      64 << 10,
+		DisableCompression:  true, // a compressing gateway holds tokens back
+	}
+}
+
+// sameOrigin follows only the redirects that keep the request as it is and the key where it belongs.
+func sameOrigin(req *http.Request, via []*http.Request) error {
+	first := via[0]
+	if len(via) > 5 || req.Method != first.Method || req.URL.Scheme != first.URL.Scheme || req.URL.Host != first.URL.Host {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}
+
+// proxyFromEnvironment is [http.ProxyFromEnvironment] with two habits of other
+// tools: ALL_PROXY, and spaces between the names in NO_PROXY.
+func proxyFromEnvironment() proxyFunc {
+	config := httpproxy.FromEnvironment()
+	all := cmp.Or(os.Getenv("ALL_PROXY"), os.Getenv("all_proxy"))
+	config.HTTPProxy, config.HTTPSProxy = cmp.Or(config.HTTPProxy, all), cmp.Or(config.HTTPSProxy, all)
+	config.NoProxy = strings.Join(strings.Fields(config.NoProxy), ",")
+	proxy := config.ProxyFunc()
+	return func(req *http.Request) (*url.URL, error) { return proxy(req.URL) }
+}
+
+// authorities returns the system's certificate authorities and the user's extra
+// ones, or nil for the system's alone. A file that is of no use is skipped and reported.
+func authorities() (pool *x509.CertPool, skipped error) {
+	for _, variable := range []string{"NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"} {
+		path := os.Getenv(variable)
+		if path == "" {
+			continue
+		}
+		if pool == nil {
+			var err error
+			if pool, err = x509.SystemCertPool(); err != nil {
+				pool = x509.NewCertPool()
+			}
+		}
+		if err := addAuthorities(pool, path); err != nil {
+			skipped = errors.Join(skipped, fmt.Errorf("%s was skipped: %w", variable, err))
+		}
+	}
+	return pool, skipped
+}
+
+func addAuthorities(pool *x509.CertPool, path string) error {
+	text, err := textfile.Read(path)
+	if err != nil {
+		return err
+	}
+	if !pool.AppendCertsFromPEM([]byte(text)) {
+		return fmt.Errorf("%s holds no PEM certificate", path)
+	}
+	return nil
+}

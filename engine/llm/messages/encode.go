@@ -1,0 +1,141 @@
+package messages
+
+import (
+	"slices"
+	"strings"
+
+	"sluice/engine/event"
+	"sluice/engine/llm"
+	"sluice/engine/llm/internal/body"
+)
+
+const (
+	cacheMarker = `,"cache_control":{"type":"ephemeral"}`
+	maxID       = 64
+)
+
+// Encode implements [llm.Dialect].
+//
+// Three blocks are marked for the cache: the system prompt, which subagents and
+// later sessions share; the last block; and the last block of the request
+// before, since Anthropic looks only a few blocks back from a marker.
+func (Dialect) Encode(e llm.Endpoint, r llm.Request) []byte {
+	w := encoder{Buffer: body.For(r), Endpoint: e}
+	w.Raw(`{"model":`).Quote(e.Model).Raw(`,"stream":true,"max_tokens":`).Int(outputLimit(e))
+	w.thinkingOptions(r.Messages)
+	if len(r.Tools) > 0 {
+		w.Raw(`,"tools":[`)
+		for _, tool := range r.Tools {
+			w.Next(`{"name":`).Quote(tool.Name).Raw(`,"description":`).Quote(tool.Description).
+				Raw(`,"input_schema":`).Schema(tool.Schema).Raw(`}`)
+		}
+		w.Raw(`]`)
+	}
+	if strings.TrimSpace(r.System) != "" {
+		w.Raw(`,"system":[{"type":"text","text":`).Quote(r.System).Raw(cacheMarker + `}]`)
+	}
+	w.Raw(`,"messages":[`)
+	last := lastInput(r.Messages)
+	previous := lastInput(r.Messages[:lastReply(r.Messages)+1])
+	for i, message := range r.Messages {
+		w.message(message, i == last || i == previous)
+	}
+	return *w.Raw(`]}`)
+}
+
+// lastInput and lastReply return the index of the last message that is not,
+// and that is, the assistant's; or -1.
+func lastInput(messages []llm.Message) int { return lastWhere(messages, false) }
+func lastReply(messages []llm.Message) int { return lastWhere(messages, true) }
+
+func lastWhere(messages []llm.Message, assistant bool) int {
+	for i, message := range slices.Backward(messages) {
+		if (message.Role == llm.Assistant) == assistant {
+			return i
+		}
+	}
+	return -1
+}
+
+type encoder struct {
+	body.Buffer
+	llm.Endpoint
+}
+
+// message writes one message. The API itself joins neighbours of one role.
+func (w *encoder) message(message llm.Message, cached bool) {
+	blocks := body.WithoutLastThoughts(message.Blocks)
+	if len(blocks) == 0 {
+		return
+	}
+	if message.Role == llm.Assistant {
+		w.Next(`{"role":"assistant","content":[`)
+	} else {
+		w.Next(`{"role":"user","content":[`)
+	}
+	for _, block := range blocks {
+		w.block(block)
+	}
+	if cached {
+		w.Buffer = w.Buffer[:len(w.Buffer)-len(`}`)]
+		w.Raw(cacheMarker + `}`)
+	}
+	w.Raw(`]}`)
+}
+
+func (w *encoder) block(block llm.Block) {
+	switch block.Kind {
+	case llm.Text:
+		w.text(block.Text)
+	case llm.Image:
+		w.images(block.Images)
+	case llm.Reasoning:
+		w.reasoning(block)
+	case llm.Call:
+		w.Next(`{"type":"tool_use","id":`).Quote(body.ID(block.CallID, maxID)).
+			Raw(`,"name":`).Quote(body.CallName(w.Endpoint, block.Name)).Raw(`,"input":`).Raw(block.Text).Raw(`}`)
+	case llm.Result:
+		w.result(block)
+	}
+}
+
+func (w *encoder) text(text string) { w.Next(`{"type":"text","text":`).Quote(text).Raw(`}`) }
+
+func (w *encoder) images(images []event.Part) {
+	for _, image := range images {
+		w.Next(`{"type":"image","source":{"type":"base64","media_type":`).Quote(image.MIME).Raw(`,"data":`).Quote(image.Data).Raw(`}}`)
+	}
+}
+
+func (w *encoder) reasoning(block llm.Block) {
+	if !w.sendsBack(block) {
+		return
+	}
+	if data, ok := strings.CutPrefix(block.Seal, redacted); ok {
+		w.Next(`{"type":"redacted_thinking","data":`).Quote(data).Raw(`}`)
+		return
+	}
+	w.Next(`{"type":"thinking","thinking":`).Quote(block.Text).Raw(`,"signature":`).Quote(block.Seal[len(signed):]).Raw(`}`)
+}
+
+// sendsBack reports whether block is reasoning that the server will take.
+// Servers that sign nothing take it unsigned; Claude does not.
+func (w *encoder) sendsBack(block llm.Block) bool {
+	sealed := strings.HasPrefix(block.Seal, signed) || strings.HasPrefix(block.Seal, redacted)
+	return block.Kind == llm.Reasoning && sealed && (block.Seal != signed || !isClaude(w.Endpoint))
+}
+
+func (w *encoder) result(block llm.Block) {
+	w.Next(`{"type":"tool_result","tool_use_id":`).Quote(body.ID(block.CallID, maxID))
+	if block.IsError {
+		w.Raw(`,"is_error":true`)
+	}
+	if len(block.Images) == 0 {
+		w.Raw(`,"content":`).Quote(body.ResultText(block)).Raw(`}`)
+		return
+	}
+	w.Raw(`,"content":[`)
+	w.text(body.ResultText(block))
+	w.images(block.Images)
+	w.Raw(`]}`)
+}

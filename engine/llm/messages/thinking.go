@@ -1,0 +1,93 @@
+package messages
+
+import (
+	"slices"
+	"strings"
+
+	"sluice/engine/llm"
+)
+
+// minBudget is the smallest thinking budget that the API takes.
+const minBudget = 1024
+
+func isClaude(e llm.Endpoint) bool {
+	return e.Flavor == "anthropic" || strings.Contains(e.Model, "claude")
+}
+
+// named reports whether the model's name has one of parts, with dots read as dashes.
+func named(e llm.Endpoint, parts ...string) bool {
+	name := strings.ReplaceAll(e.Model, ".", "-") + "-"
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(name, part) })
+}
+
+// outputLimit returns max_tokens, which is required and may not pass the model's own limit.
+func outputLimit(e llm.Endpoint) int {
+	switch {
+	case e.MaxOutput > 0:
+		return e.MaxOutput
+	case named(e, "claude-3-haiku", "claude-3-opus"):
+		return 4096
+	case named(e, "claude-3-5-"):
+		return 8192
+	case isClaude(e), e.Flavor == "minimax":
+		return 32000
+	}
+	return 16384
+}
+
+// adaptive reports whether the model is told an effort, as Claude is since 4.6.
+// Earlier ones, and other makers' models, are given a budget of tokens.
+func adaptive(e llm.Endpoint) bool {
+	return isClaude(e) && !named(e, "claude-3", "-4-0-", "-4-1-", "-4-5-", "-4-5@", "-4-1@", "-4-2025", "-4@") && !strings.HasSuffix(e.Model, "-4")
+}
+
+func (w *encoder) thinkingOptions(history []llm.Message) {
+	switch {
+	case w.Effort == "":
+	case w.Effort == "none":
+		w.Raw(`,"thinking":{"type":"disabled"}`)
+	case adaptive(w.Endpoint):
+		effort := w.Effort
+		if effort == "minimal" {
+			effort = "low"
+		}
+		w.Raw(`,"thinking":{"type":"adaptive","display":"summarized"},"output_config":{"effort":`).Quote(effort).Raw(`}`)
+	default:
+		// A quarter of the output is kept for the answer.
+		if tokens := min(budget(w.Effort), outputLimit(w.Endpoint)/4*3); tokens >= minBudget && w.mayThink(history) {
+			w.Raw(`,"thinking":{"type":"enabled","budget_tokens":`).Int(tokens).Raw(`}`)
+		}
+	}
+}
+
+func budget(effort string) int {
+	switch effort {
+	case "minimal":
+		return minBudget
+	case "low":
+		return 4000
+	case "medium":
+		return 10000
+	case "high":
+		return 16000
+	case "xhigh":
+		return 24000
+	}
+	return 48000
+}
+
+// mayThink reports whether a budget is allowed now. With one, Claude refuses a
+// run of tool calls that did not begin with its own thinking, as after a change of model.
+func (w *encoder) mayThink(history []llm.Message) bool {
+	began := true
+	for i, message := range slices.Backward(history) {
+		if message.Role != llm.Assistant {
+			continue
+		}
+		if i+1 == len(history) || history[i+1].Role == llm.User {
+			break // an answer: the run began after it
+		}
+		began = w.sendsBack(message.Blocks[0])
+	}
+	return began || !isClaude(w.Endpoint)
+}
