@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"syscall"
 
 	"sluice/engine/config/internal/tree"
 	"sluice/engine/llm"
@@ -72,7 +73,7 @@ func (s Source) Save(a Account) error {
 // Logout removes the stored keys.
 func (s Source) Logout() error {
 	path := under(s.ConfigDir(), keysName)
-	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil
 	}
 	return s.locked(func() (err error) {

@@ -35,6 +35,8 @@ type file struct {
 	// good is the latest text that had no fault, if hasGood.
 	good    string
 	hasGood bool
+	// excused says that sluice has started, so that a fault can no longer stop it.
+	excused bool
 }
 
 // content is a file's text, which is empty if it is absent, or why it cannot be read.

@@ -47,10 +47,11 @@ func (l *Live) refresh() *merged {
 	}
 	m := merge(l.src, l.project, l.files)
 	for i := range l.files {
-		// A broken file that sluice started in spite of must not stop it later.
-		if f := &l.files[i]; !m.fatal && (m.faults[i] == nil || !f.hasGood) {
+		f := &l.files[i]
+		if m.faults[i] == nil && !m.fatal {
 			f.good, f.hasGood = f.text, true
 		}
+		f.excused = !m.fatal
 	}
 	l.last = &m
 	return l.last

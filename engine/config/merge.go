@@ -71,7 +71,7 @@ func (m *merged) judge(files []file, layers []layer, everTrusted bool) {
 		case fault == nil:
 		case f.hasGood:
 			m.err = cmp.Or(m.err, fault)
-		case f.inProject && !everTrusted:
+		case f.inProject && !everTrusted, f.excused:
 			layers[i] = layers[i].narrowing()
 			m.Warnings = append(m.Warnings, fault.Error()+" (the file is not in force, except for any deny and ask rules that could be read)")
 		case !m.fatal:

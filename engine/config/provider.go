@@ -85,23 +85,34 @@ func (ps *providers) split(choice string) (p provider, id string, ok bool) {
 	return p, id, true
 }
 
-// key returns p's key and where it came from. A stored key goes only to the address that it was stored for.
+// key returns p's key and where it came from.
 func (ps *providers) key(p provider) (key, origin string) {
-	variables := p.keyVariables
-	if p.id == envProvider {
+	variables, stored := p.keyVariables, ps.storedKey(p)
+	switch {
+	case p.id == envProvider:
 		variables = append([]string{"SLUICE_API_KEY"}, variables...)
+	case stored != "" && p.id != p.flavor && slices.Equal(variables, presetNamed(p.flavor).KeyVariables):
+		variables = nil // a second account with a provider: the usual variable is the first one's
 	}
 	for _, name := range variables {
 		if key := strings.TrimSpace(ps.env.get(name)); key != "" {
 			return key, name
 		}
 	}
+	if stored == "" {
+		return "", ""
+	}
+	return stored, ps.keysPath
+}
+
+// storedKey returns the key that was stored for p, if p is still at the same address.
+func (ps *providers) storedKey(p provider) string {
 	for _, stored := range ps.keys {
 		if stored.baseURL == p.baseURL && (stored.provider == p.id || p.id == envProvider) {
-			return stored.key, ps.keysPath
+			return stored.key
 		}
 	}
-	return "", ""
+	return ""
 }
 
 func (ps *providers) usable(p provider) bool {
