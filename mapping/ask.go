@@ -37,11 +37,11 @@ func (c *card) question(ask event.AskOpened) look {
 	if resolved != nil {
 		q.locations = resolved
 	}
-	if c.isQuestion(ask) {
-		return q
+	if c.key == askKey(ask.AskID) {
+		return q // the ask's own card says it all
 	}
 	var subject []wire.ToolContent
-	switch tool := toolNamed(q.name); {
+	switch tool := c.tool(); {
 	case len(ask.Changes) > 0:
 		subject = diffs(cwd, ask.Changes)
 	case tool.kind == wire.KindExecute:
@@ -88,8 +88,5 @@ func (t *thread) closeAsk(closed event.AskClosed) {
 func (t *thread) askedAbout(ask event.AskOpened) *card {
 	return cmp.Or(t.open[askKey(ask.AskID)], t.open[ask.ToolCallID])
 }
-
-// isQuestion tells an ask's own card from a call's.
-func (c *card) isQuestion(ask event.AskOpened) bool { return c.key == askKey(ask.AskID) }
 
 func askKey(askID string) string { return "ask-" + askID }

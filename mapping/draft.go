@@ -1,7 +1,6 @@
 package mapping
 
 import (
-	"cmp"
 	"strings"
 
 	"sluice/engine/event"
@@ -52,7 +51,7 @@ func (c *card) extend(delta string) {
 	d.text.WriteString(delta)
 	d.fields.Feed(delta)
 	whole := 0
-	for _, key := range toolNamed(c.look.name).fields {
+	for _, key := range c.tool().fields {
 		if d.fields.Field(key).Whole {
 			whole++
 		}
@@ -81,69 +80,3 @@ func (c *card) settle(arguments string) {
 	c.arguments, c.look.input = arguments, rawInput(arguments)
 	c.describe()
 }
-
-// commit shows a call that will be approved or denied. It returns nil if the call has ended.
-func (t *thread) commit(id, name, arguments string) *card {
-	c := t.call(id, name)
-	if c == nil {
-		return nil
-	}
-	c.settle(cmp.Or(arguments, c.arguments, c.draft.text.String(), "{}"))
-	c.flush()
-	if !c.committed {
-		c.committed = true
-		t.note(c.label().markdown())
-	}
-	return c
-}
-
-// call returns a call's card, opening one if this is the first word of the call.
-// It returns nil if the call has ended.
-func (t *thread) call(id, name string) *card {
-	c := t.open[id]
-	switch {
-	case c == nil && t.closed[id]:
-		return nil
-	case c == nil:
-		c = t.newCard(id)
-		// An editor attaches a terminal only to a card that is being announced.
-		c.terminal = t.m.client.Terminal && name == "bash"
-	case c.look.name != "" || name == "":
-		return c
-	}
-	c.look.name = name
-	c.describe()
-	return c
-}
-
-// running is call for an event that only a committed call can have.
-func (t *thread) running(id string) *card {
-	if c := t.open[id]; c != nil && !c.committed {
-		return t.commit(id, "", "")
-	}
-	c := t.call(id, "")
-	if c != nil {
-		c.committed = true
-	}
-	return c
-}
-
-// describe makes the card look as the arguments so far suggest.
-func (c *card) describe() {
-	tool, args := toolNamed(c.look.name), c.args()
-	c.look.kind, c.look.title = tool.kind, c.label().title(tool.kind)
-	c.look.locations = nil
-	if tool.locations != nil {
-		c.look.locations = tool.locations(args)
-	}
-	c.setContent()
-	if tool.preview != nil {
-		c.setContent(tool.preview(args)...)
-	}
-}
-
-func (c *card) args() arguments {
-	return arguments{tool: c.look.name, cwd: c.thread.m.cwd, fields: &c.draft.fields}
-}
-
-func (c *card) label() label { return toolNamed(c.look.name).label(c.args()) }

@@ -45,7 +45,7 @@ func retryNotice(failed event.AttemptFailed) event.Notice {
 	notice := event.Notice{Severity: event.Warning, Title: oneLine(title + ": " + why)}
 	notice.Detail = fmt.Sprintf("Attempt %d failed: %s", failed.Attempt, why)
 	if failed.Discarded != "" {
-		notice.Detail += "\n\nThe unfinished reply above was discarded."
+		notice.Detail += "\nThe unfinished reply above was discarded."
 	}
 	return notice
 }

@@ -27,7 +27,7 @@ func (c *card) finish(result event.ToolResult) {
 		c.close(status, wire.TerminalMeta{Output: c.print(c.output.unseen(result)), Exit: c.exit(result)})
 		return
 	}
-	c.setContent(resultContent(toolNamed(c.look.name), cwd, result)...)
+	c.setContent(resultContent(c.tool(), cwd, result)...)
 	c.close(status, wire.TerminalMeta{})
 }
 

@@ -26,6 +26,9 @@ func (m *Mapper) describeSession(payload event.Payload) {
 			mark = wire.HistoryMark{Restored: p.Turns}
 		}
 		m.root.send(wire.InfoUpdate{Mark: mark})
+		if p.Window > 0 {
+			m.root.send(wire.UsageUpdate{Used: p.Used, Size: p.Window})
+		}
 	case event.Usage:
 		if !p.Summary {
 			m.root.send(wire.UsageUpdate{Used: p.Input + p.Output, Size: p.Window})

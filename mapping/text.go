@@ -101,7 +101,9 @@ func markdown(text string) []wire.ToolContent {
 	return []wire.ToolContent{wire.TextBlock(text)}
 }
 
-func plainText(text string) []wire.ToolContent { return markdown(escape(text)) }
+func plainText(text string) []wire.ToolContent {
+	return markdown(strings.ReplaceAll(escape(text), "\n", "  \n")) // two spaces keep a line break
+}
 
 func codeBlock(language, text string) []wire.ToolContent {
 	if text == "" {

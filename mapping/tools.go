@@ -12,12 +12,10 @@ import (
 
 // Title describes a call in one short line of plain text, safe to print on a
 // terminal. The arguments may be unfinished or invalid.
-func Title(name, arguments, cwd string) string { return labelOf(name, arguments, cwd).plain() }
-
-func labelOf(name, text, cwd string) label {
+func Title(name, arguments, cwd string) string {
 	var fields partialjson.Parser
-	fields.Feed(text)
-	return toolNamed(name).label(arguments{name, cwd, &fields})
+	fields.Feed(arguments)
+	return toolNamed(name).label(args{name, cwd, &fields}).plain()
 }
 
 // A tool says how calls of one name are shown. Its functions must
@@ -26,9 +24,9 @@ type tool struct {
 	kind wire.ToolKind
 	// fields are the arguments whose completion is shown at once.
 	fields    []string
-	label     func(arguments) label
-	locations func(arguments) []wire.Location    // may be nil
-	preview   func(arguments) []wire.ToolContent // may be nil
+	label     func(args) label
+	locations func(args) []wire.Location    // may be nil
+	preview   func(args) []wire.ToolContent // may be nil
 	// answer shows a successful result's text; nil means in a code block.
 	answer func(text string) []wire.ToolContent
 }
@@ -70,16 +68,16 @@ var builtins = sync.OnceValue(func() map[string]*tool {
 	}
 })
 
-func fieldLabel(verb, key string) func(arguments) label {
-	return func(a arguments) label { return label{words: verb, subject: a.whole(key)} }
+func fieldLabel(verb, key string) func(args) label {
+	return func(a args) label { return label{words: verb, subject: a.whole(key)} }
 }
 
-func fileLabel(verb string) func(arguments) label {
-	return func(a arguments) label { return label{words: verb, subject: relative(a.cwd, a.whole("file_path"))} }
+func fileLabel(verb string) func(args) label {
+	return func(a args) label { return label{words: verb, subject: relative(a.cwd, a.whole("file_path"))} }
 }
 
-func searchLabel(verb string) func(arguments) label {
-	return func(a arguments) label {
+func searchLabel(verb string) func(args) label {
+	return func(a args) label {
 		place := relative(a.cwd, a.whole("path"))
 		if place == "" || place == "." {
 			place = a.whole("glob")
@@ -88,14 +86,14 @@ func searchLabel(verb string) func(arguments) label {
 	}
 }
 
-func commandLabel(a arguments) label {
+func commandLabel(a args) label {
 	if command := a.soFar("command"); strings.TrimSpace(command) != "" {
 		return label{subject: command}
 	}
 	return label{words: "Run a command"}
 }
 
-func jobLabel(a arguments) label {
+func jobLabel(a args) label {
 	verb := "Check job"
 	switch a.whole("action") {
 	case "wait":
@@ -109,15 +107,15 @@ func jobLabel(a arguments) label {
 	return label{words: verb}
 }
 
-func todoLabel(arguments) label { return label{words: "Update the plan"} }
+func todoLabel(args) label { return label{words: "Update the plan"} }
 
 func shownByPlan(string) []wire.ToolContent { return nil }
 
-func subagentLabel(a arguments) label {
+func subagentLabel(a args) label {
 	return label{words: cmp.Or(strings.TrimSpace(a.whole("description")), "Run a subagent")}
 }
 
-func otherLabel(a arguments) label {
+func otherLabel(a args) label {
 	if rest, ok := strings.CutPrefix(a.tool, "mcp__"); ok {
 		if server, name, ok := strings.Cut(rest, "__"); ok {
 			return label{words: server + ":", subject: name}
@@ -126,21 +124,21 @@ func otherLabel(a arguments) label {
 	return label{words: "Call", subject: cmp.Or(a.tool, "tool")}
 }
 
-func fileLocation(a arguments) []wire.Location {
+func fileLocation(a args) []wire.Location {
 	return appendLocation(nil, a.cwd, a.whole("file_path"), a.line("offset"))
 }
 
 // writePreview shows a new file, as the old text is not known before the ask or the result.
-func writePreview(a arguments) []wire.ToolContent {
+func writePreview(a args) []wire.ToolContent {
 	return diffPreview(a, wire.Diff{NewText: a.soFar("content"), Created: true})
 }
 
-func editPreview(a arguments) []wire.ToolContent {
+func editPreview(a args) []wire.ToolContent {
 	return diffPreview(a, wire.Diff{OldText: a.soFar("old_string"), NewText: a.soFar("new_string")})
 }
 
 // diffPreview falls back on a code block while there is no path, which a diff must have.
-func diffPreview(a arguments, diff wire.Diff) []wire.ToolContent {
+func diffPreview(a args, diff wire.Diff) []wire.ToolContent {
 	diff.Path = absolute(a.cwd, a.whole("file_path"))
 	if diff.Path == "" || diff.OldText == "" && diff.NewText == "" {
 		return codeBlock("", diff.NewText)
@@ -148,9 +146,9 @@ func diffPreview(a arguments, diff wire.Diff) []wire.ToolContent {
 	return []wire.ToolContent{diff}
 }
 
-func patchPreview(a arguments) []wire.ToolContent { return codeBlock("diff", a.soFar("patch")) }
+func patchPreview(a args) []wire.ToolContent { return codeBlock("diff", a.soFar("patch")) }
 
-func patchLabel(a arguments) label {
+func patchLabel(a args) label {
 	switch paths := patchPaths(a); len(paths) {
 	case 0:
 		return label{words: "Apply a patch"}
@@ -162,7 +160,7 @@ func patchLabel(a arguments) label {
 }
 
 // patchLocations gives only the file being written, which is where an editor follows to.
-func patchLocations(a arguments) []wire.Location {
+func patchLocations(a args) []wire.Location {
 	paths := patchPaths(a)
 	if len(paths) == 0 {
 		return nil
@@ -171,7 +169,7 @@ func patchLocations(a arguments) []wire.Location {
 }
 
 // patchPaths lists the files whose header lines have arrived whole.
-func patchPaths(a arguments) (paths []string) {
+func patchPaths(a args) (paths []string) {
 	for line := range strings.Lines(a.soFar("patch")) {
 		if !strings.HasPrefix(line, "*** ") || !strings.HasSuffix(line, "\n") {
 			continue
