@@ -59,7 +59,7 @@ func parseRule(text string) (Rule, error) {
 }
 
 func (d *decoder) hooks(n *tree.Node) {
-	events := []string{"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PreCompact", "Stop"}
+	events := []string{"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PreCompact", "Stop", "SubagentStop"}
 	for _, list := range d.fields(n, events...) {
 		if !slices.Contains(events, list.Key) {
 			continue

@@ -60,7 +60,9 @@ func (s Source) files(folders []string) []file {
 	var files []file
 	add := func(f file) {
 		// In the home folder, the user's own files would pass for a project's as well.
-		same := func(other file) bool { return realPath(other.path) == f.path }
+		same := func(own file) bool {
+			return !own.inProject && filepath.Base(own.path) == filepath.Base(f.path) && realPath(own.path) == realPath(f.path)
+		}
 		if f.path != "" && (!f.inProject || !slices.ContainsFunc(files, same)) {
 			files = append(files, f)
 		}

@@ -128,10 +128,8 @@ func (ps *providers) settle() string {
 		}
 	}
 	p, id := ps.preferred()
-	if ps.home = p.id; id == "" && len(p.models) > 0 {
-		id = p.models[0].id
-	}
-	return p.choice(id)
+	ps.home = p.id
+	return p.choice(p.orDefault(id))
 }
 
 // preferred returns the default provider, and the model asked of it if any.
@@ -172,6 +170,14 @@ func (p provider) model(id string) model {
 	return model{}
 }
 
+// orDefault returns id or, if that is empty, the provider's first model.
+func (p provider) orDefault(id string) string {
+	if id == "" && len(p.models) > 0 {
+		return p.models[0].id
+	}
+	return id
+}
+
 func (p provider) choice(id string) string {
 	if p.id == envProvider || id == "" {
 		return id
@@ -190,7 +196,7 @@ func (s Settings) resolve(choice string) (provider, string) {
 	if p.id == home.id {
 		p.dialect = cmp.Or(s.providers.dialect, p.dialect)
 	}
-	return p, id
+	return p, p.orDefault(id)
 }
 
 // Endpoint says how to reach a choice of model; "" is the default. It fills in

@@ -1,0 +1,85 @@
+// Package setup has the two commands that get sluice working: login and doctor.
+package setup
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+	"unicode"
+
+	"sluice/engine/event"
+	"sluice/engine/llm"
+	"sluice/engine/llm/dialects"
+)
+
+const (
+	listWait = 20 * time.Second
+	// replyWait leaves a local server time to load its model.
+	replyWait = 2 * time.Minute
+)
+
+// parseFlags prints the usage for -h, and leaves any other error to the caller.
+func parseFlags(flags *flag.FlagSet, usage string, args []string, stdout io.Writer) error {
+	flags.SetOutput(io.Discard)
+	err := flags.Parse(args)
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		fmt.Fprint(stdout, usage)
+		return err
+	case err != nil:
+		return fmt.Errorf("%w; see `sluice %s -h`", err, flags.Name())
+	case flags.NArg() > 0: // not quoted: it may be a key
+		return fmt.Errorf("%s takes only flags; see `sluice %[1]s -h`", flags.Name())
+	}
+	return nil
+}
+
+func listModels(ctx context.Context, endpoint llm.Endpoint) ([]dialects.Model, error) {
+	ctx, cancel := context.WithTimeout(ctx, listWait)
+	defer cancel()
+	return dialects.Models(ctx, endpoint)
+}
+
+// tryRequest asks the model for a word and hangs up when the answer starts. It
+// offers a tool, because a server that refuses tools is of no use to an agent.
+func tryRequest(ctx context.Context, endpoint llm.Endpoint) error {
+	dialect, err := dialects.For(endpoint.Dialect)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, replyWait)
+	defer cancel()
+	request := llm.Request{
+		System:   "This is a test of the connection.",
+		Tools:    []event.ToolSpec{{Name: "wait", Description: "Does nothing.", Schema: []byte(`{"type":"object","properties":{"reason":{"type":"string"}}}`)}},
+		Messages: []llm.Message{{Role: llm.User, Blocks: []llm.Block{{Kind: llm.Text, Text: "Reply with the word OK."}}}},
+	}
+	for chunk, err := range dialect.Stream(ctx, endpoint, request) {
+		if errors.Is(err, context.DeadlineExceeded) {
+			return fmt.Errorf("%s did not answer within %v", endpoint.BaseURL, replyWait)
+		}
+		if err != nil || chunk.Kind != llm.Start {
+			return err
+		}
+	}
+	return nil
+}
+
+func hasCode(err error, code llm.Code) bool {
+	failure, ok := errors.AsType[*llm.Error](err)
+	return ok && failure.Code == code
+}
+
+// printable keeps a server's words from acting on the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}

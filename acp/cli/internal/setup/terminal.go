@@ -1,0 +1,87 @@
+package setup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+)
+
+var errCancelled = errors.New("cancelled; nothing was saved")
+
+// A terminal asks the user questions.
+type terminal struct {
+	fd     int
+	editor *term.Terminal
+}
+
+// newTerminal returns nil unless stdin is a terminal.
+func newTerminal(stdin io.Reader, stdout io.Writer) *terminal {
+	file, ok := stdin.(*os.File)
+	if !ok || !term.IsTerminal(int(file.Fd())) {
+		return nil
+	}
+	t := &terminal{fd: int(file.Fd())}
+	t.editor = term.NewTerminal(struct {
+		io.Reader
+		io.Writer
+	}{stdin, stdout}, "")
+	if width, height, err := term.GetSize(t.fd); err == nil && width > 0 {
+		_ = t.editor.SetSize(width, height) // there is nothing to redraw yet
+	}
+	return t
+}
+
+// ask returns the user's answer, or usual if they just press Enter.
+func (t *terminal) ask(ctx context.Context, question, usual string) (string, error) {
+	if usual != "" {
+		question += " [" + usual + "]"
+	}
+	t.editor.SetPrompt(question + ": ")
+	answer, err := t.read(ctx, t.editor.ReadLine)
+	return cmp.Or(answer, usual), err
+}
+
+// askSecret does not show what is typed.
+func (t *terminal) askSecret(ctx context.Context, question string) (string, error) {
+	return t.read(ctx, func() (string, error) { return t.editor.ReadPassword(question + ": ") })
+}
+
+// read turns echo off before the prompt shows, so that not even a quick paste appears.
+func (t *terminal) read(ctx context.Context, readLine func() (string, error)) (string, error) {
+	state, err := term.MakeRaw(t.fd)
+	if err != nil {
+		return "", fmt.Errorf("cannot use the terminal: %w", err)
+	}
+	defer func() { _ = term.Restore(t.fd, state) }() // it fails only if the terminal is gone
+	return await(ctx, readLine)
+}
+
+// await gives up on a read when ctx ends. Reads of standard input cannot be
+// interrupted, so the goroutine then lasts until the process exits, which is next.
+func await(ctx context.Context, read func() (string, error)) (string, error) {
+	var text string
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		text, err = read()
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return "", errCancelled
+	case err := <-done:
+		if errors.Is(err, io.EOF) { // Ctrl-C or Ctrl-D
+			return "", errCancelled
+		}
+		if errors.Is(err, term.ErrPasteIndicator) {
+			err = nil
+		}
+		return strings.TrimSpace(text), err
+	}
+}
