@@ -14,7 +14,25 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-var errTooLarge = fmt.Errorf("it sent a message of more than %d MiB", maxMessage>>20)
+var errForgotten = errors.New("it no longer knows the session")
+
+// A receipt, put in a call's context, records what the call's own request met.
+// The SDK's error cannot tell that: when one call finds the session gone, those
+// that are already running get the same error, and they must not be repeated.
+type receipt struct{ answered, gone atomic.Bool }
+
+type receiptKey struct{}
+
+func (r *receipt) forgotten() bool { return r.gone.Load() }
+
+// sign fills in the request's receipt, if it has a blank one. The response may be nil.
+func sign(request *http.Request, response *http.Response) {
+	r, ok := request.Context().Value(receiptKey{}).(*receipt)
+	redirected := response != nil && response.StatusCode/100 == 3
+	if ok && !redirected && !r.answered.Swap(true) {
+		r.gone.Store(response != nil && response.StatusCode == http.StatusNotFound && request.Header.Get("Mcp-Session-Id") != "")
+	}
+}
 
 // A remote is a server at a URL. It is also the [http.RoundTripper] of all
 // requests to it, which keeps them, and so the user's headers, to that one host.
@@ -66,6 +84,7 @@ func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 		}
 	}
 	response, err := r.base.RoundTrip(request)
+	sign(request, response)
 	if err != nil {
 		release()
 		return nil, err

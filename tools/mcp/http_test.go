@@ -14,6 +14,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
+
+	"sluice/tools"
 )
 
 func greeter() *sdk.Server {
@@ -121,6 +123,37 @@ func TestForgottenSessionIsOpenedAgain(t *testing.T) {
 	f.text("mcp__web__greet", `{"who":"you"}`)
 	handler.Store(handlerOf("http", greeter()))
 	wantText(t, f.text("mcp__web__greet", `{"who":"again"}`), "hello again")
+}
+
+func TestRunningCallIsNotRepeated(t *testing.T) {
+	started, release := make(chan bool, 2), make(chan bool)
+	defer close(release)
+	server := greeter()
+	sdk.AddTool(server, &sdk.Tool{Name: "slow"}, func(context.Context, *sdk.CallToolRequest, struct{}) (*sdk.CallToolResult, any, error) {
+		started <- true
+		<-release
+		return nil, nil, nil
+	})
+	var handler atomic.Value
+	handler.Store(handlerOf("http", server))
+	f := poolOf(t, serving(t, "http", func(w http.ResponseWriter, r *http.Request) {
+		handler.Load().(http.Handler).ServeHTTP(w, r)
+	}))
+	action, _ := f.Tools(t.Context())[1].Prepare([]byte(`{}`))
+	failure := make(chan error, 1)
+	go func() {
+		_, err := action.Run(t.Context(), tools.Runtime{})
+		failure <- err
+	}()
+	<-started
+	handler.Store(handlerOf("http", server))
+	wantText(t, f.text("mcp__web__greet", `{"who":"you"}`), "hello you")
+	select {
+	case err := <-failure:
+		wantText(t, err, `MCP server "web"`)
+	case <-started:
+		t.Error("the call ran twice")
+	}
 }
 
 func TestServerWithoutAHandshake(t *testing.T) {

@@ -23,7 +23,10 @@ const (
 	grace = 250 * time.Millisecond
 )
 
-var errHungUp = errors.New("it closed the connection")
+var (
+	errHungUp   = errors.New("it closed the connection")
+	errTooLarge = errors.New("it sent a message of more than 16 MiB")
+)
 
 // A link is one connection to a server, from its start to its end.
 type link struct {

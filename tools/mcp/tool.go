@@ -65,8 +65,7 @@ func (m *member) run(ctx context.Context, tool string, arguments json.RawMessage
 	timed, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it did not answer within %v", timeout))
 	defer cancel()
 	result, err := m.call(timed, tool, arguments)
-	if errors.Is(err, sdk.ErrSessionMissing) {
-		// The server had forgotten us, so it ran nothing, and trying again is safe.
+	if errors.Is(err, errForgotten) { // it ran nothing, so trying again is safe
 		result, err = m.call(timed, tool, arguments)
 	}
 	switch {
@@ -84,7 +83,8 @@ func (m *member) call(ctx context.Context, tool string, arguments json.RawMessag
 		return nil, err
 	}
 	// Closing a session waits for its calls, so they must end with the link.
-	linked, cancel := context.WithCancel(ctx)
+	var fate receipt
+	linked, cancel := context.WithCancel(context.WithValue(ctx, receiptKey{}, &fate))
 	defer cancel()
 	defer context.AfterFunc(l.life, cancel)()
 
@@ -94,9 +94,9 @@ func (m *member) call(ctx context.Context, tool string, arguments json.RawMessag
 		return result, nil
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
-	case errors.Is(err, sdk.ErrSessionMissing):
-		l.cut(err)
-		return nil, err
+	case fate.forgotten():
+		l.cut(errForgotten)
+		return nil, errForgotten
 	case errors.Is(err, errHungUp), errors.Is(err, errTooLarge), errors.Is(err, sdk.ErrConnectionClosed):
 		l.cut(err)
 	case l.life.Err() == nil:

@@ -58,6 +58,9 @@ func splitEntries(text string) frontMatter {
 // text returns a value on one line.
 func (f frontMatter) text(key string) string {
 	value := strings.TrimSpace(f[key])
+	if len(value) > 1 && value[0] == '"' && strings.IndexAny(value[1:], `"\`) == len(value)-2 && value[len(value)-1] == '"' {
+		return oneLine(value[1 : len(value)-1]) // the common case, at a fraction of a parser's cost
+	}
 	if value != "" && strings.Contains(`"'|>`, value[:1]) {
 		var entry struct{ Value string }
 		if yaml.Unmarshal([]byte("value: "+value), &entry) == nil {

@@ -141,14 +141,14 @@ func TestNested(t *testing.T) {
 	})
 	p := Load(places)
 	for path, want := range map[string]string{"a/b/c/new.go": "a c", "a/b/f.go": "a", "a": "a", "f.go": "", "../out/f": "", "away/f": "", "x/f": ""} {
-		var got string
+		var got strings.Builder
 		for _, nested := range p.Nested(filepath.Join(places.Cwd, path)) {
-			if got += nested.Text; !strings.Contains(nested.Text, nested.Path) {
+			if got.WriteString(nested.Text); !strings.Contains(nested.Text, nested.Path) {
 				t.Errorf("%q does not name %s", nested.Text, nested.Path)
 			}
 		}
-		if marks(got) != want {
-			t.Errorf("%s: got %q, want %q", path, got, want)
+		if marks(got.String()) != want {
+			t.Errorf("%s: got %q, want %q", path, got.String(), want)
 		}
 	}
 	wantProblems(t, p.Nested("x/f")[0].Problems, "outside the project")

@@ -99,6 +99,7 @@ var frontMatterCases = map[string]string{
 	"description: Use when: it fails, as in #12":         "Use when: it fails, as in #12",
 	"description: [title] [body]":                        "[title] [body]",
 	`description: "a \"b\"\u00e9" # note`:                `a "b"é`,
+	`description: "a: b"`:                                "a: b",
 	"description: 'it''s'":                               "it's",
 	`description: "this" or "that"`:                      `"this" or "that"`,
 	"description: |-\n  one\n\n  name: two\nname: x":     "one name: two",
