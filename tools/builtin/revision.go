@@ -22,8 +22,10 @@ type revision struct {
 	// begin as no change. It returns what the model is told on success.
 	revise func(edits []workspace.Edit) (string, error)
 
-	previewed bool
-	shown     []event.Change
+	// What came of the preview, if there was one.
+	previewed  bool
+	shown      []event.Change
+	previewErr error
 }
 
 func (r *revision) action(needs ...tools.Need) tools.Action {
@@ -49,21 +51,21 @@ func (r *revision) plan(ctx context.Context) (edits []workspace.Edit, report str
 }
 
 func (r *revision) preview(ctx context.Context) ([]event.Change, error) {
-	r.previewed, r.shown = true, nil
 	edits, _, err := r.plan(ctx)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = r.files.workspace.Check(edits)
 	}
-	for _, edit := range edits {
-		if err := r.files.workspace.Check(edit); err != nil {
-			return nil, err
-		}
+	if err == nil {
+		r.shown = changesOf(edits)
 	}
-	r.shown = changesOf(edits)
-	return r.shown, nil
+	r.previewed, r.previewErr = true, err
+	return r.shown, err
 }
 
 func (r *revision) run(ctx context.Context, _ tools.Runtime) (tools.Output, error) {
+	if r.previewErr != nil {
+		return tools.Output{}, r.previewErr
+	}
 	unlock, err := workspace.Lock(ctx, r.paths...)
 	if err != nil {
 		return tools.Output{}, err

@@ -24,17 +24,7 @@ func Apply(s string, hunks []Hunk) (string, error) {
 	}
 	var splices []text.Splice
 	for i, hunk := range hunks {
-		at := places[i].line
-		for _, line := range hunk.Lines {
-			switch start := file.starts[at]; line[0] {
-			case '+':
-				splices = append(splices, text.Splice{Start: start, End: start, New: line[1:] + "\n"})
-				continue
-			case '-':
-				splices = append(splices, text.Splice{Start: start, End: file.starts[at+1]})
-			}
-			at++
-		}
+		splices = append(splices, hunk.splices(file.starts[places[i].line:])...)
 	}
 	if s = text.Apply(s, splices); open {
 		s = strings.TrimSuffix(s, lastLineEnd(s))
@@ -47,6 +37,27 @@ func lastLineEnd(s string) string {
 		return "\r\n"
 	}
 	return "\n"
+}
+
+// splices gives one for each run of changed lines, given where the hunk's lines start.
+func (h Hunk) splices(starts []int) (splices []text.Splice) {
+	var added strings.Builder
+	first, at := 0, 0 // the run's first line, and the line after it
+	for _, line := range append(slices.Clip(h.Lines), " ") {
+		switch line[0] {
+		case '+':
+			added.WriteString(line[1:] + "\n")
+		case '-':
+			at++
+		default:
+			if at > first || added.Len() > 0 {
+				splices = append(splices, text.Splice{Start: starts[first], End: starts[at], New: added.String()})
+			}
+			added.Reset()
+			first, at = at+1, at+1
+		}
+	}
+	return splices
 }
 
 // old returns the lines that the hunk expects in the file.

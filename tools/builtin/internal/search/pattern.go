@@ -67,7 +67,8 @@ func cluesOf(re *syntax.Regexp) (found clues) {
 	switch re.Op {
 	case syntax.OpLiteral:
 		fold := re.Flags&syntax.FoldCase != 0
-		// Some characters match more than their own bytes.
+		// Some characters match more than their own bytes. So do k and s when folded,
+		// but the Kelvin sign and the long s are not worth the clues that they would cost.
 		uncertain := func(r rune) bool { return r == utf8.RuneError || fold && r >= utf8.RuneSelf }
 		for run := range strings.FieldsFuncSeq(string(re.Rune), uncertain) {
 			if len(run) > found.strength() {

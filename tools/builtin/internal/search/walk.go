@@ -103,6 +103,9 @@ type walker struct {
 
 // walk takes a folder's path with a separator at its end. It reports whether to go on.
 func (w walker) walk(dir string, rules ignores) bool {
+	if w.ctx.Err() != nil {
+		return false
+	}
 	entries, _ := os.ReadDir(dir)
 	has := func(name string) bool {
 		return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == name })
@@ -123,5 +126,5 @@ func (w walker) walk(dir string, rules ignores) bool {
 			}
 		}
 	}
-	return w.ctx.Err() == nil
+	return true
 }

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -82,13 +83,7 @@ func Replace(s, old, replacement string, all bool) (result string, count int, er
 const MaxSize = 16 << 20
 
 // ErrTooLarge refuses a file over [MaxSize].
-var ErrTooLarge error = tooLarge{}
-
-type tooLarge struct{}
-
-func (tooLarge) Error() string {
-	return fmt.Sprintf("a file over %d MiB is too large to change with this tool", MaxSize>>20)
-}
+var ErrTooLarge = errors.New("a file over 16 MiB is too large to change with this tool")
 
 // Shared counts the bytes that a and b have in common at their start, and then at their end.
 func Shared(a, b string) (head, tail int) {

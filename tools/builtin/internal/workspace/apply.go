@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
-	"sync"
 	"time"
 
-	"sluice/engine/event"
 	"sluice/tools/builtin/internal/text"
 )
 
@@ -19,19 +16,21 @@ type Edit struct {
 	To   State
 }
 
-// Check finds what would stop an edit, without making it.
-func (w *Workspace) Check(edit Edit) error {
-	var err error
-	switch {
-	case len(edit.To.Content) > text.MaxSize:
-		err = text.ErrTooLarge
-	case edit.From.Unsaved && !w.throughEditor(edit):
-		err = errUnsaved
-	case edit.From.Exists:
-		err = writable(edit.From.Real, edit.From.Perm)
-	}
-	if err != nil {
-		return edit.From.Fault(err)
+// Check finds what would stop edits, without making them.
+func (w *Workspace) Check(edits []Edit) error {
+	for _, edit := range edits {
+		var err error
+		switch {
+		case len(edit.To.Content) > text.MaxSize:
+			err = text.ErrTooLarge
+		case edit.From.Unsaved && !w.throughEditor(edit):
+			err = errUnsaved
+		case edit.From.Exists:
+			err = writable(edit.From.Real, edit.From.Perm)
+		}
+		if err != nil {
+			return edit.From.Fault(err)
+		}
 	}
 	return nil
 }
@@ -44,10 +43,8 @@ func (w *Workspace) Apply(ctx context.Context, edits []Edit) ([]Edit, error) {
 }
 
 func (w *Workspace) apply(ctx context.Context, edits []Edit, exact bool) ([]Edit, error) {
-	for _, edit := range edits {
-		if err := w.Check(edit); err != nil {
-			return nil, err
-		}
+	if err := w.Check(edits); err != nil {
+		return nil, err
 	}
 	var made []Edit
 	var folders []string
@@ -146,78 +143,4 @@ func linger(parent context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
 	stop := context.AfterFunc(parent, func() { time.AfterFunc(time.Second, cancel) })
 	return ctx, func() { stop(); cancel() }
-}
-
-// locks maps each real path that is being changed to a channel, closed when that is over.
-var locks sync.Map
-
-// Lock keeps other sessions of this process, such as subagents, from changing
-// the files between their being loaded and stored.
-func Lock(ctx context.Context, paths ...Path) (unlock func(), err error) {
-	var names, held []string
-	for _, path := range paths {
-		names = append(names, path.Real)
-	}
-	slices.Sort(names) // one order for all, so that none waits on another in a ring
-	released := make(chan struct{})
-	unlock = func() {
-		for _, name := range held {
-			locks.Delete(name)
-		}
-		close(released)
-	}
-	for names = slices.Compact(names); len(held) < len(names); {
-		other, taken := locks.LoadOrStore(names[len(held)], released)
-		if !taken {
-			held = names[:len(held)+1]
-			continue
-		}
-		select {
-		case <-other.(chan struct{}):
-		case <-ctx.Done():
-			unlock()
-			return nil, ctx.Err()
-		}
-	}
-	return unlock, nil
-}
-
-var errDiffers = errors.New("it has been changed since")
-
-// Replay makes recorded changes to one file again, all or none, to the byte. A
-// file that is already as they would leave it is no error.
-func (w *Workspace) Replay(ctx context.Context, changes []event.Change) error {
-	path, err := w.Locate(changes[0].Path)
-	if err != nil {
-		return err
-	}
-	if path.Known != path.Named && path.Real != path.Named {
-		return errors.New("a link on its path now leads elsewhere")
-	}
-	unlock, err := Lock(ctx, path)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	file, err := w.Load(ctx, path)
-	if err != nil || file.Hash() == changes[len(changes)-1].After {
-		return err
-	}
-	state := file.State
-	for _, change := range changes {
-		end := change.Offset + len(change.Old)
-		if state.Hash() != change.Before || change.Offset < 0 || end > len(state.Content) {
-			return errDiffers
-		}
-		state.Exists = change.After != ""
-		state.Content = state.Content[:change.Offset] + string(change.New) + state.Content[end:]
-		if change.Before == "" {
-			state.Perm = fs.FileMode(change.Perm).Perm()
-		}
-		if state.Hash() != change.After {
-			return errors.New("the record of its change is damaged")
-		}
-	}
-	_, err = w.apply(ctx, []Edit{{file, state}}, true)
-	return err
 }

@@ -1,6 +1,10 @@
 package workspace
 
 import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
 	"strings"
 
 	"sluice/engine/event"
@@ -64,4 +68,55 @@ func Invert(change event.Change) event.Change {
 	change.Before, change.After = change.After, change.Before
 	change.Old, change.New = change.New, change.Old
 	return change
+}
+
+// Replay makes recorded changes to one file again, all or none, to the byte. A
+// file that is already as they would leave it is no error.
+func (w *Workspace) Replay(ctx context.Context, changes []event.Change) error {
+	path, err := w.Locate(changes[0].Path)
+	if err != nil {
+		return err
+	}
+	if path.Known != path.Named && path.Real != path.Named {
+		return errors.New("a link on its path now leads elsewhere")
+	}
+	unlock, err := Lock(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	file, err := w.Load(ctx, path)
+	if err != nil || file.Hash() == changes[len(changes)-1].After {
+		return err
+	}
+	state := file.State
+	for _, change := range changes {
+		if state, err = state.after(change); err != nil {
+			return err
+		}
+	}
+	if _, err := w.apply(ctx, []Edit{{file, state}}, true); err != nil {
+		return err
+	}
+	if file.Exists && state.Exists && state.Perm != 0 && state.Perm != file.Perm { // deleted, then made again
+		return os.Chmod(path.Real, state.Perm)
+	}
+	return nil
+}
+
+// after returns the state that a change leads to from this one.
+func (s State) after(change event.Change) (State, error) {
+	if s.Hash() != change.Before {
+		return s, errors.New("it has been changed since")
+	}
+	if end := change.Offset + len(change.Old); change.Offset >= 0 && change.Offset <= end && end <= len(s.Content) {
+		s.Content = s.Content[:change.Offset] + string(change.New) + s.Content[end:]
+	}
+	if !s.Exists {
+		s.Perm = fs.FileMode(change.Perm).Perm()
+	}
+	if s.Exists = change.After != ""; s.Hash() != change.After {
+		return s, errors.New("the record of its change is damaged")
+	}
+	return s, nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"sluice/tools"
 	"sluice/tools/builtin/internal/text"
 )
 
@@ -94,7 +95,7 @@ func (w *Workspace) writeBuffer(ctx context.Context, edit Edit, exact bool) (Sta
 	from, want := edit.From, edit.To
 	if err := w.editor.Write(ctx, from.Known, asBuffer(from, want.Content)); err != nil {
 		// Not every editor serves the workspace's further roots.
-		if ctx.Err() == nil && from.buffer == nil && from.Short == from.Known {
+		if ctx.Err() == nil && from.buffer == nil && !tools.Within(w.roots[0], from.Known) {
 			return w.writeDisk(edit)
 		}
 		// An editor may fail after writing, as when its formatter does.

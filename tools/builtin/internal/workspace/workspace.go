@@ -100,7 +100,7 @@ func (p Path) IsLink() bool {
 
 // Fault names the path in an error, in the place of the system's longer way of doing so.
 func (p Path) Fault(err error) error {
-	if long, ok := errors.AsType[*os.PathError](err); ok && error(long) == err { //nolint:errorlint // a wrapped one has more to say
+	if long, ok := err.(*os.PathError); ok { //nolint:errorlint // a wrapped one has more to say
 		err = long.Err
 	}
 	return fmt.Errorf("%s: %w", p.Short, err)
