@@ -2,6 +2,8 @@ package policy
 
 import (
 	"fmt"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -10,6 +12,7 @@ import (
 	"sluice/engine/policy/internal/rule"
 	"sluice/engine/policy/internal/shell"
 	"sluice/tools"
+	"sluice/tools/process"
 )
 
 func (p Policy) judgeCommand(need tools.Need, f *files) tools.Verdict {
@@ -18,8 +21,22 @@ func (p Policy) judgeCommand(need tools.Need, f *files) tools.Verdict {
 	}
 	text := rule.Trim(need.Target)
 	script := shell.Parse(need.Target, p.Cwd, p.Home)
-	verdict := stricter(p.restrictScript(text, script), f.restrictFiles(script))
-	return stricter(verdict, p.grantScript(text, script, need.Unconfined, f))
+	script.Opaque = script.Opaque || runsPowerShell()
+	grant := p.grantScript(text, script, need.Unconfined, f)
+	verdict := stricter(grant, stricter(p.restrictScript(text, script), f.restrictFiles(script)))
+	if verdict.Ruling == tools.Ask && !strings.Contains(verdict.Reason, grant.Reason) {
+		verdict.Reason += " " + grant.Reason // however long the rest, the user hears of the sandbox
+	}
+	return verdict
+}
+
+// runsPowerShell reports whether commands go to a shell whose syntax the parser does not know.
+func runsPowerShell() bool {
+	if runtime.GOOS != "windows" {
+		return false
+	}
+	path, _ := process.ShellPath()
+	return !strings.EqualFold(filepath.Base(path), "bash.exe")
 }
 
 // restrictScript holds each of a script's commands against the deny and ask rules.

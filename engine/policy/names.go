@@ -3,6 +3,7 @@ package policy
 import (
 	"encoding/json"
 	"net/url"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -32,7 +33,8 @@ func toolOf(r config.Rule) string {
 
 // bare reports whether a rule covers every call of its tool.
 func bare(r config.Rule) bool {
-	return r.Pattern == "" || r.Pattern == "*" && toolOf(r) != "read" && toolOf(r) != "edit"
+	// For a tool that takes paths, * is a pattern like any other.
+	return r.Pattern == "" || r.Pattern == "*" && !slices.Contains([]string{"read", "grep", "glob", "edit", "apply_patch"}, toolOf(r))
 }
 
 // namesTool reports whether a rule covers every call of the named tool.

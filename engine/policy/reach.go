@@ -18,8 +18,7 @@ const maxReach = 200_000
 
 // restrictFiles puts the files that a script names through the path check.
 func (f *files) restrictFiles(script shell.Script) (verdict tools.Verdict) {
-	held := slices.Concat(f.read().held, f.write().held)
-	if f.Mode == event.ModeFull && len(held) == 0 {
+	if f.Mode == event.ModeFull && len(f.read().held)+len(f.write().held) == 0 {
 		return verdict
 	}
 	named := slices.Clone(script.Redirects)
@@ -34,8 +33,8 @@ func (f *files) restrictFiles(script shell.Script) (verdict tools.Verdict) {
 			}
 		}
 	}
-	if budget < 0 && len(held) > 0 {
-		verdict = stricter(verdict, held[0].doubt("the command reaches too many files to check"))
+	if budget < 0 {
+		verdict = stricter(verdict, f.byMode(tools.Ask, "This command reaches too many files to check them against the rules."))
 	}
 	return verdict
 }

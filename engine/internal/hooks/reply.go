@@ -18,6 +18,8 @@ const maxText = 16 << 10
 
 // A reply is what one run of a hook said.
 type reply struct {
+	// about is the tool's input that the hook was shown, if any.
+	about json.RawMessage
 	// ruling is Deny for a block. Only PreToolUse hooks allow or ask.
 	ruling          tools.Ruling
 	reason, context string

@@ -106,6 +106,7 @@ func (r Runner) run(ctx context.Context, hook config.Hook, in input) reply {
 	if answer.failure != "" {
 		answer.failure = hook.Command + ": " + answer.failure
 	}
+	answer.about = in.ToolInput
 	return answer
 }
 

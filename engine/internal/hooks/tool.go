@@ -3,6 +3,7 @@ package hooks
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 	"sync"
 
@@ -14,6 +15,9 @@ import (
 // PreToolUse runs before a call is judged. It gives the hooks' verdict and, if
 // one of them changed the arguments, those to use instead.
 func (r Runner) PreToolUse(ctx context.Context, call tools.Call) (tools.Verdict, json.RawMessage, Outcome) {
+	if !r.Has(preToolUse) {
+		return tools.Verdict{}, nil, Outcome{}
+	}
 	replies := r.fire(ctx, preToolUse, r.selectCall(call, nil))
 	if len(replies) == 0 {
 		return tools.Verdict{}, nil, Outcome{}
@@ -28,6 +32,8 @@ func (r Runner) PreToolUse(ctx context.Context, call tools.Call) (tools.Verdict,
 		return tools.Verdict{Ruling: tools.Deny, By: event.ByHook, Detail: outcome.Reason}, nil, outcome
 	case ruling == tools.Ask:
 		verdict.Reason = strings.TrimSpace("A hook asks you to confirm this. " + reason)
+	case ruling == tools.Allow && call.Name == "apply_patch" && !allowsEach(replies, viewsOf(call, r.Cwd)):
+		verdict = tools.Verdict{}
 	}
 	var arguments json.RawMessage
 	for _, reply := range replies {
@@ -44,10 +50,25 @@ func (r Runner) PreToolUse(ctx context.Context, call tools.Call) (tools.Verdict,
 	return verdict, arguments, outcome
 }
 
+// allowsEach reports whether some hook allowed each view: leave to change one
+// file of a patch is not leave to change the others.
+func allowsEach(replies []reply, views []view) bool {
+	allowed := map[string]bool{}
+	for _, reply := range replies {
+		if reply.ruling == tools.Allow {
+			allowed[string(reply.about)] = true
+		}
+	}
+	return !slices.ContainsFunc(views, func(v view) bool { return !allowed[string(v.arguments)] })
+}
+
 // PostToolUse runs when a call has produced its output. All that the hooks have
 // for the model is in the review; the outcome says only whether to halt.
 func (r Runner) PostToolUse(ctx context.Context, call tools.Call, out tools.Output) (tools.Review, Outcome) {
-	replies := r.fire(ctx, postToolUse, r.selectCall(call, &out))
+	if !r.Has(postToolUse) {
+		return tools.Review{}, Outcome{}
+	}
+	replies := r.fire(ctx, postToolUse, r.selectCall(call, new(out)))
 	outcome := merge(replies)
 	review := tools.Review{Feedback: outcome.Context, Block: outcome.Block}
 	if review.Block {

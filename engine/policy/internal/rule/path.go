@@ -31,6 +31,8 @@ type Path struct {
 	glob string
 	// floating marks a pattern for any depth, and broad one that withholds.
 	floating, broad bool
+	// also are other readings of the same pattern.
+	also []Path
 }
 
 // Granting reads the pattern of an allow rule, to match resolved paths. A link
@@ -47,13 +49,19 @@ func Granting(pattern string, a Anchors) Path {
 // too much: it follows links, ignores case, and if it is for any depth it holds
 // outside the roots too.
 func Withholding(pattern string, a Anchors) Path {
+	p := broadly(pattern, a)
+	if strings.Contains(pattern, "[") {
+		// Whoever writes app/[id] most likely means the folder of that name.
+		// And in lower case a class such as [!a-z] would cover less, not more.
+		p.also = []Path{broadly(strings.ReplaceAll(pattern, "[", `\[`), a), Granting(pattern, a)}
+	}
+	return p
+}
+
+func broadly(pattern string, a Anchors) Path {
 	p, start, fixed := parsePath(pattern, a)
 	for _, dir := range start {
 		p.dirs = append(p.dirs, Tree(filepath.Join(dir, fixed)).dirs...)
-	}
-	// Whoever writes app/[id] most likely means the folder of that name.
-	if name := strings.ReplaceAll(p.glob, "[", `\[`); name != p.glob {
-		p.glob = "{" + p.glob + "," + name + "}"
 	}
 	p.glob, p.broad = strings.ToLower(p.glob), true
 	return p
@@ -134,6 +142,9 @@ func plainName(segment string) (string, bool) {
 
 // Covers reports whether the pattern matches a clean absolute path, or a folder above it.
 func (p Path) Covers(path string) bool {
+	if slices.ContainsFunc(p.also, func(other Path) bool { return other.Covers(path) }) {
+		return true
+	}
 	if path = folder(path); p.broad {
 		path = strings.ToLower(path)
 	}

@@ -62,7 +62,8 @@ func (c Command) Files() []File {
 	}
 	if c.searches() {
 		use = Searches
-		if !c.namesPath(operandsOf(read)) {
+		filters := c.piped && slices.Contains([]string{"rg", "ag", "ack"}, c.Program())
+		if !filters && !c.namesPath(operandsOf(read)) {
 			read = append(slices.Clip(read), literal("."))
 		}
 	}
@@ -102,8 +103,9 @@ func (c Command) namesPath(operands []Word) bool {
 		return false
 	}
 	last := operands[len(operands)-1]
-	if i := slices.Index(c.Words, last); slices.Contains([]string{"-e", "-g", "-t", "--glob", "--include", "--exclude", "--exclude-dir"}, c.Words[i-1].Text) {
-		return false
+	before := c.Words[slices.Index(c.Words[1:], last)].Text
+	if slices.Contains([]string{"-e", "-g", "-t", "--glob", "--include", "--exclude", "--exclude-dir"}, before) {
+		return false // it is an option's value
 	}
 	return last.glob != "" || !slices.ContainsFunc(c.Dirs, func(dir string) bool {
 		_, err := os.Lstat(join(dir, last.Text))

@@ -42,6 +42,8 @@ type Command struct {
 	Dirs []string
 	// Runs are the commands that it starts in turn, as sudo and sh -c do.
 	Runs []Command
+	// piped says that its input is another command's output.
+	piped bool
 }
 
 // Parse reads a script that starts in the folder cwd.
@@ -134,6 +136,11 @@ func (r *reader) command(cmd syntax.Command, input string, dirs []string) (passe
 			passed, second := r.stmt(cmd.Y, passed)
 			return passed, r.union(second, first)
 		}
+		after = r.within(cmd, dirs)
+		if _, simple := cmd.Y.Cmd.(*syntax.CallExpr); simple && cmd.Op != syntax.OrStmt && !r.Unreadable {
+			r.Commands[len(r.Commands)-1].piped = true
+		}
+		return after, after
 	case *syntax.Subshell:
 		r.within(cmd, dirs)
 		return dirs, dirs
@@ -157,7 +164,7 @@ func (r *reader) within(node syntax.Node, dirs []string) []string {
 			_, dirs = r.stmt(s, dirs)
 			return false
 		}
-		r.Opaque = r.Opaque || !transparent(node)
+		r.Opaque = r.Opaque || !r.transparent(node)
 		return true
 	})
 	return dirs
@@ -165,7 +172,7 @@ func (r *reader) within(node syntax.Node, dirs []string) []string {
 
 // transparent reports whether a node does nothing beyond what its children
 // show. It lists the harmless, so that syntax it has not heard of is opaque.
-func transparent(node syntax.Node) bool {
+func (r *reader) transparent(node syntax.Node) bool {
 	switch node := node.(type) {
 	case nil, *syntax.CallExpr, *syntax.BinaryCmd, *syntax.Subshell, *syntax.Block, *syntax.IfClause,
 		*syntax.CaseClause, *syntax.CaseItem, *syntax.TimeClause, *syntax.ProcSubst, *syntax.Word, *syntax.Lit:
@@ -175,7 +182,9 @@ func transparent(node syntax.Node) bool {
 	case *syntax.DblQuoted:
 		return !node.Dollar
 	case *syntax.CmdSubst:
-		return !node.Backquotes && !node.TempFile && !node.ReplyVar
+		// Shells disagree on whether a ")" in a here-document ends the substitution.
+		_, document, _ := strings.Cut(r.source(node), "<<")
+		return !node.Backquotes && !node.TempFile && !node.ReplyVar && strings.Count(document, ")") <= 1
 	case *syntax.ParamExp:
 		return isVariable(node)
 	case *syntax.Assign:

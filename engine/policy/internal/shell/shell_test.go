@@ -1,0 +1,110 @@
+package shell
+
+import (
+	"context"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestWords(t *testing.T) {
+	for text, want := range map[string]string{
+		`a 'b c' "d\"e\f" g\ h`:            `a|b c|d"e\f|g h`,
+		`a ~ ~/x '~' ~u/x x~ $HOME`:        "a|/home|/home/x|~|?/x|x~|/home",
+		`a $x "y$(b)z" <(c)`:               "a|?|y?z|/dev/fd/63",
+		`a x{b,c{d,e}} {1..3} {f}`:         "a|xb|xcd|xce|?|{f}",
+		`a $'\x41\n' $'\cA'`:               "a|A\n|?",
+		"a \"$(cat <<'E'\n$x\nE\n)\"":      "a|$x",
+		"a " + strings.Repeat("{b,c}", 40): "a|?",
+	} {
+		commands := Parse(text, "/work", "/home").Commands
+		var got []string
+		for _, word := range commands[len(commands)-1].Words {
+			got = append(got, strings.ReplaceAll(word.Text, Unknown, "?"))
+		}
+		if got := strings.Join(got, "|"); got != want {
+			t.Errorf("%s: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+// TestAgreesWithBash runs random scripts whose only programs, a and b, do not
+// exist. Each that bash looks for must be one that Parse saw, unless Parse
+// owned up to not seeing everything.
+func TestAgreesWithBash(t *testing.T) {
+	bash, err := exec.LookPath("bash")
+	if err != nil || runtime.GOOS != "linux" {
+		t.Skip("install bash 4 or later, on Linux")
+	}
+	pieces := []string{"a", "a", "a ", " a ", "b", " b ", " ", ";", "\n", "\n", "&&", "|", "'", "'", `"`, `"`, `\`, "\\\n", "#", " #",
+		"$(", "(", ")", ")", "`", "{ ", "; }", "<<E\n", "<<'E'\n", "<<-E\n", "\nE\n", "E", "\t", "$", "${x}", "x=", "!", "\r", "<<<"}
+	random, dir := rand.New(rand.NewPCG(1, 2)), t.TempDir()
+	log := filepath.Join(dir, "log")
+	compared := 0
+	for tried := 0; tried < 300; {
+		text := "a "
+		for range 2 + random.IntN(9) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		script := Parse(text, dir, "")
+		var seen []string
+		for c := range script.All() {
+			if len(c.Words) > 0 {
+				seen = append(seen, c.Words[0].Text)
+			}
+		}
+		if script.Opaque || strings.Contains(strings.Join(seen, ""), Unknown) || !strings.Contains(text, "b") {
+			continue
+		}
+		tried++
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		cmd := exec.CommandContext(ctx, bash, "--norc", "-c", `command_not_found_handle() { printf '%s\0' "$1" >>log; }`+"\n"+text)
+		cmd.Dir, cmd.Env = dir, []string{"PATH=" + dir}
+		// Many are not valid scripts. Output also waits for what they leave in the background.
+		_, _ = cmd.Output()
+		cancel()
+		ran, _ := os.ReadFile(log)
+		os.Remove(log)
+		for name := range strings.SplitSeq(string(ran), "\x00") {
+			if compared++; name != "" && !slices.Contains(seen, name) {
+				t.Errorf("%q: bash ran %q, but Parse saw %q", text, name, seen)
+			}
+		}
+	}
+	if compared < 500 {
+		t.Errorf("only %d commands were compared", compared)
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{
+		"a && b | c > d", `env -S 'a b' sh -c "c $d"`, "find . -exec a {} +", "a <<E\n$(b)\nE", "export a=b c",
+		"cd {a,b} && git -C c grep -e d e", "for a in b; do cp $a c; done", "a=(b) eval `c`", "rg a rg",
+	} {
+		f.Add(seed)
+	}
+	dir := f.TempDir()
+	f.Fuzz(func(t *testing.T, text string) {
+		script := Parse(text, dir, dir)
+		if script.Unreadable && !script.Opaque {
+			t.Error("unreadable, yet not opaque")
+		}
+		for c := range script.All() {
+			c.Files()
+			if len(c.Dirs) == 0 || len(c.Dirs) > maxDirs {
+				t.Errorf("%q runs in %d folders", joinText(c.Words), len(c.Dirs))
+			}
+		}
+		// Whatever the text, quoting makes one argument of it.
+		quoted := Parse("a '"+strings.ReplaceAll(text, "'", `'\''`)+"'", dir, dir)
+		if !quoted.Unreadable && (len(quoted.Commands) != 1 || joinText(quoted.Commands[0].Words) != "a "+text) {
+			t.Errorf("quoted, it became %+v", quoted.Commands)
+		}
+	})
+}
