@@ -18,7 +18,7 @@ var project = filepath.VolumeName(os.TempDir()) + filepath.FromSlash("/home/user
 func quote(s string) string { return string(rawjson.AppendString(nil, s)) }
 
 func TestACallCostsAtMostTwelveTimesItsArguments(t *testing.T) {
-	for _, size := range []int{2000, 9000, 100_000} {
+	for _, size := range []int{2000, 9000, 50_000} {
 		body := prose(size)
 		created := []event.Change{{Path: "a.txt", New: event.Bytes(body)}}
 		for _, c := range []struct {

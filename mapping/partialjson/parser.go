@@ -14,7 +14,10 @@
 // no stack, and nesting costs nothing.
 package partialjson
 
-import "strings"
+import (
+	"slices"
+	"unsafe"
+)
 
 // A Field is one member of the object, as far as it has arrived.
 // The zero Field is a member whose value has not begun.
@@ -29,16 +32,17 @@ type Field struct {
 
 // A Parser reads one object. The zero Parser is ready for use.
 type Parser struct {
-	state  state
-	held   string // the start of a character that the last delta cut
-	key    strings.Builder
+	state state
+	// input holds, between deltas, the start of a character that the last one cut.
+	input  []byte
+	key    []byte
 	values map[string]*value
 	value  *value // the latest
 	raw    rawScanner
 }
 
 type value struct {
-	text            strings.Builder
+	text            []byte // only ever appended to
 	isString, whole bool
 }
 
@@ -61,9 +65,10 @@ const (
 // Feed reads the next piece of the text. If the text is not a JSON object,
 // the parser stops where it notices, and keeps the fields that it has.
 func (p *Parser) Feed(delta string) {
-	rest := p.held + delta
-	p.held = ""
-	for rest != "" && p.state != stopped {
+	p.input = append(p.input, delta...)
+	rest := p.input
+	p.input = p.input[:0]
+	for len(rest) > 0 && p.state != stopped {
 		switch p.state {
 		case inKey:
 			rest, _ = p.readString(&p.key, rest, beforeColon)
@@ -83,11 +88,13 @@ func (p *Parser) Field(key string) Field {
 	if v == nil {
 		return Field{}
 	}
-	return Field{Text: v.text.String(), IsString: v.isString, Whole: v.whole}
+	// As in a strings.Builder, bytes that never change need no copy.
+	text := unsafe.String(unsafe.SliceData(v.text), len(v.text))
+	return Field{Text: text, IsString: v.isString, Whole: v.whole}
 }
 
-func (p *Parser) readPunctuation(s string) (rest string) {
-	switch c := s[0]; {
+func (p *Parser) readPunctuation(in []byte) (rest []byte) {
+	switch c := in[0]; {
 	case isSpace(c):
 	case p.state == beforeObject && c == '{', p.state == afterValue && c == ',':
 		p.state = beforeKey
@@ -99,44 +106,54 @@ func (p *Parser) readPunctuation(s string) (rest string) {
 		p.beginValue(inString)
 	case p.state == beforeValue:
 		p.beginValue(inRaw)
-		return s // c is part of the value
+		return in // c is part of the value
 	default:
 		p.state = stopped
 	}
-	return s[1:]
+	return in[1:]
 }
 
-func (p *Parser) beginValue(in state) {
+func (p *Parser) beginValue(next state) {
 	if p.values == nil {
 		p.values = map[string]*value{}
 	}
-	p.state, p.value = in, &value{isString: in == inString}
-	p.values[p.key.String()] = p.value
-	p.key.Reset()
+	p.state, p.value = next, &value{isString: next == inString}
+	p.values[string(p.key)] = p.value
+	p.key = p.key[:0]
 }
 
 // readString decodes into out, and enters the state next if the string closes.
-func (p *Parser) readString(out *strings.Builder, s string, next state) (rest string, closed bool) {
-	rest, why := unquote(out, s)
+func (p *Parser) readString(out *[]byte, in []byte, next state) (rest []byte, closed bool) {
+	var why stop
+	*out, rest, why = unquote(roomy(*out), in)
 	switch why {
 	case atQuote:
 		p.state = next
 		return rest, true
 	case atCut:
-		p.held = rest
+		p.input = append(p.input, rest...)
 	case atFault:
 		p.state = stopped
 	}
-	return "", false
+	return nil, false
 }
 
-func (p *Parser) readRaw(s string) (rest string) {
-	n, whole := p.raw.scan(s)
-	write(&p.value.text, s[:n])
+func (p *Parser) readRaw(in []byte) (rest []byte) {
+	n, whole := p.raw.scan(in)
+	p.value.text = append(roomy(p.value.text), in[:n]...)
 	if whole {
 		p.state, p.value.whole = afterValue, true
 	}
-	return s[n:]
+	return in[n:]
+}
+
+// roomy doubles a buffer that is nearly full. Left to append, a large one grows
+// by a quarter, and each byte of a long field would be copied five times.
+func roomy(text []byte) []byte {
+	if cap(text)-len(text) > len(text)/16 {
+		return text
+	}
+	return slices.Grow(text, len(text))
 }
 
 // A rawScanner finds the end of a value that is not a string.
@@ -145,10 +162,10 @@ type rawScanner struct {
 	quoted, escaped bool
 }
 
-// scan returns how many bytes of s belong to the value, and whether it ends there.
-func (r *rawScanner) scan(s string) (n int, whole bool) {
-	for i := range len(s) {
-		switch c := s[i]; {
+// scan returns how many bytes of in belong to the value, and whether it ends there.
+func (r *rawScanner) scan(in []byte) (n int, whole bool) {
+	for i, c := range in {
+		switch {
 		case r.escaped:
 			r.escaped = false
 		case r.quoted:
@@ -167,7 +184,7 @@ func (r *rawScanner) scan(s string) (n int, whole bool) {
 			}
 		}
 	}
-	return len(s), false
+	return len(in), false
 }
 
 func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\t' || c == '\r' }

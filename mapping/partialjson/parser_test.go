@@ -79,7 +79,7 @@ func TestAnyCuttingOfAnyObject(t *testing.T) {
 		if !json.Valid([]byte(text)) {
 			t.Fatalf("seed %d made invalid JSON: %s", seed, text)
 		}
-		checkViews(t, text, pieces(text, func() int { return 1 + r.IntN(1+int(seed%20)) }))
+		checkViews(t, text, pieces(text, func() int { return 1 + r.IntN(1+int(seed%40)) }))
 	}
 }
 
@@ -171,12 +171,12 @@ func randomValue(r *rand.Rand, depth int) string {
 }
 
 func randomString(r *rand.Rand) string {
-	text := `"`
-	for range r.IntN(8) {
-		text += pick(r, "a", "word ", "}", "]", ",", ":", "é", "世", "🙂", "\ufffd", "\xff", "\xe4\xb8",
+	parts := make([]string, r.IntN(8))
+	for i := range parts {
+		parts[i] = pick(r, "a", "a few plain words ", "}", "]", ",", ":", "é", "世", "🙂", "\ufffd", "\xff", "\xe4\xb8",
 			`\"`, `\\`, `\/`, `\b`, `\f`, `\n`, `\r`, `\t`, `\u0000`, `\u00E9`, `\ud83d\ude42`, `\ud83d`, `\ude42`)
 	}
-	return text + `"`
+	return `"` + strings.Join(parts, "") + `"`
 }
 
 func BenchmarkStringIn16ByteDeltas(b *testing.B) {

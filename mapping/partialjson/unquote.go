@@ -1,8 +1,9 @@
 package partialjson
 
 import (
-	"strconv"
-	"strings"
+	"encoding/binary"
+	"encoding/hex"
+	"math/bits"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -22,58 +23,61 @@ const (
 	fault = -1
 )
 
-// unquote appends to out what it can decode of s, which begins inside a string.
+// unquote appends to out what it can decode of in, which begins inside a string.
 // It lets through the raw control characters that models sometimes write.
-func unquote(out *strings.Builder, s string) (rest string, why stop) {
-	plain := 0 // s[plain:i] stands for itself and is not written yet
-	for i := 0; i < len(s); {
-		c := s[i]
-		if c < utf8.RuneSelf && c != '"' && c != '\\' {
-			i++
-			continue
+func unquote(out, in []byte) (decoded, rest []byte, why stop) {
+	for {
+		out, in = copyPlain(out, in)
+		if len(in) == 0 {
+			return out, nil, atCut
 		}
-		r, size := utf8.DecodeRuneInString(s[i:])
-		if size > 1 {
-			i += size
-			continue
+		if in[0] == '"' {
+			return out, in[1:], atQuote
 		}
-		write(out, s[plain:i])
-		switch {
-		case c == '"':
-			return s[i+1:], atQuote
-		case c == '\\':
-			r, size = unescape(s[i:])
-		case !utf8.FullRuneInString(s[i:]):
-			size = cut
-		}
+		r, size := character(in)
 		switch size {
 		case cut:
-			return s[i:], atCut
+			return out, in, atCut
 		case fault:
-			return s[i:], atFault
+			return out, in, atFault
 		}
-		out.Grow(utf8.UTFMax)
-		out.WriteRune(r)
-		i += size
-		plain = i
+		out, in = utf8.AppendRune(out, r), in[size:]
 	}
-	write(out, s[plain:])
-	return "", atCut
 }
 
-// write doubles a full buffer. Left to itself a large one grows by a quarter,
-// and each byte of a long field would be copied five times.
-func write(out *strings.Builder, s string) {
-	out.Grow(len(s))
-	out.WriteString(s)
+// copyPlain moves bytes from in to out, up to the first quote, backslash or byte
+// beyond ASCII. That is most of any text, so it takes eight bytes at a time.
+func copyPlain(out, in []byte) (longer, rest []byte) {
+	const ones, highBits = 0x0101010101010101, 0x8080808080808080
+	for len(in) >= 8 {
+		word := binary.LittleEndian.Uint64(in)
+		out = binary.LittleEndian.AppendUint64(out, word)
+		// XOR makes a matching byte 0, and subtracting 1 then sets its high bit.
+		special := (word | ((word ^ '"'*ones) - ones) | ((word ^ '\\'*ones) - ones)) & highBits
+		if special != 0 {
+			n := bits.TrailingZeros64(special) / 8
+			return out[:len(out)-8+n], in[n:]
+		}
+		in = in[8:]
+	}
+	for len(in) > 0 && in[0] < utf8.RuneSelf && in[0] != '"' && in[0] != '\\' {
+		out, in = append(out, in[0]), in[1:]
+	}
+	return out, in
 }
 
-// unescape decodes the escape that s begins with.
-func unescape(s string) (r rune, size int) {
-	if len(s) < 2 {
+// character decodes the escape or the UTF-8 sequence that in begins with.
+func character(in []byte) (r rune, size int) {
+	if in[0] != '\\' {
+		if r, size = utf8.DecodeRune(in); size == 1 && !utf8.FullRune(in) {
+			return 0, cut
+		}
+		return r, size
+	}
+	if len(in) < 2 {
 		return 0, cut
 	}
-	switch c := s[1]; c {
+	switch c := in[1]; c {
 	case '"', '\\', '/':
 		return rune(c), 2
 	case 'n':
@@ -87,11 +91,16 @@ func unescape(s string) (r rune, size int) {
 	case 'f':
 		return '\f', 2
 	}
-	first, size := codeUnit(s)
+	return codePoint(in)
+}
+
+// codePoint decodes one \uXXXX, or two if they are a surrogate pair.
+func codePoint(in []byte) (r rune, size int) {
+	first, size := codeUnit(in)
 	if !utf16.IsSurrogate(first) {
 		return first, size
 	}
-	second, more := codeUnit(s[size:])
+	second, more := codeUnit(in[size:])
 	if more == cut {
 		return 0, cut
 	}
@@ -101,18 +110,17 @@ func unescape(s string) (r rune, size int) {
 	return utf8.RuneError, size // a surrogate without its partner
 }
 
-// codeUnit decodes the \uXXXX that s begins with.
-func codeUnit(s string) (r rune, size int) {
-	const prefix, length = `\u`, len(`\uXXXX`)
-	if !strings.HasPrefix(prefix, s[:min(len(s), len(prefix))]) {
+func codeUnit(in []byte) (r rune, size int) {
+	const length = len(`\uXXXX`)
+	if len(in) > 0 && in[0] != '\\' || len(in) > 1 && in[1] != 'u' {
 		return 0, fault
 	}
-	if len(s) < length {
+	if len(in) < length {
 		return 0, cut
 	}
-	unit, err := strconv.ParseUint(s[len(prefix):length], 16, 16)
-	if err != nil {
+	var unit [2]byte
+	if _, err := hex.Decode(unit[:], in[2:length]); err != nil {
 		return 0, fault
 	}
-	return rune(unit), length
+	return rune(unit[0])<<8 | rune(unit[1]), length
 }
