@@ -48,8 +48,8 @@ func fill(t testing.TB, v reflect.Value) {
 		fill(t, v.Index(0))
 		fill(t, v.Index(1))
 	case v.Kind() == reflect.Struct:
-		for i := range v.NumField() {
-			fill(t, v.Field(i))
+		for _, field := range v.Fields() {
+			fill(t, field)
 		}
 	default:
 		t.Fatalf("teach fill about %s", v.Type())

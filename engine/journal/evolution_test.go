@@ -100,7 +100,7 @@ func TestAFailedMigrationIsTakenUpAgain(t *testing.T) {
 	check(t, err)
 	sameEvents(t, contents.Events, events)
 	w.Append(events[0])
-	errorSays(t, w.Close(), "cannot be saved")
+	errorSays(t, w.Close(), obstacle)
 
 	// What a crash leaves of a new generation does not count.
 	check(t, errors.Join(os.Remove(obstacle), os.WriteFile(obstacle, []byte("half"), fileMode)))

@@ -124,7 +124,7 @@ func TestASessionThatCannotBeWrittenStillOpens(t *testing.T) {
 		defer w.Close()
 		sameEvents(t, contents.Events, events[:5])
 		w.Append(events[5])
-		errorSays(t, w.Flush(), "cannot be saved", s.Folder(testID))
+		errorSays(t, w.Flush(), s.Folder(testID))
 		holds(t, s, testID, events[:5], 0)
 	}
 	t.Run("read-only", func(t *testing.T) {

@@ -2,7 +2,6 @@ package journal
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -78,7 +77,7 @@ func (w *Writer) Append(e event.Event) {
 func (w *Writer) Flush() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return unsaved(w.flush())
+	return w.flush()
 }
 
 // Sync flushes, and waits until the journal would outlive a power cut.
@@ -86,7 +85,7 @@ func (w *Writer) Sync() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	// What was written before a failure is still worth keeping.
-	return unsaved(errors.Join(w.flush(), w.sync()))
+	return errors.Join(w.flush(), w.sync())
 }
 
 // Close flushes and releases the lock. A new session that was never flushed
@@ -111,14 +110,7 @@ func (w *Writer) Close() error {
 		}
 	}
 	w.out, w.unusable, w.unwritten, w.unsynced = nil, os.ErrClosed, nil, false
-	return unsaved(err)
-}
-
-func unsaved(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("the session cannot be saved: %w", err)
+	return err
 }
 
 func (w *Writer) flush() error {

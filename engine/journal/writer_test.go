@@ -217,7 +217,7 @@ func TestFlushSucceedsOnceTheStoreCanBeMade(t *testing.T) {
 	w := s.Create(testID, false)
 	defer w.Close()
 	w.Append(events[0])
-	errorSays(t, w.Flush(), "cannot be saved", s.Dir)
+	errorSays(t, w.Flush(), s.Dir)
 	check(t, os.Remove(s.Dir))
 	flush(t, w, events[1:]...)
 	holds(t, s, testID, events, 0)
@@ -244,7 +244,7 @@ func TestSyncNoticesARemovedJournal(t *testing.T) {
 	flush(t, w, events[:3]...)
 	check(t, os.RemoveAll(s.Dir))
 	w.Append(events[3])
-	errorSays(t, w.Sync(), "cannot be saved", "session.v1.jsonl")
+	errorSays(t, w.Sync(), "session.v1.jsonl")
 }
 
 func TestAnEventWithoutJSONHoldsUpNoOther(t *testing.T) {
