@@ -35,11 +35,12 @@ func (d *decoder) settings(root *tree.Node) {
 
 // claudeSettings decodes the parts of .claude/settings.json that sluice shares.
 func (d *decoder) claudeSettings(root *tree.Node) {
+	hooksOff := root.Get("disableAllHooks").Text == "true"
 	for _, n := range d.fields(root) {
 		switch {
 		case n.Key == "permissions":
 			d.permissions(n)
-		case n.Key == "hooks" && root.Get("disableAllHooks").Text != "true":
+		case n.Key == "hooks" && !hooksOff:
 			d.hooks(n)
 		}
 	}

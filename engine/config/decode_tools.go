@@ -25,6 +25,9 @@ func (d *decoder) permissions(n *tree.Node) {
 func (d *decoder) rules(list *tree.Node) {
 	for _, item := range d.items(list) {
 		rule, err := parseRule(d.raw(item))
+		if list.Key != "allow" && strings.Contains(item.Text, "\u00a0") {
+			err = errors.New("the rule has a no-break space, and would not match a plain one; type it again")
+		}
 		if err != nil {
 			// Passing over another tool's allow rule is safe; passing over a deny rule is not.
 			if d.strict() || list.Key != "allow" {
@@ -80,6 +83,10 @@ func (d *decoder) hooks(n *tree.Node) {
 
 func (d *decoder) matcher(n *tree.Node) string {
 	text := d.raw(n)
+	if len(text) > maxMatcher {
+		d.fail(n, "matcher is longer than %d bytes", maxMatcher)
+		return ""
+	}
 	if d.strict() && text != "*" {
 		if _, err := regexp.Compile(text); err != nil {
 			d.fail(n, "matcher: %v", err)
@@ -91,11 +98,12 @@ func (d *decoder) matcher(n *tree.Node) string {
 // hook leaves the command's variables to the shell that runs it.
 func (d *decoder) hook(event, matcher string, n *tree.Node, alsoKnown ...string) {
 	d.fields(n, append(alsoKnown, "command", "timeout", "type")...)
-	kind := cmp.Or(n.Get("type").Text, "command")
-	if kind != "command" || strings.TrimSpace(d.raw(n.Get("command"))) == "" {
-		if d.strict() {
-			d.fail(n, "a hook needs a command, and can be of no other type")
-		}
+	// Other tools have further types of hook, which have no command.
+	isCommand := strings.TrimSpace(d.raw(n.Get("command"))) != ""
+	if d.strict() && (!isCommand || cmp.Or(d.word(n.Get("type")), "command") != "command") {
+		d.fail(n, "a hook needs a command, and can be of no other type")
+	}
+	if !isCommand {
 		return
 	}
 	hook := Hook{Event: event, Matcher: matcher, Command: n.Get("command").Text}
@@ -138,9 +146,9 @@ func (d *decoder) servers(n *tree.Node) {
 func (d *decoder) server(n *tree.Node) (server Server, unusable string) {
 	d.fields(n, "command", "args", "env", "url", "headers", "type")
 	expand := func(n *tree.Node) string {
-		text, err := d.env.expand(d.raw(n))
+		text, err := d.expand(n)
 		if err != nil {
-			unusable = cmp.Or(unusable, d.explain(err))
+			unusable = cmp.Or(unusable, err.Error())
 		}
 		return text
 	}
@@ -152,7 +160,7 @@ func (d *decoder) server(n *tree.Node) (server Server, unusable string) {
 		return values
 	}
 	server = Server{
-		Name: n.Key, Transport: d.raw(n.Get("type")),
+		Name: n.Key, Transport: d.word(n.Get("type")),
 		Command: expand(n.Get("command")), Env: table(n.Get("env")),
 		URL: expand(n.Get("url")), Headers: table(n.Get("headers")),
 	}

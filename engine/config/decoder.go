@@ -1,11 +1,13 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"sluice/engine/config/internal/tree"
+	"sluice/engine/internal/textfile"
 )
 
 // A layer is what one file, the environment or the flags have to say.
@@ -38,7 +40,16 @@ type decoder struct {
 	file *file
 	env  environ
 	err  error
+	// expanded counts the bytes of the values so far.
+	expanded int
 }
+
+// These keep the cost of any file, such as one in a fresh clone, in proportion to its size.
+const (
+	maxEntries  = 20_000
+	maxMatcher  = 1 << 10
+	maxExpanded = 2 * textfile.MaxSize
+)
 
 func (d *decoder) fail(n *tree.Node, format string, args ...any) {
 	if d.err == nil {
@@ -63,6 +74,10 @@ func nameOf(n *tree.Node) string {
 func (d *decoder) origin(n *tree.Node) string { return fmt.Sprintf("%s:%d", d.file.path, n.Line) }
 
 func (d *decoder) add(e entry) {
+	if len(d.entries) == maxEntries {
+		d.fail(e.value, "the file has more than %d entries", maxEntries)
+		return
+	}
 	e.origin = d.origin(e.value)
 	d.entries = append(d.entries, e)
 }
@@ -109,21 +124,29 @@ func (d *decoder) raw(n *tree.Node) string {
 	return n.Text
 }
 
+// word returns a keyword, however it was capitalised.
+func (d *decoder) word(n *tree.Node) string { return strings.ToLower(strings.TrimSpace(d.raw(n))) }
+
 // text returns a single value with its variables expanded.
 func (d *decoder) text(n *tree.Node) string {
-	text, err := d.env.expand(d.raw(n))
+	text, err := d.expand(n)
 	if err != nil {
-		d.fail(n, "%s", d.explain(err))
+		d.fail(n, "%v", err)
 	}
 	return strings.TrimSpace(text)
 }
 
-// explain words a failure to expand.
-func (d *decoder) explain(err error) string {
-	if d.file.inProject {
-		return err.Error() + " (a project cannot see a provider's key)"
+func (d *decoder) expand(n *tree.Node) (string, error) {
+	text, err := d.env.expand(d.raw(n), maxExpanded-d.expanded)
+	d.expanded += len(text)
+	switch {
+	case errors.Is(err, errTooLong):
+		d.expanded = maxExpanded
+		d.fail(n, "%v", err)
+	case err != nil && d.file.inProject:
+		err = fmt.Errorf("%w (a project cannot see a provider's key)", err)
 	}
-	return err.Error()
+	return text, err
 }
 
 // parse hands the value of n, unless it is empty, to a parser.

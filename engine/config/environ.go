@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -30,11 +31,11 @@ func isVariable(name string) bool {
 	return name != "" && rest == "" && !strings.Contains(digits, name[:1])
 }
 
-// maxExpansion bounds what variables can make of one value.
-const maxExpansion = 1 << 20
+var errTooLong = errors.New("variables make the file too large")
 
 // expand replaces each ${NAME} and ${NAME:-default}, and leaves any other text alone.
-func (e environ) expand(text string) (string, error) {
+// It gives up once the result is longer than limit.
+func (e environ) expand(text string, limit int) (string, error) {
 	var out strings.Builder
 	for {
 		before, rest, _ := strings.Cut(text, "${")
@@ -51,8 +52,8 @@ func (e environ) expand(text string) (string, error) {
 		case !hasDefault:
 			return "", fmt.Errorf("${%s} is not set", name)
 		}
-		if out.WriteString(before + value); out.Len() > maxExpansion {
-			return "", fmt.Errorf("variables make the value longer than %d MiB", maxExpansion>>20)
+		if out.WriteString(before + value); out.Len() > limit {
+			return "", errTooLong
 		}
 		text = after
 	}

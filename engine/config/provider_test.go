@@ -107,7 +107,7 @@ func TestExpand(t *testing.T) {
 		"${A}${A}": "11", "${B:-x y}": "x y", "${EMPTY:-x}": "x", "${A:-x}": "1", "${B:-}": "",
 		"${LOOP}": "${A}", "$A ${ ": "$A ${ ", "${input:token}": "${input:token}",
 	} {
-		got, err := env.expand(text)
+		got, err := env.expand(text, 100)
 		equal(t, text, fmt.Sprint(got, err), fmt.Sprint(want, nil))
 	}
 }

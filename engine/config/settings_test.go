@@ -156,6 +156,7 @@ func TestFaultsNameFileLineAndCause(t *testing.T) {
 		{userFile, "permissions:\n  deny:\n    - git push", ":3: \"git push\" is not a rule"},
 		{userFile, "permissions:\n  allow:\n    - Bash()", ":3: \"Bash()\" is not a rule"},
 		{userFile, "permissions:\n  deny:\n    - Bash(echo a: b)", ":3: this must be a single value; put quotes"},
+		{userFile, "permissions:\n  deny: [Bash(git\u00a0push)]", ":2: the rule has a no-break space"},
 		{userFile, "hooks:\n  PreTool: []", ":2: unknown setting PreTool"},
 		{userFile, "hooks:\n  Stop:\n    - matcher: x", ":3: a hook needs a command"},
 		{userFile, "hooks:\n  Stop:\n    - {command: x, matcher: '('}", ":3: matcher: error parsing regexp"},
@@ -181,6 +182,19 @@ func TestFaultsNameFileLineAndCause(t *testing.T) {
 	}
 }
 
+func TestLimits(t *testing.T) {
+	w := newWorld(t, "BIG="+strings.Repeat("x", 1<<16))
+	for want, text := range map[string]string{
+		"more than 20000 entries":           "permissions: {allow: [" + strings.Repeat("A,", maxEntries) + "A]}",
+		"matcher is longer than":            "hooks: {Stop: [{command: a, matcher: " + strings.Repeat("A", maxMatcher+1) + "}]}",
+		"variables make the file too large": "mcp_servers: {a: {command: a, args: [" + strings.Repeat("'${BIG}',", 200) + "]}}",
+	} {
+		w.write(userFile, text)
+		_, err := w.open().Load()
+		wantError(t, err, want)
+	}
+}
+
 func TestFaultsOutsideFiles(t *testing.T) {
 	for want, change := range map[string]func(*world){
 		"SLUICE_MODE must be one of":        func(w *world) { w.Environ = append(w.Environ, "SLUICE_MODE=x") },
@@ -203,11 +217,11 @@ func TestOtherToolsFiles(t *testing.T) {
 	w := newWorld(t, "TOKEN=t")
 	w.write(userClaude, `{"model": "opus", "env": {"A": "b"},
 		"permissions": {"allow": ["Edit(/notes/**)", "not a rule"], "defaultMode": "bypassPermissions", "additionalDirectories": ["x"]},
-		"hooks": {"Notification": 7, "Stop": [{"hooks": [{"type": "prompt", "prompt": "Done?"}, {"type": "command", "command": "a", "timeout": 1.5, "async": true}]}]}}`)
+		"hooks": {"Notification": 7, "Stop": [{"hooks": [{"type": "prompt", "prompt": "Done?"}, {"type": "Command", "command": "a", "timeout": 1.5, "async": true}]}]}}`)
 	w.write(claudeFile, `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "a", "timeout": 1.5}]}]}}`)
 	w.write(localFile, `{"disableAllHooks": true, "hooks": {"Stop": [{"hooks": [{"command": "off"}]}]}}`)
 	w.write(mcpFile, `{"mcpServers": {
-		"web": {"type": "sse", "url": "${WEB:-http://web.test}/sse", "headers": {"X": "${TOKEN}"}, "oauth": {}},
+		"web": {"type": "SSE ", "url": "${WEB:-http://web.test}/sse", "headers": {"X": "${TOKEN}"}, "oauth": {}},
 		"socket": {"type": "ws", "url": "ws://a"},
 		"needy": {"command": "a", "env": {"A": "${NOPE}"}}}}`)
 	s := w.trust()

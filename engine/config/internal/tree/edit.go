@@ -61,9 +61,8 @@ type Editable struct{ node *yaml.Node }
 
 // Set gives a map's field a single value.
 func (e Editable) Set(key, value string) {
-	field := e.field(key)
-	field.Kind, field.Style, field.Content = yaml.ScalarNode, 0, nil
-	field.SetString(value)
+	field, n := e.field(key), scalar(value)
+	field.Kind, field.Style, field.Tag, field.Value, field.Content = n.Kind, n.Style, n.Tag, n.Value, nil
 }
 
 // Delete removes a map's field.
@@ -128,6 +127,8 @@ func clone(n *yaml.Node) *yaml.Node {
 
 func scalar(value string) *yaml.Node {
 	n := new(yaml.Node)
-	n.SetString(value)
+	if n.SetString(value); n.Style == yaml.LiteralStyle {
+		n.Style = yaml.DoubleQuotedStyle // a block does not always keep leading white space
+	}
 	return n
 }

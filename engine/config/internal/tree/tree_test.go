@@ -39,6 +39,8 @@ func TestErrorsGiveTheLineAtFault(t *testing.T) {
 		{YAML, "a: 1\nb: 2\nc: *\nd: 1\n", "3: did not find expected alphabetic"},
 		{YAML, "a: 1\nb: \x01\nc: 1\n", "2: control characters"},
 		{YAML, "a: 1\nb: *nothing\nc: 1\n", "2: unknown anchor"},
+		{YAML, "a: 1\nb:\u00a02\nc: 3\n", "no-break space"},
+		{YAML, "```yaml\na: 1\n```\n", "1: a Markdown fence"},
 		{YAML, "a: &a [*a, *a]", "1: nested more than 256"},
 		{YAML, bomb, "aliases make the file too large"},
 		{JSON, "{\n\"a\": 1\n\"b\": 2}", "3: invalid character"},
@@ -70,6 +72,7 @@ func FuzzEdit(f *testing.F) {
 	f.Add("# note\na: &x [1]\n\nb: *x # too\n", "Bash(echo 'a: b')")
 	f.Add("{a: 1}", " two\n\tlines\n")
 	f.Add("", "null")
+	f.Add("", "\x9a")
 	f.Fuzz(func(t *testing.T, text, value string) {
 		if before, err := YAML(text); err != nil || before.Kind == List || before.Kind == Text {
 			return

@@ -62,8 +62,13 @@ func locate(text string, err error) *Error {
 		return failure != nil && failure.Error() == err.Error()
 	})
 	cause := regexp.MustCompile(`^yaml: (line \d+: )?`).ReplaceAllString(err.Error(), "")
-	if strings.HasPrefix(strings.TrimLeft(lines[last], " "), "\t") {
+	switch line := strings.TrimLeft(lines[last], " "); {
+	case strings.HasPrefix(line, "\t"):
 		cause = "YAML is indented with spaces, and this line has a tab"
+	case strings.HasPrefix(line, "```"):
+		cause = "a Markdown fence is not YAML; delete this line"
+	case strings.Contains(strings.Join(lines[max(last-1, 0):last+1], ""), "\u00a0"):
+		cause += "; there is a no-break space on this line or the one above"
 	}
 	return &Error{last + 1, cause}
 }
@@ -99,6 +104,10 @@ func (r *yamlReader) read(from *yaml.Node, depth int) *Node {
 		}
 	case from.Kind == yaml.MappingNode:
 		n.Kind, n.Children = Map, r.fields(from.Content, depth+1)
+	case from.ShortTag() == "!!binary": // how text that is not UTF-8 is saved
+		if n.Kind = Text; from.Decode(&n.Text) != nil {
+			r.fail(n.Line, "a !!binary value must be base64")
+		}
 	case from.ShortTag() != "!!null":
 		n.Kind, n.Text = Text, from.Value
 	}
