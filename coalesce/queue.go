@@ -98,11 +98,23 @@ func (q *Queue) Take() []event.Event {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	clear(q.taken) // an idle queue keeps no payload alive
-	for len(q.waiting) == 0 {
-		if q.closed {
-			return nil
-		}
+	for len(q.waiting) == 0 && !q.closed {
 		q.arrived.Wait()
+	}
+	return q.take()
+}
+
+// Drain is [Queue.Take] for a consumer that must not wait. It is nil if nothing is waiting.
+func (q *Queue) Drain() []event.Event {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	clear(q.taken)
+	return q.take()
+}
+
+func (q *Queue) take() []event.Event {
+	if len(q.waiting) == 0 {
+		return nil
 	}
 	q.run.end(q.last())
 	q.taken, q.waiting = q.waiting, q.taken[:0]

@@ -6,6 +6,9 @@ type RequestBegin struct {
 	Dialect  string `json:"dialect"`
 	Model    string `json:"model"`
 	Effort   string `json:"effort,omitempty"`
+	// Flavor and MaxOutput are the rest of what shapes the request's bytes.
+	Flavor    string `json:"flavor,omitempty"`
+	MaxOutput int    `json:"maxOutput,omitempty"`
 	// Attempt counts from 1 in each step.
 	Attempt int `json:"attempt"`
 }

@@ -1,0 +1,195 @@
+// Package terminal runs one turn for a person at a terminal, or for a script.
+//
+// It is a host like any other: it starts the agent and speaks to it over the
+// wire of `sluice engine`, here a pair of pipes within the process.
+package terminal
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+
+	"golang.org/x/term"
+
+	"sluice/acp"
+	"sluice/acp/jsonrpc"
+	"sluice/acp/wire"
+	"sluice/engine/config"
+	"sluice/engine/event"
+)
+
+// A Turn is a prompt to run.
+type Turn struct {
+	Source      config.Source
+	Cwd, Prompt string
+	// SessionID, if set, is the session to go on with.
+	SessionID string
+	// JSON prints the events in place of readable text.
+	JSON bool
+	// AllowAll answers yes to each ask, and says so.
+	AllowAll       bool
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// Run returns why the turn ended. When the context ends, the turn is cancelled.
+func (t Turn) Run(ctx context.Context) (reason event.Reason, err error) {
+	agentIn, requests := io.Pipe()
+	replies, agentOut := io.Pipe()
+	conn := jsonrpc.New(replies, requests)
+	defer conn.Close()
+
+	var running sync.WaitGroup
+	running.Go(func() {
+		defer agentOut.Close()
+		acp.Serve(context.WithoutCancel(ctx), acp.Config{Source: t.Source, Stream: acp.Events}, agentIn, agentOut)
+	})
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	running.Go(func() {
+		defer requests.Close()
+		err = t.prompt(ctx, conn)
+	})
+
+	view, answers := newView(t.Stdout, t.Stderr), bufio.NewReader(t.Stdin)
+	var question event.AskOpened
+	for request := range conn.Requests() {
+		var e event.Event
+		if request.Method == "session/request_permission" {
+			request.Reply(t.answer(ctx, view, question, answers), nil)
+		}
+		if request.Method != "session/event" || json.Unmarshal(request.Params, &e) != nil {
+			continue
+		}
+		switch p := e.Payload.(type) {
+		case event.AskOpened:
+			question = p
+		case event.TurnEnd: // it tells a blocked turn from a finished one, as the response does not
+			reason = p.Reason
+		}
+		if t.show(view, e) != nil { // whoever was reading has gone
+			stop()
+		}
+	}
+	running.Wait()
+	return reason, err
+}
+
+func (t Turn) show(view *view, e event.Event) error {
+	if !t.JSON {
+		view.show(e)
+		return view.stdout.err
+	}
+	view.note(e)
+	line, err := e.MarshalJSON()
+	if err == nil {
+		_, err = t.Stdout.Write(append(line, '\n'))
+	}
+	return err
+}
+
+// prompt is the host's side of the protocol.
+func (t Turn) prompt(ctx context.Context, conn *jsonrpc.Conn) error {
+	if err := conn.Call(ctx, "initialize", wire.InitializeParams{ProtocolVersion: wire.Version}, nil); err != nil {
+		return err
+	}
+	session, method := wire.SessionParams{SessionID: t.SessionID}, "session/resume"
+	if t.SessionID == "" {
+		method = "session/new"
+	}
+	if err := conn.Call(ctx, method, wire.OpenParams{SessionID: t.SessionID, Cwd: t.Cwd}, &session); err != nil {
+		return err
+	}
+	if t.SessionID != "" {
+		if err := t.override(ctx, conn); err != nil {
+			return err
+		}
+	}
+	call, err := conn.Send("session/prompt", wire.PromptParams{SessionID: session.SessionID, Prompt: []wire.ContentBlock{{Type: "text", Text: t.Prompt}}})
+	if err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, func() { _ = conn.Notify("session/cancel", session) })() // if it fails, the turn is over
+	return call.Wait(context.WithoutCancel(ctx), nil)
+}
+
+// override lets flags outrank what a stored session had picked.
+func (t Turn) override(ctx context.Context, conn *jsonrpc.Conn) error {
+	settings, err := t.Source.Open(t.Cwd).Load()
+	if err != nil {
+		return err
+	}
+	for _, option := range []struct{ flag, id, value string }{
+		{t.Source.Mode, "mode", string(settings.Mode)}, {t.Source.Model, "model", settings.Model}, {t.Source.Effort, "effort", settings.Effort},
+	} {
+		if option.flag == "" {
+			continue
+		}
+		if err := conn.Call(ctx, "session/set_config_option", wire.SetOptionParams{SessionID: t.SessionID, ConfigID: option.id, Value: option.value}, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// answer puts an ask to the person at the terminal. With nobody there, the answer is no.
+func (t Turn) answer(ctx context.Context, view *view, question event.AskOpened, typed *bufio.Reader) wire.PermissionResult {
+	view.showAsk(question)
+	choice := event.RejectOnce
+	switch {
+	case t.AllowAll:
+		view.status("  Allowed: this run answers yes for you.")
+		choice = event.AllowOnce
+	case !Is(t.Stdin):
+		view.status("  Denied: there is no terminal to ask on. To allow it, use --mode or an allow rule.")
+	default:
+		keys := map[event.Answer]string{event.AllowOnce: "y", event.AllowAlways: "a", event.RejectOnce: "n"}
+		for _, option := range question.Options {
+			view.status(fmt.Sprintf("  %s  %s", keys[option.Kind], option.Label))
+		}
+		fmt.Fprint(t.Stderr, "  Your answer [n]: ")
+		line, err := Interruptible(ctx, func() (string, error) { return typed.ReadString('\n') })
+		if err != nil {
+			fmt.Fprintln(t.Stderr)
+		}
+		switch strings.ToLower(strings.TrimSpace(line)) {
+		case "y", "yes":
+			choice = event.AllowOnce
+		case "a", "always":
+			choice = event.AllowAlways
+		}
+	}
+	return wire.PermissionResult{Outcome: wire.PermissionOutcome{Outcome: "selected", OptionID: string(choice)}}
+}
+
+// Is reports whether a stream is a terminal.
+func Is(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// Interruptible returns read's result, or the context's error if that comes first.
+// A read of stdin cannot be interrupted, so it is then left to end with the process.
+func Interruptible[T any](ctx context.Context, read func() (T, error)) (zero T, _ error) {
+	if err := ctx.Err(); err != nil {
+		return zero, err
+	}
+	var value T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = read()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return value, err
+	case <-ctx.Done():
+		return zero, ctx.Err()
+	}
+}

@@ -1,0 +1,236 @@
+package terminal
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/tidwall/gjson"
+
+	"sluice/engine/event"
+	"sluice/mapping"
+)
+
+// A style is the parameter of a terminal's "select graphic rendition".
+type style string
+
+const (
+	plain  style = ""
+	bold   style = "1"
+	dim    style = "2"
+	red    style = "31"
+	green  style = "32"
+	yellow style = "33"
+)
+
+// A view prints events for a person: the agent's words on stdout, and its work on stderr.
+type view struct {
+	stdout, stderr printer
+	onScreen       bool // stdout is a terminal, which it shares with stderr
+	cwd            string
+	calls          map[string]*shownCall
+}
+
+type shownCall struct {
+	title             string
+	announced, diffed bool
+}
+
+func newView(stdout, stderr io.Writer) *view {
+	return &view{
+		stdout: printer{to: stdout}, stderr: printer{to: stderr, colour: Is(stderr) && os.Getenv("NO_COLOR") == ""},
+		onScreen: Is(stdout), calls: map[string]*shownCall{},
+	}
+}
+
+// note keeps what later events will refer to.
+func (v *view) note(e event.Event) {
+	switch p := e.Payload.(type) {
+	case event.State:
+		v.cwd = p.Cwd
+	case event.ToolCall:
+		v.calls[callKey(e, p.ToolCallID)] = &shownCall{title: strings.Repeat("↳ ", len(e.Origin)) + mapping.Title(p.Name, p.Arguments, v.cwd)}
+	case event.AskOpened:
+		if call := v.calls[callKey(e, p.ToolCallID)]; call != nil {
+			call.announced, call.diffed = true, true
+		}
+	}
+}
+
+func callKey(e event.Event, id string) string { return strings.Join(e.Origin, "/") + "/" + id }
+
+func (v *view) show(e event.Event) {
+	v.note(e)
+	switch p := e.Payload.(type) {
+	case event.Streaming:
+		if len(e.Origin) == 0 {
+			v.showStreaming(p)
+		}
+	case event.Remark:
+		if len(e.Origin) == 0 {
+			v.say(p.Text)
+			v.stdout.endLine()
+		}
+	case event.ToolUpdated:
+		v.announce(v.calls[callKey(e, p.ToolCallID)])
+		v.work(dim, p.Output)
+	case event.ToolResult:
+		key := callKey(e, p.ToolCallID)
+		v.showResult(v.calls[key], p)
+		delete(v.calls, key)
+	case event.Todos:
+		marks := map[string]string{"completed": "x", "in_progress": ">"}
+		for _, todo := range p.Items {
+			v.line(plain, fmt.Sprintf("  [%s] %s", cmp.Or(marks[todo.Status], " "), todo.Content))
+		}
+	case event.AttemptFailed:
+		if p.Retry {
+			v.line(yellow, fmt.Sprintf("%s\nTrying again in %v.", p.Message, (time.Duration(p.RetryInMs)*time.Millisecond).Round(100*time.Millisecond)))
+		}
+	case event.CompactionBegin:
+		v.line(dim, "Compacting the conversation…")
+	case event.Notice:
+		v.line(yellow, strings.TrimSuffix(p.Title+": "+p.Detail, ": "))
+	}
+}
+
+func (v *view) showStreaming(p event.Streaming) {
+	switch p.Kind {
+	case event.TextDelta:
+		v.say(p.Delta)
+	case event.ReasoningDelta:
+		v.work(dim, p.Delta)
+	case event.TextEnd:
+		v.stdout.endLine()
+	case event.ReasoningEnd:
+		v.stderr.endLine()
+	}
+}
+
+func (v *view) announce(call *shownCall) {
+	if call != nil && !call.announced {
+		call.announced = true
+		v.line(bold, "▸ "+call.title)
+	}
+}
+
+func (v *view) showResult(call *shownCall, result event.ToolResult) {
+	v.announce(call)
+	if call != nil && !call.diffed {
+		v.showChanges(result.Changes)
+	}
+	switch exit := result.Exit; {
+	case result.Outcome == event.OutcomeOK:
+		v.stderr.endLine()
+	case exit != nil && exit.Signal == "":
+		v.line(red, fmt.Sprintf("  ✗ exit status %d", exit.Code))
+	case result.Outcome == event.OutcomeError:
+		_, message, _ := strings.Cut(result.Text, "Error: ")
+		first, _, _ := strings.Cut(cmp.Or(message, result.Text), "\n")
+		v.line(red, fmt.Sprintf("  ✗ %.300s", first))
+	default:
+		v.line(red, "  ✗ "+string(result.Outcome))
+	}
+}
+
+// showAsk prints all that the user is asked to allow: the diff, or the whole command.
+func (v *view) showAsk(question event.AskOpened) {
+	title := question.Title
+	if command := gjson.Get(question.Arguments, "command").Str; question.Name == "bash" {
+		title = "$ " + command
+	} else if title == "" {
+		title = mapping.Title(question.Name, question.Arguments, v.cwd)
+	}
+	v.line(bold, "▸ "+title)
+	if question.Name != "bash" && question.Arguments != "" && len(question.Changes) == 0 {
+		v.line(plain, "  "+question.Arguments)
+	}
+	v.showChanges(question.Changes)
+	if question.Reason != "" {
+		v.line(yellow, question.Reason)
+	}
+}
+
+func (v *view) showChanges(changes []event.Change) {
+	for _, change := range changes {
+		if len(changes) > 1 {
+			v.line(plain, "  "+change.Path)
+		}
+		lines := strings.Split(udiff.Unified("", "", string(change.Old), string(change.New)), "\n")
+		for _, line := range lines[min(3, len(lines)):] { // past the names and the first hunk's range
+			switch {
+			case strings.HasPrefix(line, "+"):
+				v.line(green, "  "+line)
+			case strings.HasPrefix(line, "-"):
+				v.line(red, "  "+line)
+			case strings.HasPrefix(line, "@@"):
+				v.line(dim, "  …")
+			case line != "":
+				v.line(dim, "  "+line)
+			}
+		}
+	}
+}
+
+func (v *view) status(text string) { v.line(plain, text) }
+
+func (v *view) line(style style, text string) {
+	v.stderr.endLine()
+	v.work(style, text)
+	v.stderr.endLine()
+}
+
+// say prints the agent's words. Only a terminal needs them made harmless; a pipe gets them as they are.
+func (v *view) say(text string) {
+	if v.onScreen {
+		text = harmless(text)
+		v.stderr.endLine()
+	}
+	v.stdout.print(plain, text)
+}
+
+func (v *view) work(style style, text string) {
+	if v.onScreen && text != "" {
+		v.stdout.endLine()
+	}
+	v.stderr.print(style, harmless(text))
+}
+
+// A printer is a stream that knows whether it is in the middle of a line.
+type printer struct {
+	to              io.Writer
+	colour, midLine bool
+	err             error
+}
+
+func (p *printer) print(style style, text string) {
+	if text == "" {
+		return
+	}
+	p.midLine = !strings.HasSuffix(text, "\n")
+	if p.colour && style != plain {
+		text = "\x1b[" + string(style) + "m" + text + "\x1b[0m"
+	}
+	_, p.err = io.WriteString(p.to, text)
+}
+
+func (p *printer) endLine() {
+	if p.midLine {
+		p.print(plain, "\n")
+	}
+}
+
+// harmless keeps text from a model or a command from steering the terminal, and so from hiding what an ask shows.
+func harmless(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			return '\uFFFD'
+		}
+		return r
+	}, strings.ReplaceAll(text, "\r\n", "\n"))
+}

@@ -1,0 +1,144 @@
+package acp
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+
+	"sluice/acp/jsonrpc"
+	"sluice/coalesce"
+	"sluice/engine/event"
+	"sluice/engine/event/rawjson"
+	"sluice/mapping"
+)
+
+// appendEventLine appends a session/event notification. One that session/load
+// replays from the journal says so in its params.
+func appendEventLine(out []byte, e event.Event, replayed bool) []byte {
+	params, err := e.MarshalJSON()
+	if err != nil {
+		slog.Error("an event could not be encoded", "type", e.Payload.Type(), "cause", err)
+		return out
+	}
+	out = append(out, `{"jsonrpc":"2.0","method":"session/event","params":`...)
+	if replayed {
+		out, params = append(out, `{"replay":true,`...), params[1:]
+	}
+	return append(append(out, params...), "}\n"...)
+}
+
+// Map turns session/event lines into the session/update lines that an editor
+// with the given capabilities would get. Other JSON-RPC messages are passed
+// over. A bad line is given to complain, with its number, and the rest go on.
+func Map(in io.Reader, out io.Writer, client mapping.Client, complain func(line int, cause error)) error {
+	lines := bufio.NewReaderSize(in, writeSize)
+	t := transcript{client: client, out: bufio.NewWriterSize(out, writeSize), sessions: map[string]*transcriptSession{}}
+	for number := 1; ; number++ {
+		// What has already arrived is backlog, and may merge. Nothing waits for more.
+		if arrived, _ := lines.Peek(lines.Buffered()); bytes.IndexByte(arrived, '\n') < 0 {
+			t.drain(false)
+			if err := t.out.Flush(); err != nil {
+				return err
+			}
+		}
+		line, err := jsonrpc.ReadLine(lines)
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err == nil:
+			err = t.take(line)
+		case !errors.Is(err, jsonrpc.ErrLineTooLong):
+			return err
+		}
+		if err != nil {
+			complain(number, err)
+		}
+	}
+}
+
+// A transcript maps the events of any number of sessions, keeping their order.
+type transcript struct {
+	client   mapping.Client
+	out      *bufio.Writer
+	sessions map[string]*transcriptSession
+	latest   *transcriptSession // the only one with events queued
+}
+
+type transcriptSession struct {
+	queue  *coalesce.Queue
+	mapper *mapping.Mapper
+	seq    int64
+}
+
+func (t *transcript) take(line []byte) error {
+	e, replayed, err := parseEventLine(line)
+	if err != nil || e.Payload == nil {
+		return err
+	}
+	session := t.sessions[e.SessionID]
+	// A load starts the session over, as it does in an editor.
+	if session == nil || replayed && e.Seq == 1 && session.seq > 1 {
+		session = &transcriptSession{queue: coalesce.New(), mapper: mapping.New(t.client)}
+		t.sessions[e.SessionID] = session
+	}
+	if replayed || session != t.latest {
+		t.drain(false)
+	}
+	t.latest, session.seq = session, e.Seq
+	if session.queue.Push(e); replayed {
+		t.drain(true)
+	}
+	return nil
+}
+
+func (t *transcript) drain(replayed bool) {
+	if t.latest == nil {
+		return
+	}
+	mapEvent := t.latest.mapper.Map
+	if replayed {
+		mapEvent = t.latest.mapper.Replay
+	}
+	for _, e := range t.latest.queue.Drain() {
+		for _, update := range mapEvent(e) {
+			_, _ = t.out.Write(update.AppendLine(t.out.AvailableBuffer())) // Flush reports it
+		}
+	}
+}
+
+// parseEventLine returns an event without a payload for a line that is fine, but holds none.
+func parseEventLine(line []byte) (e event.Event, replayed bool, err error) {
+	if len(bytes.TrimSpace(line)) == 0 {
+		return e, false, nil
+	}
+	if err := rawjson.CheckDepth(line); err != nil {
+		return e, false, err
+	}
+	var message struct {
+		Version string `json:"jsonrpc"`
+		Method  string
+		Params  json.RawMessage
+	}
+	if err := json.Unmarshal(line, &message); err != nil {
+		return e, false, fmt.Errorf("not a JSON object: %w", err)
+	}
+	switch {
+	case message.Method == "session/event":
+	case message.Version != "":
+		return e, false, nil
+	default: // the params alone, as in a journal or from `sluice run --json`
+		message.Params = line
+	}
+	var mark struct{ Replay bool }
+	if err := errors.Join(e.UnmarshalJSON(message.Params), json.Unmarshal(message.Params, &mark)); err != nil {
+		return e, false, fmt.Errorf("not an event: %w", err)
+	}
+	if e.SessionID == "" || e.Seq <= 0 {
+		return e, false, errors.New("an event needs a sessionId and a seq above 0")
+	}
+	return e, mark.Replay, nil
+}

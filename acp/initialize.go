@@ -1,0 +1,63 @@
+package acp
+
+import (
+	"os"
+
+	"sluice/acp/jsonrpc"
+	"sluice/acp/wire"
+	"sluice/engine/config"
+)
+
+const (
+	loginMethod      = "login"
+	configuredMethod = "configured"
+)
+
+// initialize answers any version with 1, as the protocol asks. It is for the client to give up.
+func (s *server) initialize(_ *jsonrpc.Request, params wire.InitializeParams) (any, error) {
+	s.client = &params.ClientCapabilities
+	result := wire.InitializeResult{
+		ProtocolVersion: wire.Version,
+		AgentInfo:       wire.Implementation{Name: "sluice", Version: config.Version},
+		AgentCapabilities: wire.AgentCapabilities{
+			LoadSession: true,
+			Prompt:      wire.PromptCapabilities{Image: true, EmbeddedContext: true},
+			MCP:         wire.MCPCapabilities{HTTP: true, SSE: true},
+		},
+		AuthMethods: authMethods(params.ClientCapabilities),
+	}
+	result.Meta.Steering.Supported = true
+	return result, nil
+}
+
+func authMethods(client wire.ClientCapabilities) []wire.AuthMethod {
+	login := wire.AuthMethod{ID: loginMethod, Name: "Set up a provider", Description: "Choose a provider and a model, and enter a key, in a terminal"}
+	if client.Auth.Terminal {
+		login.Type, login.Args = "terminal", []string{"login"}
+	}
+	if client.Meta.TerminalAuth {
+		if self, err := os.Executable(); err == nil {
+			login.Meta = &wire.AuthMeta{TerminalAuth: wire.TerminalAuth{Command: self, Args: []string{"login"}, Label: login.Name}}
+		}
+	}
+	if login.Type != "" || login.Meta != nil {
+		return []wire.AuthMethod{login}
+	}
+	return []wire.AuthMethod{{ID: configuredMethod, Name: "Use the configured provider", Description: "Run `sluice login` in a terminal first, or set a provider's key variable"}}
+}
+
+// authenticate only checks that a provider is set up. A key never travels over this connection.
+func (s *server) authenticate(_ *jsonrpc.Request, params wire.AuthenticateParams) (any, error) {
+	if params.MethodID != loginMethod && params.MethodID != configuredMethod {
+		return nil, jsonrpc.Errorf(jsonrpc.InvalidParams, "there is no login method %.100q", params.MethodID)
+	}
+	settings, err := s.Source.Open("").Load()
+	if err == nil {
+		_, err = settings.Endpoint("")
+	}
+	return wire.Empty{}, err
+}
+
+func (s *server) logout(*jsonrpc.Request, wire.Empty) (any, error) {
+	return wire.Empty{}, s.Source.Logout()
+}

@@ -1,0 +1,193 @@
+// Package jsonrpc carries JSON-RPC 2.0, one message a line, through sourcegraph/jsonrpc2.
+//
+// Three goroutines keep a slow peer from holding up a cancel. One reads, and
+// routes responses to their calls. The owner's takes requests from
+// [Conn.Requests] in arrival order, so a cancel never overtakes its prompt.
+// A third writes what was left for [Conn.Later], so the owner never waits on output.
+package jsonrpc
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"sync"
+	"sync/atomic"
+
+	"github.com/sourcegraph/jsonrpc2"
+)
+
+// backlog is how many requests, and how many answers, may wait before reading pauses.
+const backlog = 1024
+
+// ErrHungUp is the error of a call that the peer can no longer answer.
+var ErrHungUp = errors.New("the editor has disconnected")
+
+// A Conn is one end of a connection.
+type Conn struct {
+	rpc      *jsonrpc2.Conn
+	requests chan *Request
+	outbox   chan func()
+	calls    atomic.Uint64
+
+	hangUp func()
+	hungUp chan struct{} // no response will come
+	close  func()
+	closed chan struct{}
+
+	writing sync.Mutex
+	out     io.Writer
+	broken  chan struct{} // a write has failed
+}
+
+// New starts reading from in. The reading ends with in, and the rest with [Conn.Close].
+func New(in io.Reader, out io.Writer) *Conn {
+	c := &Conn{
+		requests: make(chan *Request, backlog), outbox: make(chan func(), backlog), out: out,
+		hungUp: make(chan struct{}), closed: make(chan struct{}), broken: make(chan struct{}),
+	}
+	c.hangUp = sync.OnceFunc(func() { close(c.hungUp) })
+	c.close = sync.OnceFunc(func() { close(c.closed) })
+	// The library's only complaint is of a late answer to a withdrawn call, which is expected.
+	quiet := jsonrpc2.SetLogger(log.New(io.Discard, "", 0))
+	c.rpc = jsonrpc2.NewConn(context.Background(), stream{c, bufio.NewReaderSize(in, 32<<10)}, handler{c}, quiet)
+	go func() {
+		for {
+			select {
+			case send := <-c.outbox:
+				send()
+			case <-c.closed:
+				return
+			}
+		}
+	}()
+	return c
+}
+
+type handler struct{ conn *Conn }
+
+func (h handler) Handle(_ context.Context, _ *jsonrpc2.Conn, r *jsonrpc2.Request) {
+	select {
+	case h.conn.requests <- newRequest(h.conn, r):
+	case <-h.conn.closed:
+	}
+}
+
+// Requests gives the peer's requests and notifications, and is closed at the end of input.
+func (c *Conn) Requests() <-chan *Request { return c.requests }
+
+// Broken is closed once a write has failed. Later writes are dropped.
+func (c *Conn) Broken() <-chan struct{} { return c.broken }
+
+func (c *Conn) endInput() {
+	c.hangUp()
+	close(c.requests)
+}
+
+// HangUp fails the calls that await an answer, and all later ones.
+func (c *Conn) HangUp() { c.hangUp() }
+
+// Close drops whatever has not been written.
+func (c *Conn) Close() {
+	c.hangUp()
+	c.close()
+	_ = c.rpc.Close() // its only error is that it was closed already
+}
+
+// Write writes whole lines, and blocks while the peer is not reading.
+func (c *Conn) Write(lines []byte) {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	if c.out == nil {
+		return
+	}
+	if _, err := c.out.Write(lines); err != nil {
+		c.out = nil
+		c.hangUp()
+		close(c.broken)
+	}
+}
+
+// Later runs send on the writing goroutine, after all that was left for it before.
+func (c *Conn) Later(send func()) {
+	select {
+	case c.outbox <- send:
+	case <-c.closed:
+	}
+}
+
+func (c *Conn) later(line []byte) { c.Later(func() { c.Write(line) }) }
+
+// Notify writes a notification.
+func (c *Conn) Notify(method string, params any) error {
+	return c.rpc.Notify(context.Background(), method, params)
+}
+
+// A Call is a request of ours that has been written.
+type Call struct {
+	ID     uint64
+	conn   *Conn
+	waiter jsonrpc2.Waiter
+}
+
+// Send writes a request.
+func (c *Conn) Send(method string, params any) (*Call, error) {
+	id := c.calls.Add(1)
+	waiter, err := c.rpc.DispatchCall(context.Background(), method, params, jsonrpc2.PickID(jsonrpc2.ID{Num: id}))
+	return &Call{id, c, waiter}, err
+}
+
+// Wait decodes the call's result. The peer's refusal is an [*Error].
+func (call *Call) Wait(ctx context.Context, result any) error {
+	waiting, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go func() {
+		select {
+		case <-call.conn.hungUp:
+			stop(ErrHungUp)
+		case <-waiting.Done():
+		}
+	}()
+	err := call.waiter.Wait(waiting, result)
+	if refusal, ok := errors.AsType[*jsonrpc2.Error](err); ok {
+		return &Error{Code: refusal.Code, Message: refusal.Message}
+	}
+	if errors.Is(err, context.Canceled) {
+		return context.Cause(waiting)
+	}
+	return err
+}
+
+// Call sends a request and waits for its result. It returns when the context
+// ends, even if the peer has stopped reading; the request may then still be sent.
+func (c *Conn) Call(ctx context.Context, method string, params, result any) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	var raw json.RawMessage
+	done := make(chan error, 1)
+	go func() {
+		call, err := c.Send(method, params)
+		if err == nil {
+			err = call.Wait(ctx, &raw)
+		}
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-c.hungUp:
+		return ErrHungUp
+	case err := <-done:
+		if err != nil || result == nil {
+			return err
+		}
+	}
+	if err := json.Unmarshal(raw, result); err != nil {
+		return fmt.Errorf("the answer to %s: %w", method, err)
+	}
+	return nil
+}

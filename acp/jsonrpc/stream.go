@@ -1,0 +1,94 @@
+package jsonrpc
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"io"
+	"reflect"
+
+	"github.com/sourcegraph/jsonrpc2"
+	"github.com/tidwall/gjson"
+
+	"sluice/engine/event/rawjson"
+)
+
+// stream is the connection as jsonrpc2 sees it. The stock streams close at the
+// first bad line; this one answers the line, and passes on only good ones.
+type stream struct {
+	conn *Conn
+	in   *bufio.Reader
+}
+
+func (s stream) ReadObject(message any) error {
+	for {
+		line, err := ReadLine(s.in)
+		if err != nil && !errors.Is(err, ErrLineTooLong) {
+			// Returning would close the connection, and requests are still owed answers.
+			s.conn.endInput()
+			<-s.conn.closed
+			return io.EOF
+		}
+		if err == nil {
+			err = decode(line, message)
+		}
+		if err == nil || s.refuse(line, err, message) {
+			return nil
+		}
+	}
+}
+
+var errNotJSON = errors.New("the line is not valid JSON")
+
+func decode(line []byte, message any) error {
+	if err := rawjson.CheckDepth(line); err != nil {
+		return err
+	}
+	if !gjson.ValidBytes(line) {
+		return errNotJSON
+	}
+	if gjson.GetBytes(line, "jsonrpc").Str != "2.0" {
+		return errors.New(`a message is one JSON object with "jsonrpc":"2.0"; batches are not supported`)
+	}
+	if id := gjson.GetBytes(line, "id"); id.Exists() && id.Type == gjson.Null {
+		return errors.New("the id is null") // jsonrpc2 would take it for 0, or for no id
+	}
+	return json.Unmarshal(line, message)
+}
+
+// refuse answers a bad line. A bad response gets no answer: it is made into the
+// failure of the call that awaits it, and refuse reports that message holds that.
+func (s stream) refuse(line []byte, cause error, message any) bool {
+	reflect.ValueOf(message).Elem().SetZero() // a failed decode leaves it half filled
+	if errors.Is(cause, errNotJSON) {
+		s.conn.later(errorLine("null", &Error{Code: ParseError, Message: cause.Error()}))
+		return false
+	}
+	head := gjson.ParseBytes(line[:min(len(line), headSize)])
+	id := head.Get("id").Raw
+	if kind := head.Get("id").Type; kind != gjson.Number && kind != gjson.String || !json.Valid([]byte(id)) {
+		id = "null"
+	}
+	answer := errorLine(id, &Error{Code: InvalidRequest, Message: cause.Error()})
+	if isResponse := !head.Get("method").Exists() && (head.Get("result").Exists() || head.Get("error").Exists()); !isResponse {
+		s.conn.later(answer)
+		return false
+	}
+	if id != "null" && json.Unmarshal(answer, message) == nil {
+		return true
+	}
+	reflect.ValueOf(message).Elem().SetZero()
+	return false
+}
+
+func (s stream) WriteObject(message any) error {
+	line, err := json.Marshal(message)
+	if err == nil {
+		s.conn.Write(append(line, '\n'))
+	}
+	return err
+}
+
+func (stream) Close() error { return nil }
+
+var _ jsonrpc2.ObjectStream = stream{}

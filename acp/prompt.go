@@ -1,0 +1,122 @@
+package acp
+
+import (
+	"encoding/base64"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"sluice/acp/jsonrpc"
+	"sluice/acp/wire"
+	"sluice/engine"
+	"sluice/engine/event"
+	"sluice/engine/llm"
+)
+
+func (s *server) prompt(r *jsonrpc.Request, params wire.PromptParams) (any, error) {
+	t, content, err := s.input(params)
+	if err != nil {
+		return nil, err
+	}
+	return answeredLater{}, t.prompt(r, content)
+}
+
+func (s *server) steer(_ *jsonrpc.Request, params wire.PromptParams) (any, error) {
+	t, content, err := s.input(params)
+	if err != nil {
+		return nil, err
+	}
+	whenIdle := params.Meta.Steering.IdleBehavior
+	if whenIdle != "" && whenIdle != "promptRequired" {
+		return nil, jsonrpc.Errorf(jsonrpc.InvalidParams, `the only idleBehavior is "promptRequired", not %.100q`, whenIdle)
+	}
+	switch err := t.session.Steer(content); {
+	case !errors.Is(err, engine.ErrIdle):
+		return wire.SteeringResult{Outcome: "injected"}, err
+	case whenIdle != "":
+		return wire.SteeringResult{Outcome: "promptRequired", Reason: "noRunningTurn"}, nil
+	}
+	return wire.SteeringResult{Outcome: "startedNewTurn"}, t.prompt(nil, content)
+}
+
+func (s *server) cancel(_ *jsonrpc.Request, params wire.SessionParams) (any, error) {
+	t, err := s.thread(params.SessionID)
+	if err == nil {
+		t.session.Cancel()
+	}
+	return wire.Empty{}, err
+}
+
+// cancelRequest withdraws a prompt. Every other request has been dealt with by the time this is read.
+func (s *server) cancelRequest(_ *jsonrpc.Request, params wire.CancelRequestParams) (any, error) {
+	for _, t := range s.threads {
+		t.cancelPrompt(string(params.RequestID))
+	}
+	return wire.Empty{}, nil
+}
+
+// promptResponse is a turn's end as ACP has it.
+func promptResponse(end event.TurnEnd) (wire.PromptResult, error) {
+	switch {
+	case end.Failure != nil && end.Failure.Code == string(llm.Authentication):
+		return wire.PromptResult{}, jsonrpc.Errorf(wire.AuthRequired, "%s", end.Failure.Message)
+	case end.Failure != nil:
+		return wire.PromptResult{}, errors.New(end.Failure.Message)
+	case end.Reason == event.Blocked:
+		// As a refusal, the editor would remove the hook's reason along with the prompt.
+		return wire.PromptResult{StopReason: string(event.EndTurn)}, nil
+	}
+	return wire.PromptResult{StopReason: string(end.Reason)}, nil
+}
+
+func (s *server) input(params wire.PromptParams) (*thread, []event.Part, error) {
+	t, err := s.thread(params.SessionID)
+	if err != nil {
+		return nil, nil, err
+	}
+	content := make([]event.Part, len(params.Prompt))
+	for i, block := range params.Prompt {
+		if content[i], err = partOf(block); err != nil {
+			return nil, nil, jsonrpc.Errorf(jsonrpc.InvalidParams, "block %d of the prompt: %v", i+1, err)
+		}
+	}
+	if !slices.ContainsFunc(content, func(p event.Part) bool { return p.Kind != event.PartText || strings.TrimSpace(p.Text) != "" }) {
+		return nil, nil, jsonrpc.Errorf(jsonrpc.InvalidParams, "the prompt is empty")
+	}
+	return t, content, nil
+}
+
+func partOf(block wire.ContentBlock) (event.Part, error) {
+	switch resource := block.Resource; {
+	case block.Type == "text":
+		return event.Part{Kind: event.PartText, Text: block.Text}, nil
+	case block.Type == "image":
+		return imagePart(block.Data)
+	case block.Type == "resource_link":
+		return event.Part{Kind: event.PartLink, URI: block.URI, Name: block.Name}, nil
+	case block.Type != "resource" || resource == nil:
+		return event.Part{}, errors.New("its type must be text, image, resource or resource_link")
+	case resource.Text != nil:
+		return event.Part{Kind: event.PartResource, URI: resource.URI, MIME: resource.MimeType, Text: *resource.Text}, nil
+	case resource.Blob != nil:
+		if image, err := imagePart(*resource.Blob); err == nil {
+			return image, nil
+		}
+	}
+	// The model could do nothing with other bytes, but it may with their place.
+	return event.Part{Kind: event.PartLink, URI: block.Resource.URI, Name: block.Resource.URI}, nil
+}
+
+// imagePart goes by the bytes, since a provider refuses an image whose stated type is wrong.
+func imagePart(data string) (event.Part, error) {
+	image, err := base64.StdEncoding.DecodeString(data)
+	if err != nil {
+		return event.Part{}, errors.New("the image is not in base64")
+	}
+	mime := http.DetectContentType(image)
+	if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mime) {
+		return event.Part{}, errors.New("the image is not a PNG, JPEG, GIF or WebP")
+	}
+	return event.Part{Kind: event.PartImage, MIME: mime, Data: data}, nil
+}

@@ -1,0 +1,200 @@
+package acp
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"strconv"
+	"sync"
+
+	"sluice/acp/jsonrpc"
+	"sluice/acp/wire"
+	"sluice/coalesce"
+	"sluice/engine"
+	"sluice/engine/event"
+	"sluice/mapping"
+)
+
+// writeSize is how many bytes of a long batch are gathered before they are written.
+const writeSize = 64 << 10
+
+// A thread carries one session's events to the editor: queue, mapper, wire.
+// While it is blocked in a write the queue merges what arrives, and the engine goes on.
+type thread struct {
+	session *engine.Session
+	queue   *coalesce.Queue
+	mapper  *mapping.Mapper
+	conn    *jsonrpc.Conn
+	stream  Stream
+	lines   []byte // not written yet
+	ask     *ask   // the permission request that is open, if any
+	done    chan struct{}
+
+	mu      sync.Mutex
+	prompts map[string]prompt // by turn id
+}
+
+// A prompt is a turn, and the request that awaits its end. One begun by steering has none.
+type prompt struct {
+	turn    *engine.Turn
+	request *jsonrpc.Request
+}
+
+// An ask is a permission request and the goroutine that awaits its answer.
+type ask struct {
+	call     *jsonrpc.Call
+	withdraw context.CancelFunc
+	answered chan bool
+}
+
+func (s *server) newThread() *thread {
+	client, queue := s.client, coalesce.New()
+	if s.Stream == Events {
+		queue = coalesce.NewRaw()
+	}
+	mapper := mapping.New(mapping.Client{
+		Terminal: bool(client.Meta.TerminalOutput), Notices: bool(client.Session.Notices),
+		Compaction: bool(client.Session.Compaction), Subagents: bool(client.Subagents),
+	})
+	return &thread{queue: queue, mapper: mapper, conn: s.conn, stream: s.Stream, done: make(chan struct{}), prompts: map[string]prompt{}}
+}
+
+// run ends when the queue has been closed and drained.
+func (t *thread) run(greet func()) {
+	defer close(t.done)
+	greet()
+	for batch := t.queue.Take(); batch != nil; batch = t.queue.Take() {
+		for _, e := range batch {
+			t.forward(e)
+		}
+		t.flush()
+	}
+}
+
+func (t *thread) wait() {
+	if t != nil {
+		<-t.done
+	}
+}
+
+func (t *thread) forward(e event.Event) {
+	t.add(e, t.mapper.Map(e), false)
+	switch p := e.Payload.(type) {
+	case event.AskOpened:
+		t.flush()
+		t.openAsk(p.AskID, t.mapper.Permission(e))
+	case event.AskClosed:
+		t.closeAsk()
+	case event.TurnEnd:
+		if len(e.Origin) == 0 {
+			t.flush()
+			t.answerPrompt(e.TurnID)
+		}
+	}
+}
+
+func (t *thread) replay(stored []event.Event) {
+	for _, e := range stored {
+		t.add(e, t.mapper.Replay(e), true)
+	}
+	t.flush()
+}
+
+// add gathers the lines for an event: its updates, or the event itself.
+func (t *thread) add(e event.Event, updates []wire.Notification, replayed bool) {
+	if t.stream == Events {
+		t.lines = appendEventLine(t.lines, e, replayed)
+	} else {
+		for _, update := range updates {
+			t.lines = update.AppendLine(t.lines)
+		}
+	}
+	if len(t.lines) >= writeSize {
+		t.flush()
+	}
+}
+
+func (t *thread) flush() {
+	if len(t.lines) > 0 {
+		t.conn.Write(t.lines)
+	}
+	if t.lines = t.lines[:0]; cap(t.lines) > 4*writeSize {
+		t.lines = nil
+	}
+}
+
+// prompt starts a turn. The lock keeps its end from being forwarded before it is on record.
+func (t *thread) prompt(request *jsonrpc.Request, content []event.Part) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	turn, err := t.session.Prompt(content)
+	if err == nil {
+		t.prompts[turn.ID()] = prompt{turn, request}
+	}
+	return err
+}
+
+func (t *thread) cancelPrompt(requestID string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, p := range t.prompts {
+		if p.request != nil && p.request.ID == requestID {
+			p.turn.Cancel()
+		}
+	}
+}
+
+func (t *thread) answerPrompt(turnID string) {
+	t.mu.Lock()
+	p := t.prompts[turnID]
+	delete(t.prompts, turnID)
+	t.mu.Unlock()
+
+	result, err := promptResponse(p.turn.Wait())
+	if p.request != nil {
+		p.request.Reply(result, err)
+	} else if err != nil { // nobody awaits this turn, so its failure has to be shown
+		notice := event.Notice{Severity: event.Warning, Title: "The turn failed", Detail: err.Error()}
+		if t.stream == Updates {
+			t.forward(event.Event{SessionID: t.session.ID(), Payload: notice})
+		}
+	}
+}
+
+// openAsk puts a question to the editor. An error, or any outcome but a selection, is a refusal.
+func (t *thread) openAsk(id string, request wire.PermissionRequest) {
+	call, err := t.conn.Send("session/request_permission", request)
+	if err != nil {
+		slog.Error("the permission request could not be sent", "cause", err)
+		t.session.Answer(id, "")
+		return
+	}
+	ctx, withdraw := context.WithCancel(context.Background())
+	answered := make(chan bool, 1)
+	t.ask = &ask{call, withdraw, answered}
+	go func() {
+		var result wire.PermissionResult
+		err := call.Wait(ctx, &result)
+		answered <- err == nil || ctx.Err() == nil
+		switch {
+		case err == nil && result.Outcome.Outcome == "selected":
+			t.session.Answer(id, event.Answer(result.Outcome.OptionID))
+		case !errors.Is(err, jsonrpc.ErrHungUp): // after a hang-up the turn is about to be cancelled
+			t.session.Answer(id, "")
+		}
+	}()
+}
+
+// closeAsk withdraws the permission request if the editor has not answered it.
+func (t *thread) closeAsk() {
+	if t.ask == nil {
+		return
+	}
+	t.ask.withdraw()
+	if !<-t.ask.answered {
+		t.flush()
+		// It fails only on a closed connection, where there is no request left to withdraw.
+		_ = t.conn.Notify("$/cancel_request", wire.CancelRequestParams{RequestID: strconv.AppendUint(nil, t.ask.call.ID, 10)})
+	}
+	t.ask = nil
+}

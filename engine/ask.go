@@ -1,0 +1,109 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"sluice/engine/event"
+	"sluice/tools"
+)
+
+// asks lets a family put one question at a time to the user.
+type asks struct {
+	turn tools.Lock
+	open sync.Map // from an ask's id to the chan event.Answer that awaits it
+}
+
+// Answer answers an ask of this session or of a subagent of its, and reports
+// whether that ask was open. Anything but one of its options is a refusal.
+func (s *Session) Answer(askID string, answer event.Answer) bool {
+	waiting, open := s.family.asks.open.LoadAndDelete(askID)
+	if open {
+		waiting.(chan event.Answer) <- answer
+	}
+	return open
+}
+
+// ask waits for the user. It returns no answer if the turn is cancelled.
+// The caller holds the family's turn to ask.
+func (t *Turn) ask(question event.AskOpened) (answer event.Answer) {
+	s, asks := t.s, &t.s.family.asks
+	question.AskID = t.newID("a")
+	if s.parent != nil {
+		question.AskID = s.id + ":" + question.AskID
+	}
+	waiting := make(chan event.Answer, 1)
+	asks.open.Store(question.AskID, waiting)
+	defer asks.open.Delete(question.AskID)
+
+	s.emit(question)
+	s.save()
+	select {
+	case answer = <-waiting:
+	case <-t.ctx.Done():
+	}
+	if !slices.ContainsFunc(question.Options, func(o event.Option) bool { return o.Kind == answer }) {
+		answer = ""
+	}
+	s.emit(event.AskClosed{AskID: question.AskID, Answer: answer})
+	return answer
+}
+
+func (h host) Ask(ctx context.Context, call tools.Call, verdict tools.Verdict, changes []event.Change) bool {
+	f := h.s.family
+	if !f.asks.turn.Acquire(ctx) {
+		return false
+	}
+	defer f.asks.turn.Release()
+
+	question := event.AskOpened{
+		ToolCallID: call.ID, Name: call.Name, Arguments: string(call.Arguments), Reason: verdict.Reason, Changes: changes,
+		Options: []event.Option{{Kind: event.AllowOnce, Label: "Allow"}, {Kind: event.RejectOnce, Label: "Deny"}},
+	}
+	if len(verdict.Always) > 0 {
+		always := event.Option{Kind: event.AllowAlways, Label: "Always allow " + strings.Join(verdict.Always, ", ") + " in this project"}
+		question.Options = slices.Insert(question.Options, 1, always)
+	}
+	for _, need := range call.Needs {
+		if (need.Kind == tools.Read || need.Kind == tools.Write) && !slices.Contains(question.Paths, need.Target) {
+			question.Paths = append(question.Paths, need.Target)
+		}
+	}
+	answer := h.ask(question)
+	if answer == event.AllowAlways {
+		if err := f.live.Grant(verdict.Always); err != nil {
+			f.warn("The permission could not be remembered", err.Error())
+		}
+	}
+	return answer == event.AllowOnce || answer == event.AllowAlways
+}
+
+// askTrust asks, once, whether the project's own hooks, servers and allow rules may take effect.
+func (t *Turn) askTrust() {
+	s, f := t.s, t.s.family
+	consent := f.settings().Untrusted
+	if consent == nil || consent.Hash == s.declined || t.ctx.Err() != nil || !f.asks.turn.Acquire(t.ctx) {
+		return
+	}
+	defer f.asks.turn.Release()
+
+	answer := t.ask(event.AskOpened{
+		Title:  "Trust this project?",
+		Reason: "Its own files ask for the following, which can run programs and remove prompts:\n" + strings.Join(consent.Items, "\n"),
+		Options: []event.Option{
+			{Kind: event.AllowAlways, Label: "Trust until these change"},
+			{Kind: event.RejectOnce, Label: "Go on without them"},
+		},
+	})
+	switch {
+	case answer == event.AllowAlways:
+		if err := f.live.Trust(consent.Hash); err != nil {
+			f.warn("The trust could not be remembered", err.Error())
+		}
+		f.refresh()
+	case t.ctx.Err() == nil:
+		s.declined = consent.Hash
+	}
+}

@@ -1,0 +1,163 @@
+// Package summary gets a model to summarise a conversation, however large it has grown.
+package summary
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"sluice/engine/event"
+	"sluice/engine/llm"
+)
+
+const instruction = `Write a summary of the conversation so far, which will take its place in your context. Call no tools. Cover:
+1. What the user has asked for, and any constraints or preferences, marking each request as done or in progress.
+2. What was done and found: files read and changed, with paths; commands and their outcomes; decisions and why.
+3. Errors still open, and the exact next steps.
+Keep names, paths and figures exact. Use at most %d words, and reply with the summary alone.`
+
+const (
+	// maxBlock is the most bytes of one call or result in a transcript.
+	maxBlock = 2000
+	// minPiece is the size in bytes below which splitting further is hopeless.
+	minPiece = 500
+)
+
+var errNoSummary = errors.New("the model gave no summary")
+
+// A Job is one summary to be written.
+type Job struct {
+	// Whole is the conversation's own request, of about Tokens tokens.
+	Whole  llm.Request
+	Tokens int
+	// Old are the messages that the summary will replace.
+	Old []llm.Message
+	// Focus is what the user wants kept above all.
+	Focus  string
+	Window int
+	// Density is the tokens in a byte of this conversation.
+	Density float64
+	// Ask makes one request, and returns the reply's text.
+	Ask func(llm.Request) (string, error)
+}
+
+// Run returns the summary. It first extends the conversation's own request,
+// which the provider has cached. If that does not fit, or the model will not
+// answer it with text, it works through a trimmed transcript piece by piece.
+func (j Job) Run() (string, error) {
+	if j.Tokens+j.room() < j.Window {
+		request := j.Whole
+		request.Messages = append(slices.Clip(request.Messages), userMessage(j.instruction()))
+		summary, err := j.Ask(request)
+		if !errors.Is(err, errNoSummary) && !j.overflowed(err) {
+			return summary, err
+		}
+	}
+	return j.inPieces(transcript(j.Old))
+}
+
+func (j Job) inPieces(rest string) (summary string, err error) {
+	for size := j.pieceSize(); rest != ""; {
+		piece := rest
+		if len(piece) > size {
+			piece = rest[:size]
+			if end := strings.LastIndexByte(piece, '\n'); end > size/2 {
+				piece = piece[:end+1]
+			}
+		}
+		prompt := "<transcript>\n" + strings.ToValidUTF8(piece, "") + "\n</transcript>\n\n" + j.instruction()
+		if summary != "" {
+			prompt = "Your summary of what came before, which the new one must include:\n" + summary + "\n\n" + prompt
+		}
+		next, err := j.Ask(llm.Request{System: "You summarise a coding agent's conversation so that it can go on working.", Messages: []llm.Message{userMessage(prompt)}})
+		switch {
+		case err == nil:
+			summary, rest = next, rest[len(piece):]
+		case j.overflowed(err) && len(piece) > minPiece:
+			size = min(len(piece)/2, j.pieceSize())
+		default:
+			return "", err
+		}
+	}
+	return summary, nil
+}
+
+// overflowed reports whether err is an overflow, and learns the window from it.
+func (j *Job) overflowed(err error) bool {
+	cause, ok := errors.AsType[*llm.Error](err)
+	if !ok || cause.Code != llm.Overflow {
+		return false
+	}
+	j.Window = min(j.Window, cmp.Or(cause.Window, j.Window))
+	return true
+}
+
+// room is the tokens set aside for the summary.
+func (j Job) room() int { return min(j.Window/12, 4000) }
+
+// pieceSize is the bytes of transcript that fit beside two summaries, with a margin.
+func (j Job) pieceSize() int { return max(int(0.6*float64(j.Window)/j.Density), minPiece) }
+
+func (j Job) instruction() string {
+	text := fmt.Sprintf(instruction, max(j.room()/2, 50))
+	if j.Focus != "" {
+		text += "\nThe user asks you to focus on this: " + j.Focus
+	}
+	return text
+}
+
+func userMessage(text string) llm.Message {
+	return llm.Message{Role: llm.User, Blocks: []llm.Block{{Kind: llm.Text, Text: text}}}
+}
+
+// transcript renders messages as plain text, without reasoning and with calls and results trimmed.
+func transcript(messages []llm.Message) string {
+	var text strings.Builder
+	for _, message := range messages {
+		for _, block := range message.Blocks {
+			switch block.Kind {
+			case llm.Text:
+				fmt.Fprintf(&text, "[%s] %s\n", message.Role, block.Text)
+			case llm.Image:
+				fmt.Fprintf(&text, "[%s] (an image)\n", message.Role)
+			case llm.Call:
+				fmt.Fprintf(&text, "[call of %s] %s\n", block.Name, trim(block.Text))
+			case llm.Result:
+				fmt.Fprintf(&text, "[result of %s] %s\n", block.Name, trim(block.Text))
+			}
+		}
+	}
+	return text.String()
+}
+
+func trim(text string) string {
+	if len(text) <= maxBlock {
+		return text
+	}
+	return strings.ToValidUTF8(text[:maxBlock/2]+"\n[...]\n"+text[len(text)-maxBlock/2:], "")
+}
+
+// Collect reads a reply for [Job.Ask]. A reply that calls a tool is no summary.
+func Collect(stream iter.Seq2[llm.Chunk, error]) (summary string, usage *event.Usage, err error) {
+	var text strings.Builder
+	usable := true
+	for chunk, err := range stream {
+		switch {
+		case err != nil:
+			return "", nil, err
+		case chunk.Kind == llm.End && chunk.Block.Kind == llm.Text:
+			text.WriteString(chunk.Block.Text)
+		case chunk.Kind == llm.Start && chunk.Block.Kind == llm.Call:
+			usable = false
+		case chunk.Kind == llm.Finish:
+			usage, usable = chunk.Usage, usable && chunk.Finish != event.FinishRefusal
+		}
+	}
+	if summary = strings.TrimSpace(text.String()); !usable || summary == "" {
+		return "", usage, errNoSummary
+	}
+	return summary, usage, nil
+}

@@ -1,0 +1,127 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sluice/engine/event"
+	"sluice/engine/history"
+	"sluice/engine/internal/timeline"
+	"sluice/engine/journal"
+	"sluice/tools/builtin"
+)
+
+// rewind is /undo and /rewind N. Like redo, it works from the journal alone, and so after a restart too.
+func (t *Turn) rewind() (string, error) {
+	count := 1
+	if t.arguments != "" {
+		var err error
+		if count, err = strconv.Atoi(t.arguments); err != nil || count < 1 {
+			return "Say how many turns to take back, as in `/rewind 2`.", nil
+		}
+	}
+	events, err := t.s.stored()
+	if err != nil {
+		return "", err
+	}
+	turns, prompts := timeline.Last(events, count, t.id)
+	switch {
+	case prompts == 0:
+		return "There is nothing to undo.", nil
+	case prompts < count:
+		return fmt.Sprintf("Nothing was changed: there is only %s to take back.", plural(prompts, "turn")), nil
+	}
+	effects := timeline.EffectsOf(events, turns, t.s.family.engine.store)
+	// Once begun, this is carried through: a cancel must not leave it half done.
+	restored := t.s.files.Revert(context.WithoutCancel(t.ctx), effects.Changes)
+	report := fmt.Sprintf("Took back %s.\n%s", plural(prompts, "turn"), describeRestored(restored))
+	if len(effects.Irreversible) > 0 {
+		report += "\nThese ran, and their effects are not undone:\n"
+		for _, call := range effects.Irreversible {
+			report += "- " + code(call) + "\n"
+		}
+	}
+	return report, t.s.markRewind(event.Rewind{Turns: turns})
+}
+
+func (t *Turn) redo() (string, error) {
+	events, err := t.s.stored()
+	if err != nil {
+		return "", err
+	}
+	turns := timeline.Redoable(events)
+	if len(turns) == 0 {
+		return "There is nothing to redo.", nil
+	}
+	effects := timeline.EffectsOf(events, turns, t.s.family.engine.store)
+	restored := t.s.files.Reapply(context.WithoutCancel(t.ctx), effects.Changes)
+	return "Brought back what was undone.\n" + describeRestored(restored), t.s.markRewind(event.Rewind{Turns: turns, Redo: true})
+}
+
+func (t *Turn) fork() (string, error) {
+	s := t.s
+	events, err := s.stored()
+	if err != nil {
+		return "", err
+	}
+	events = slices.DeleteFunc(events, func(e event.Event) bool { return e.TurnID == t.id })
+	if len(events) == 0 {
+		return "There is nothing to fork yet.", nil
+	}
+	id := journal.NewID()
+	if err := s.family.engine.store.Copy(s.id, id, events, s.family.settings().Compress); err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("Copied this thread to session %s. Open it from your editor's history, or with `sluice run --resume %s`.", code(id), id), nil
+}
+
+// stored reads the whole session back. A session keeps in memory only what the model can still see.
+func (s *Session) stored() ([]event.Event, error) {
+	if !s.started() {
+		return nil, nil
+	}
+	if err := s.journal.Flush(); err != nil {
+		return nil, fmt.Errorf("the session could not be saved: %w", err)
+	}
+	contents, err := s.family.engine.store.Read(s.id)
+	return contents.Events, err
+}
+
+// markRewind emits a rewind, and folds the history again from the journal.
+func (s *Session) markRewind(rewind event.Rewind) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// The lock is held through the reading, so that no event falls between the two histories.
+	if err := s.journal.Flush(); err != nil {
+		return fmt.Errorf("the session could not be saved: %w", err)
+	}
+	contents, err := s.family.engine.store.Read(s.id)
+	if err != nil {
+		return err
+	}
+	s.history = history.From(append(contents.Events, event.Event{Payload: rewind}))
+	rewind.Used, rewind.Window = s.history.Tokens(), s.facts.assumed[s.facts.author]
+	s.publish(event.Event{Payload: rewind})
+	return nil
+}
+
+func describeRestored(restored builtin.Restored) string {
+	var text strings.Builder
+	for _, path := range restored.Done {
+		fmt.Fprintf(&text, "- Restored %s\n", code(path))
+	}
+	for _, kept := range restored.Kept {
+		fmt.Fprintf(&text, "- Left %s alone: %s\n", code(kept.Path), kept.Why)
+	}
+	return text.String()
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprint(n, " ", noun, "s")
+}
