@@ -82,10 +82,7 @@ func (r *reader) script(text string, dirs []string) []string {
 		r.Unreadable = true
 		return dirs
 	}
-	// The parser takes a carriage return for a space and skips NUL; no shell does.
-	if strings.ContainsAny(text, "\r\x00") {
-		r.Unreadable = true
-	}
+	r.distrust(text)
 	defer func(outer string) { r.text = outer }(r.text)
 	r.text = text
 	// A shell runs the lines before a syntax error, so those count. They are
@@ -102,6 +99,20 @@ func (r *reader) script(text string, dirs []string) []string {
 		_, dirs = r.stmt(stmt, dirs)
 	}
 	return dirs
+}
+
+// distrust notes text that the parser is known to read otherwise than bash.
+func (r *reader) distrust(text string) {
+	// Bash joins continued lines before anything else, even to form "$(" or the
+	// end of a here-document. The parser agrees only between words.
+	continued := strings.Count(text+"\n", "\\\n")
+	inWord := continued > strings.Count(text, " \\\n")
+	document := strings.Contains(text, "<<")
+	r.Opaque = r.Opaque || inWord || document && continued > 0
+	// It also takes a carriage return for a space, and skips NUL.
+	if inWord && document || strings.Contains(text, "$\\\n") || strings.ContainsAny(text, "\r\x00") {
+		r.Unreadable = true
+	}
 }
 
 // stmt also returns the folders that the shell might be in if s succeeds, so

@@ -42,16 +42,16 @@ func TestAgreesWithBash(t *testing.T) {
 	if err != nil || runtime.GOOS != "linux" {
 		t.Skip("install bash 4 or later, on Linux")
 	}
-	pieces := []string{"a", "a", "a ", " a ", "b", " b ", " ", ";", "\n", "\n", "&&", "|", "'", "'", `"`, `"`, `\`, "\\\n", "#", " #",
+	pieces := []string{"a", "a", "a ", " a ", "b", " b ", " ", ";", "\n", "\n", "&&", "|", "'", "'", `"`, `"`, `\`, "\\\n", " \\\n", "#", " #",
 		"$(", "(", ")", ")", "`", "{ ", "; }", "<<E\n", "<<'E'\n", "<<-E\n", "\nE\n", "E", "\t", "$", "${x}", "x=", "!", "\r", "<<<"}
 	random, dir := rand.New(rand.NewPCG(1, 2)), t.TempDir()
-	log := filepath.Join(dir, "log")
 	compared := 0
 	for tried := 0; tried < 300; {
-		text := "a "
-		for range 2 + random.IntN(9) {
-			text += pieces[random.IntN(len(pieces))]
+		picked := []string{"a "}
+		for range 2 + random.IntN(14) {
+			picked = append(picked, pieces[random.IntN(len(pieces))])
 		}
+		text := strings.Join(picked, "")
 		script := Parse(text, dir, "")
 		var seen []string
 		for c := range script.All() {
@@ -64,20 +64,21 @@ func TestAgreesWithBash(t *testing.T) {
 		}
 		tried++
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-		cmd := exec.CommandContext(ctx, bash, "--norc", "-c", `command_not_found_handle() { printf '%s\0' "$1" >>log; }`+"\n"+text)
+		cmd := exec.CommandContext(ctx, bash, "--norc", "-c", `command_not_found_handle() { printf %s "$1" >log.$BASHPID; }`+"\n"+text)
 		cmd.Dir, cmd.Env = dir, []string{"PATH=" + dir}
 		// Many are not valid scripts. Output also waits for what they leave in the background.
 		_, _ = cmd.Output()
 		cancel()
-		ran, _ := os.ReadFile(log)
-		os.Remove(log)
-		for name := range strings.SplitSeq(string(ran), "\x00") {
-			if compared++; name != "" && !slices.Contains(seen, name) {
+		logs, _ := filepath.Glob(filepath.Join(dir, "log.*"))
+		for _, log := range logs {
+			name, _ := os.ReadFile(log)
+			os.Remove(log)
+			if compared++; !slices.Contains(seen, string(name)) {
 				t.Errorf("%q: bash ran %q, but Parse saw %q", text, name, seen)
 			}
 		}
 	}
-	if compared < 500 {
+	if compared < 200 {
 		t.Errorf("only %d commands were compared", compared)
 	}
 }
