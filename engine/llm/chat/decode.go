@@ -54,7 +54,6 @@ func (d *decoder) Event(_ string, v *fastjson.Value) {
 	} else if message := choice.Get("message"); message != nil && !d.deltas {
 		d.calls.whole = true
 		d.delta(message)
-		d.out.Over = true
 	}
 	if reason := choice.GetStringBytes("finish_reason"); len(reason) > 0 {
 		d.stop(strings.ToLower(string(reason)))
@@ -63,7 +62,7 @@ func (d *decoder) Event(_ string, v *fastjson.Value) {
 
 func (d *decoder) End(done bool) {
 	d.write(d.tags.flush())
-	if d.out.Over = d.out.Over || done; !d.out.Over && d.out.Reason == "" {
+	if d.out.Over = done; !done && d.out.Reason == "" {
 		return // cut short, so nothing more is committed
 	}
 	d.leave()

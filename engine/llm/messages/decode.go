@@ -131,9 +131,8 @@ func think(block *reply.Block, v *fastjson.Value) {
 	}
 }
 
-// sign adds to a block's signature, up to a size that no real one comes near.
 func sign(block *reply.Block, v *fastjson.Value) {
-	if signature := v.GetStringBytes("signature"); len(signature) > 0 && len(block.Seal) < stream.MaxEvent {
+	if signature := v.GetStringBytes("signature"); len(signature) > 0 {
 		block.Seal = cmp.Or(block.Seal, signed) + string(signature)
 	}
 }

@@ -38,7 +38,15 @@ func (Dialect) Encode(e llm.Endpoint, r llm.Request) []byte {
 	last := lastInput(r.Messages)
 	previous := lastInput(r.Messages[:lastReply(r.Messages)+1])
 	for i, message := range r.Messages {
-		w.message(message, i == last || i == previous)
+		cached := i == last || i == previous
+		// Servers that imitate the API drop a result's images without a word.
+		if message.Role == llm.Tool && !isClaude(e) {
+			if images := body.ResultImages(message.Blocks); images != nil {
+				w.message(message, false)
+				message = llm.Message{Role: llm.User, Blocks: images}
+			}
+		}
+		w.message(message, cached)
 	}
 	return *w.Raw(`]}`)
 }
@@ -130,7 +138,7 @@ func (w *encoder) result(block llm.Block) {
 	if block.IsError {
 		w.Raw(`,"is_error":true`)
 	}
-	if len(block.Images) == 0 {
+	if len(block.Images) == 0 || !isClaude(w.Endpoint) {
 		w.Raw(`,"content":`).Quote(body.ResultText(block)).Raw(`}`)
 		return
 	}

@@ -48,7 +48,9 @@ func (d *decoder) Event(name string, v *fastjson.Value) {
 	case "response.output_text.done":
 		d.items.of(v, llm.Text).CatchUp(v.GetStringBytes("text"))
 	case "response.function_call_arguments.done":
-		d.arguments(d.items.of(v, llm.Call), v)
+		if it := d.items.of(v, llm.Call); it.Text() == "" {
+			d.arguments(it, v)
+		}
 	case "response.output_item.added":
 		if item := v.Get("item"); kindOf(item) != 0 {
 			d.added(d.items.add(v, kindOf(item)), item)
@@ -121,7 +123,10 @@ func (d *decoder) done(it *item, v *fastjson.Value) {
 		it.CatchUp(thoughtOf(v))
 		it.Seal = sealReasoning(v)
 	case llm.Call:
-		d.arguments(it, v)
+		// A server may close the brackets of arguments that were cut off; those must not run.
+		if it.identify(v); string(v.GetStringBytes("status")) != "incomplete" {
+			d.arguments(it, v)
+		}
 		it.Seal = labels(v)
 	}
 	it.Close()
@@ -129,8 +134,11 @@ func (d *decoder) done(it *item, v *fastjson.Value) {
 
 // arguments takes a call's arguments as the server restates them.
 func (d *decoder) arguments(it *item, v *fastjson.Value) {
-	it.identify(v)
-	if whole := argumentsOf(v); len(whole) > 0 && !it.CatchUp(whole) && body.IsJSON(string(whole), "{") && !body.IsJSON(it.Text(), "{") {
+	whole := argumentsOf(v)
+	if len(whole) == 0 || it.CatchUp(whole) {
+		return
+	}
+	if body.IsJSON(string(whole), "{") && !body.IsJSON(it.Text(), "{") { // not just spaced differently
 		d.out.Fail(failure.Passing(llm.Malformed, "Part of a tool call's arguments was lost in the provider's stream."))
 	}
 }

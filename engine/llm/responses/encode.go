@@ -103,7 +103,9 @@ func (w *encoder) assistant(blocks []llm.Block) {
 	reasoned := false
 	for _, block := range body.WithoutLastThoughts(blocks) {
 		if block.Kind == llm.Reasoning {
-			reasoned = w.reasoning(block)
+			if reasoned = body.IsJSON(block.Seal, reasoningItem); reasoned {
+				w.Next(block.Seal)
+			}
 			continue
 		}
 		var id, phase string
@@ -137,13 +139,4 @@ func (w *encoder) text(text string, asOutput bool) {
 	} else {
 		w.Quote(text)
 	}
-}
-
-// reasoning writes a block's item, and reports whether it had one.
-func (w *encoder) reasoning(block llm.Block) bool {
-	if body.IsJSON(block.Seal, reasoningItem) {
-		w.Next(block.Seal)
-		return true
-	}
-	return false
 }

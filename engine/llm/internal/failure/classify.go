@@ -77,7 +77,8 @@ func (r report) diagnose() (code llm.Code, advice string) {
 
 func (r report) refusesImages() bool {
 	return r.coded("image") || r.says("mmproj", "multimodal", "multi-modal") ||
-		r.says("image", "vision ") && r.says("support", "invalid", "unknown variant", "not allowed", "not enabled", "could not", "unable to", "failed to", "exceed", "too large", "does not match")
+		r.says("image", "vision ") && r.says("support", "invalid", "unknown variant", "not allowed", "not enabled",
+			"could not", "unable to", "failed to", "exceed", "too large", "does not match", "missing data")
 }
 
 func (r report) overflows() bool {

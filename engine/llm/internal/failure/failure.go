@@ -78,12 +78,13 @@ func duration(number string, unit time.Duration) time.Duration {
 // text, without the key.
 func Quote(text, key string) string {
 	const longest = 600
+	text = strings.ToValidUTF8(text, "")
 	switch {
 	case len(key) >= 8:
 		text = strings.ReplaceAll(text, key, "[key]")
 	case key != "": // so short that it may be part of an ordinary word
 		word := regexp.MustCompile(`(^|\W)` + regexp.QuoteMeta(strings.ToValidUTF8(key, "\uFFFD")) + `($|\W)`)
-		text = word.ReplaceAllString(text, "$1[key]$2")
+		text = word.ReplaceAllString(text, "${1}[key]${2}")
 	}
 	if len(text) > longest {
 		text = text[:longest] + "…"

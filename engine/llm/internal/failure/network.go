@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -20,6 +21,9 @@ func Connection(err error, host, key string) *llm.Error {
 		err = wrapper.Err // its text has the whole URL, which may hold a secret
 	}
 	message := fmt.Sprintf("Cannot reach %s: %s.", host, Quote(err.Error(), key))
+	if errors.Is(err, io.EOF) {
+		message = host + " closed the connection without an answer."
+	}
 	_, certificate := errors.AsType[*tls.CertificateVerificationError](err)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	op, _ := errors.AsType[*net.OpError](err)

@@ -24,11 +24,17 @@ type source struct{ io.Reader }
 func (source) Expire(time.Duration) {}
 func (source) Drain()               {}
 
+// Decode reads a response.
+func Decode(t testing.TB, api stream.API, response io.Reader) Outcome {
+	t.Helper()
+	return Collect(t, api.Decode(t.Context(), llm.Endpoint{}, source{response}))
+}
+
 // Play decodes a response, whole and then a byte at a time, which must come to the same.
 func Play(t testing.TB, api stream.API, response string) Outcome {
 	t.Helper()
-	whole := Collect(t, api.Decode(t.Context(), llm.Endpoint{}, source{strings.NewReader(response)}))
-	slow := Collect(t, api.Decode(t.Context(), llm.Endpoint{}, source{iotest.OneByteReader(strings.NewReader(response))}))
+	whole := Decode(t, api, strings.NewReader(response))
+	slow := Decode(t, api, iotest.OneByteReader(strings.NewReader(response)))
 	if whole.String() != slow.String() {
 		t.Fatalf("whole: %s\nbyte by byte: %s", whole, slow)
 	}
@@ -104,4 +110,9 @@ func Serve(t testing.TB, handler http.HandlerFunc) llm.Endpoint {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	return llm.Endpoint{BaseURL: server.URL + "/v1", Model: "m"}
+}
+
+// Answer returns an endpoint that gives every request the same response.
+func Answer(t testing.TB, response string) llm.Endpoint {
+	return Serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, response) })
 }

@@ -98,7 +98,7 @@ func (b *Block) add(text []byte) {
 		return
 	}
 	if b.kind == llm.Call {
-		if b.text.Len()+len(text) > MaxArguments {
+		if b.text.Len()+len(text) > maxArguments {
 			b.reply.Fail(failure.Lasting(llm.Malformed, "A tool call's arguments are larger than 16 MiB. Ask for the work in smaller pieces."))
 			return
 		}

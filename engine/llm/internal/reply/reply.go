@@ -12,11 +12,11 @@ import (
 	"sluice/engine/llm/internal/failure"
 )
 
-// MaxArguments limits one call's arguments, in bytes.
-const MaxArguments = 16 << 20
+// maxArguments limits one call's arguments, in bytes.
+const maxArguments = 16 << 20
 
-// ErrAbandoned reports that the consumer wants no more chunks.
-var ErrAbandoned = errors.New("the reply was abandoned")
+// errAbandoned reports that the consumer wants no more chunks.
+var errAbandoned = errors.New("the reply was abandoned")
 
 // A Reply turns a decoder's writes into chunks.
 type Reply struct {
@@ -112,7 +112,7 @@ func (r *Reply) advance() {
 
 func (r *Reply) emit(chunk llm.Chunk) {
 	if r.err == nil && !r.yield(chunk) {
-		r.err = ErrAbandoned
+		r.err = errAbandoned
 	}
 }
 

@@ -4,18 +4,20 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 
 	"github.com/openai/openai-go/v3/packages/ssestream"
 
+	"sluice/engine/event/rawjson"
 	"sluice/engine/llm"
 	"sluice/engine/llm/internal/failure"
 )
 
 const (
-	// MaxEvent limits one event, or a response that is not streamed, in bytes.
-	MaxEvent = 16 << 20
+	// maxEvent limits one event, or a response that is not streamed, in bytes.
+	maxEvent = 16 << 20
 	// slack allows for field names, comments and reading ahead.
 	slack = 1 << 20
 	// wholeBody is the name given to a response that is not streamed. No event can have it.
@@ -24,6 +26,29 @@ const (
 
 func tooLarge() error {
 	return failure.Lasting(llm.Malformed, "The provider sent an event larger than 16 MiB. Ask for the work in smaller pieces.")
+}
+
+// checkShape refuses JSON that would cost the parser too much stack or memory.
+func checkShape(data []byte) error {
+	const maxValues = 500_000            // each costs the parser some hundred bytes
+	if len(data) <= 2*rawjson.MaxDepth { // too short to nest too deeply
+		return nil
+	}
+	values, quoted := 0, false
+	for i := 0; len(data) > maxValues && i < len(data); i++ {
+		switch c := data[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case !quoted && (c == ',' || c == '[' || c == '{'):
+			values++
+		}
+	}
+	if values > maxValues {
+		return fmt.Errorf("the JSON has more than %d values", maxValues)
+	}
+	return rawjson.CheckDepth(data)
 }
 
 // events gives each event of body to yield, until that returns false. The first
@@ -50,7 +75,7 @@ func events(body io.Reader, yield func(name string, data []byte) bool) error {
 	for decoder.Next() {
 		lines.pending = 0
 		event := decoder.Event()
-		if len(event.Data) > MaxEvent+len("\n") {
+		if len(event.Data) > maxEvent+len("\n") {
 			return tooLarge()
 		}
 		if !yield(event.Type, event.Data) {
@@ -60,10 +85,10 @@ func events(body io.Reader, yield func(name string, data []byte) bool) error {
 	return decoder.Err()
 }
 
-// ReadAll reads a response that is not streamed, up to [MaxEvent].
+// ReadAll reads a response that is not streamed, up to the limit on an event.
 func ReadAll(body io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(body, MaxEvent+1))
-	if len(data) > MaxEvent {
+	data, err := io.ReadAll(io.LimitReader(body, maxEvent+1))
+	if len(data) > maxEvent {
 		return nil, tooLarge()
 	}
 	return data, err
@@ -95,7 +120,7 @@ func (l *lineReader) Read(p []byte) (n int, err error) {
 		var more int
 		more, err = l.in.Read(p[n:])
 		n += more
-		if l.pending += more; l.pending > MaxEvent+slack {
+		if l.pending += more; l.pending > maxEvent+slack {
 			return 0, tooLarge()
 		}
 		if !l.ended && errors.Is(err, io.EOF) {

@@ -13,7 +13,6 @@ import (
 
 	"github.com/valyala/fastjson"
 
-	"sluice/engine/event/rawjson"
 	"sluice/engine/llm"
 	"sluice/engine/llm/internal/failure"
 	"sluice/engine/llm/internal/reply"
@@ -36,7 +35,7 @@ type Decoder interface {
 	// Event reads one JSON object: an event, or the whole response of a server
 	// that does not stream. The value is good only until Event returns.
 	Event(name string, v *fastjson.Value)
-	// End follows the last event, and says whether that was [DONE].
+	// End follows the last event, and says whether that was [DONE] or a whole response.
 	End(done bool)
 }
 
@@ -93,7 +92,7 @@ type reader struct {
 	decoder Decoder
 	key     string
 	parser  fastjson.Parser
-	done    bool // [DONE] has come
+	done    bool // [DONE] has come, or the whole response
 }
 
 func (r *reader) read(source Source) {
@@ -115,8 +114,8 @@ func (r *reader) wantsMore() bool { return !r.done && !r.out.Over && r.out.Err()
 
 func (r *reader) event(name string, data []byte) {
 	data = reply.KeepHalves(bytes.TrimSpace(data))
-	if len(data) > 2*rawjson.MaxDepth && rawjson.CheckDepth(data) != nil { // shorter JSON cannot be too deep
-		r.out.Fail(failure.Passing(llm.Malformed, "The provider sent an event in which "+rawjson.ErrTooDeep.Error()+"."))
+	if err := checkShape(data); err != nil {
+		r.out.Fail(failure.Passing(llm.Malformed, "The provider sent an event in which "+err.Error()+"."))
 		return
 	}
 	v, err := r.parser.ParseBytes(data)
@@ -132,7 +131,7 @@ func (r *reader) event(name string, data []byte) {
 		// The server leaves out the blank line between events.
 		for line := range bytes.Lines(data) {
 			if r.wantsMore() {
-				r.event(name, line)
+				r.event("", line)
 			}
 		}
 	default:
@@ -144,8 +143,11 @@ func (r *reader) value(name string, v *fastjson.Value, data []byte) {
 	if v.Type() == fastjson.TypeObject {
 		r.decoder.Event(name, v)
 	}
-	if name == wholeBody && r.out.Reason == "" && !r.out.Over && !v.Exists("choices") {
-		r.out.Fail(failure.InStream(data, r.key)) // some gateways answer 200 to everything
+	if name == wholeBody {
+		r.done = true
+		if !r.out.Over && !v.Exists("choices") { // no dialect's reply: some gateways answer 200 to everything
+			r.out.Fail(failure.InStream(data, r.key))
+		}
 	}
 }
 

@@ -8,16 +8,21 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
 
 	"sluice/engine/internal/textfile"
 )
+
+// maxKept is how many idle connections are kept for each host.
+const maxKept = 16
 
 // shared is the one client of the process, so that each step finds the last one's connection.
 var shared = sync.OnceValue(newClient)
@@ -48,14 +53,35 @@ type router struct {
 
 func (r *router) RoundTrip(req *http.Request) (*http.Response, error) {
 	if proxy, _ := r.proxy(req); req.URL.Scheme == "http" && (proxy == nil || proxy.Scheme != "https") {
-		return r.plain.RoundTrip(req)
+		return roundTrip(r.plain, req)
 	}
 	secure, missing := r.secure()
-	res, err := secure.RoundTrip(req)
+	res, err := roundTrip(secure, req)
 	if _, distrusted := errors.AsType[*tls.CertificateVerificationError](err); distrusted && missing != nil {
 		err = fmt.Errorf("%w (%w)", err, missing)
 	}
 	return res, err
+}
+
+// roundTrip sends a request again if a kept connection gave no response. The server
+// had closed it unannounced, as llama.cpp does after each stream: that is no failure.
+func roundTrip(transport *http.Transport, req *http.Request) (*http.Response, error) {
+	var kept atomic.Bool
+	ctx := httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
+		GotConn: func(conn httptrace.GotConnInfo) { kept.Store(conn.Reused) },
+	})
+	attempt := req.WithContext(ctx)
+	for tries := 0; ; tries++ {
+		res, err := transport.RoundTrip(attempt)
+		if err == nil || !kept.Swap(false) || ctx.Err() != nil || tries == maxKept {
+			return res, err
+		}
+		if attempt = req.WithContext(ctx); req.GetBody != nil {
+			if attempt.Body, err = req.GetBody(); err != nil {
+				return nil, err
+			}
+		}
+	}
 }
 
 func newTransport(proxy proxyFunc, config *tls.Config) *http.Transport {
@@ -67,7 +93,7 @@ func newTransport(proxy proxyFunc, config *tls.Config) *http.Transport {
 		ForceAttemptHTTP2:   config != nil,
 		// Pings find a connection that died while the machine slept.
 		HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
-		MaxIdleConnsPerHost: 16,
+		MaxIdleConnsPerHost: maxKept,
 		IdleConnTimeout:     90 * time.Second,
 		ReadBufferSize:      64 << 10,
 		DisableCompression:  true, // a compressing gateway holds tokens back
