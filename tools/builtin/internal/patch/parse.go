@@ -59,6 +59,8 @@ type Hunk struct {
 const (
 	beginMark = "*** Begin Patch"
 	endMark   = "*** End Patch"
+
+	maxSections = 1000
 )
 
 // Parse reads a patch, which may still be wrapped in a code fence or a here-document.
@@ -81,7 +83,9 @@ func Parse(patch string) ([]Section, error) {
 		if err != nil {
 			return nil, fmt.Errorf("line %d of the patch, %q: %w", skipped+p.at+1, text.Cut(lines[p.at], 200), err)
 		}
-		sections = append(sections, section)
+		if sections = append(sections, section); len(sections) > maxSections {
+			return nil, fmt.Errorf("a patch can name at most %d files", maxSections)
+		}
 	}
 	if len(sections) == 0 {
 		return nil, errors.New("the patch names no file")

@@ -64,10 +64,11 @@ func TestParse(t *testing.T) {
 		wrap("*** Add File: "):               "and a path",
 		wrap("*** Add File: a\nx"):           `line 3 of the patch, "x": each line of an added file`,
 		wrap("*** Update File: a"):           "expected a hunk for a",
-		wrap("*** Update File: a\n-x\ny"):    "line 4",
+		wrap(strings.Repeat("*** Delete File: a\n", 1001)): "at most 1000",
+		wrap("*** Update File: a\n-x\ny"):                  "line 4",
 	} {
 		if _, err := Parse(patch); err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("%q gave %v, want %q", patch, err, part)
+			t.Errorf("%.80q gave %v, want %q", patch, err, part)
 		}
 	}
 }

@@ -79,8 +79,8 @@ func FuzzMatcher(f *testing.F) {
 		f.Add(expr, sample)
 	}
 	var manyStates strings.Builder
-	for i := range int64(5000) {
-		manyStates.WriteString(strconv.FormatInt(i*7919, 2) + "\n")
+	for i := range int64(600) {
+		manyStates.WriteString(strconv.FormatInt(i*7919*7919, 2) + "\n")
 	}
 	f.Add(`1[01]{12}$`, manyStates.String())
 	f.Fuzz(func(t *testing.T, expr, block string) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"regexp/syntax"
 	"slices"
@@ -37,20 +38,30 @@ func (r *Ripgrep) sieve(ctx context.Context, pattern *Pattern, paths []string) [
 		return paths
 	}
 	args := []string{"--no-config", "--files-with-matches", "--null", "--text", "--regexp", widen(pattern.tree), "--"}
-	cmd := exec.CommandContext(ctx, r.Path, append(args, paths...)...)
+	options, kept := len(args), map[string]bool{}
+	for _, path := range paths {
+		// Ripgrep reads a named file to its end, even gigabytes that the scan would skip as binary.
+		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && info.Size() <= maxBlock {
+			args = append(args, path)
+		} else {
+			kept[path] = true
+		}
+	}
+	if len(args) == options { // it would search its own folder
+		return paths
+	}
+	cmd := exec.CommandContext(ctx, r.Path, args...)
 	cmd.Env = append([]string{}, r.Env...) // nil would mean this process's own, keys and all
 	cmd.WaitDelay = time.Second
 	out, err := cmd.Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 && len(exit.Stderr) == 0 {
-		return nil
-	} else if err != nil {
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	if foundNone := exited && exit.ExitCode() == 1 && len(exit.Stderr) == 0; err != nil && !foundNone {
 		return paths
 	}
-	listed := map[string]bool{}
 	for path := range strings.SplitSeq(string(out), "\x00") {
-		listed[path] = true
+		kept[path] = true
 	}
-	return slices.DeleteFunc(paths, func(path string) bool { return !listed[path] })
+	return slices.DeleteFunc(paths, func(path string) bool { return !kept[path] })
 }
 
 // foreignBytes is any run of bytes that are not ASCII: a character, or a piece of another encoding.
@@ -65,11 +76,7 @@ func widen(re *syntax.Regexp) string {
 	}
 	switch re.Op {
 	case syntax.OpLiteral:
-		var out strings.Builder
-		for _, r := range re.Rune {
-			out.WriteString(widenRune(r, re.Flags&syntax.FoldCase != 0))
-		}
-		return out.String()
+		return widenLiteral(re.Rune, re.Flags&syntax.FoldCase != 0)
 	case syntax.OpCharClass:
 		return widenClass(re.Rune)
 	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
@@ -94,15 +101,19 @@ func widen(re *syntax.Regexp) string {
 	return "x{0}"
 }
 
-func widenRune(r rune, fold bool) string {
-	if r != utf8.RuneError && (!fold || unicode.SimpleFold(r) == r) {
-		return fmt.Sprintf(`\x{%x}`, r)
+func widenLiteral(runes []rune, fold bool) string {
+	var out strings.Builder
+	for _, r := range runes {
+		if r == utf8.RuneError { // to Go, any stray byte is this
+			out.WriteString(foreignBytes)
+		} else {
+			fmt.Fprintf(&out, `\x{%x}`, r)
+		}
 	}
-	ranges := []rune{r, r}
-	for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
-		ranges = append(ranges, other, other)
+	if fold {
+		return "(?i:" + out.String() + ")"
 	}
-	return widenClass(ranges)
+	return out.String()
 }
 
 func widenClass(ranges []rune) string {

@@ -16,8 +16,8 @@ const (
 	// maxBlock is the most of a file that is held at once. Context stops at a
 	// block's edge, and a line longer than a block is searched in pieces.
 	maxBlock = 4 << 20
-	// MaxLine is the most of one line, in bytes, that a search shows.
-	MaxLine = 400
+	// maxLine is the most of one line, in bytes, that a search shows.
+	maxLine = 400
 )
 
 // A Line is a line that matched, or one near it.
@@ -112,17 +112,17 @@ func (s *scanner) scanBlock(block []byte, number int) {
 
 // clip keeps of a long line the part around its first match.
 func (s *scanner) clip(line []byte, match bool) string {
-	if len(line) <= MaxLine {
+	if len(line) <= maxLine {
 		return text.Show(string(line))
 	}
 	start := 0
 	if match {
-		start = max(s.regexp.FindIndex(line)[0]-MaxLine/4, 0)
+		start = max(s.regexp.FindIndex(line)[0]-maxLine/4, 0)
 	}
 	for i := 1; i < utf8.UTFMax && start > 0 && !utf8.RuneStart(line[start]); i++ {
 		start--
 	}
-	part := text.Cut(string(line[start:min(start+MaxLine+1, len(line))]), MaxLine)
+	part := text.Cut(string(line[start:min(start+maxLine+1, len(line))]), maxLine)
 	shown := text.Show(part)
 	if start > 0 {
 		shown = "[...]" + shown
