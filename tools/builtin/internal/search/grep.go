@@ -19,7 +19,7 @@ type Grep struct {
 	FirstOnly bool
 	// MayRead has the last word on each file that matches. Calls do not overlap.
 	MayRead func(path string) bool
-	// Ripgrep, if set, rules out files ahead of the scan.
+	// Ripgrep, if set, rules out files ahead of the scan, for a pattern with no plain text to look for.
 	Ripgrep *Ripgrep
 }
 
@@ -37,6 +37,9 @@ func (g Grep) Run(ctx context.Context) ([]Hit, error) {
 	defer walk.Wait()
 	defer stop()
 
+	if len(g.Pattern.clues.texts) > 0 {
+		g.Ripgrep = nil // the scan finds plain text sooner than another program could report it
+	}
 	batches := make(chan []string, 1)
 	walk.Go(func() {
 		defer close(batches)

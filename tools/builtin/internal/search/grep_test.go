@@ -42,6 +42,7 @@ func TestRipgrepChangesNoResult(t *testing.T) {
 	}
 	dir := plant(t, files)
 	for _, expr := range expressions {
+		expr += `|\d{99}` // with no clue left, ripgrep is used
 		if with, without := grep(t, dir, expr, rg), grep(t, dir, expr, nil); !reflect.DeepEqual(with, without) {
 			t.Errorf("%q finds\n%v with ripgrep, and\n%v without", expr, with, without)
 		}
@@ -54,7 +55,7 @@ func TestRipgrepChangesNoResult(t *testing.T) {
 			t.Errorf("%q ruled out nothing", expr)
 		}
 	}
-	if hits := grep(t, dir, "^needle$", &Ripgrep{Path: filepath.Join(dir, "missing")}); len(hits) != 10 {
+	if hits := grep(t, dir, `^needle$|\d{99}`, &Ripgrep{Path: filepath.Join(dir, "missing")}); len(hits) != 10 {
 		t.Errorf("with a broken ripgrep, got %v", hits)
 	}
 
