@@ -69,11 +69,11 @@ func (w *world) load() Settings {
 // trust agrees to whatever the project asks, and returns the settings that follow.
 func (w *world) trust() Settings {
 	w.Helper()
-	consent := w.load().Untrusted
-	if consent == nil {
+	if consent := w.load().Untrusted; consent != nil {
+		w.must(w.open().Trust(consent.Hash))
+	} else {
 		w.Fatal("the project asks for nothing")
 	}
-	w.must(w.open().Trust(consent.Hash))
 	return w.load()
 }
 

@@ -50,11 +50,11 @@ func (f *file) edited(env environ, change func(root tree.Editable)) (string, err
 	if err != nil {
 		return "", err
 	}
-	if _, err := f.decode(text, env); err != nil {
-		// The line would be one in a file that was never written.
-		return "", errors.New(errors.Unwrap(err).(*tree.Error).Cause)
+	_, err = f.decode(text, env)
+	if fault, ok := errors.AsType[*tree.Error](err); ok {
+		err = errors.New(fault.Cause) // its line is in a text that was never written
 	}
-	return text, nil
+	return text, err
 }
 
 // replace gives the file new text in one step. It keeps a link to the file, its

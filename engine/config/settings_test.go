@@ -138,7 +138,7 @@ func TestEntriesAreReplacedWholeAndRulesAddUp(t *testing.T) {
 
 func TestFaultsNameFileLineAndCause(t *testing.T) {
 	for _, c := range []struct{ file, text, want string }{
-		{userFile, "mode: ask\nmodle: x", ":2: unknown setting modle; expected one of model, effort"},
+		{userFile, "mode: ask\ncolour: x", ":2: unknown setting colour; expected one of model, effort"},
 		{userFile, "retry:\n  delay: 1s\n  tries: 2", ":3: unknown setting tries"},
 		{userFile, "retry.attempts: 2", ":1: unknown setting retry.attempts"},
 		{userFile, "\nmode: yolo", ":2: mode must be one of ask, edit, auto, plan, full"},

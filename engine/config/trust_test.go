@@ -196,6 +196,26 @@ func TestWithoutAHome(t *testing.T) {
 	}
 }
 
+func TestWithoutPermission(t *testing.T) {
+	if os.Geteuid() <= 0 {
+		t.Skip("file permissions do not bind this user")
+	}
+	w := newWorld(t)
+	w.write(userFile, "mode: plan")
+	w.write(userClaude, "{}")
+	for name, mode := range map[string]os.FileMode{"own": 0o500, "home": 0} {
+		w.must(os.Chmod(w.path(name), mode))
+		t.Cleanup(func() { w.must(os.Chmod(w.path(name), 0o700)) })
+	}
+	equal(t, "mode", w.load().Mode, event.ModePlan)
+	wantError(t, w.open().Trust("h"), "permission denied")
+
+	// A file that is there but cannot be read may hold deny rules.
+	w.must(os.Chmod(w.path(userFile), 0))
+	_, err := w.open().Load()
+	wantError(t, err, w.path(userFile)+": permission denied")
+}
+
 func TestProtected(t *testing.T) {
 	w := newWorld(t)
 	w.Patches = []string{w.path("patch")}

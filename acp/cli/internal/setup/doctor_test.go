@@ -26,7 +26,7 @@ func TestDoctor(t *testing.T) {
 		{working + " SLUICE_CONTEXT_WINDOW=99", "", "", "ok    context   99 tokens, as set"},
 		{working + " SLUICE_BASE_URL=" + bare.url, "", "", "note  context   size unknown, so 128000 tokens are assumed"},
 		{working, "", "mode: full", "note  trust     not in force until you trust the project: mode: full"},
-		{working, "", "modle: x", "note  settings  "},
+		{working, "", "colour: x", "note  settings  "},
 		{"", "", "", "FAIL  provider  no model is set up: run `sluice login`"},
 		{working, "\nmode: x", "", "config.yaml:2: mode must be one of"},
 		{working + " SLUICE_API_KEY=the-bad-key", "", "", "FAIL  model     m: "},

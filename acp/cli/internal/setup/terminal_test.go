@@ -124,7 +124,7 @@ func TestLeavingLogin(t *testing.T) {
 
 func TestLoginStopsAtABrokenFile(t *testing.T) {
 	src := newSource(t)
-	writeFile(t, filepath.Join(src.ConfigDir(), "config.yaml"), "mode: ask\nmodle: x\n")
+	writeFile(t, filepath.Join(src.ConfigDir(), "config.yaml"), "mode: ask\ncolour: x\n")
 	_, err := converse(t, src, []string{"--no-check"})
-	wantOutput(t, fmt.Sprint(err), "config.yaml:2: unknown setting modle")
+	wantOutput(t, fmt.Sprint(err), "config.yaml:2: unknown setting colour")
 }

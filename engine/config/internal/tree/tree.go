@@ -4,6 +4,7 @@ package tree
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -40,9 +41,9 @@ func (e *Error) Error() string { return fmt.Sprintf("%d: %s", e.Line, e.Cause) }
 
 // Get returns the last child named key, or a Null node.
 func (n *Node) Get(key string) *Node {
-	for i := len(n.Children) - 1; i >= 0; i-- {
-		if n.Children[i].Key == key {
-			return n.Children[i]
+	for _, child := range slices.Backward(n.Children) {
+		if child.Key == key {
+			return child
 		}
 	}
 	return &Node{Key: key, Line: n.Line}

@@ -25,9 +25,9 @@ func TestBothFormatsGiveOneShape(t *testing.T) {
 }
 
 func TestErrorsGiveTheLineAtFault(t *testing.T) {
-	bomb := "a0: &a0 [x, x]\n"
+	bomb := []byte("a0: &a0 [x, x]\n")
 	for i := range 60 {
-		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+		bomb = fmt.Appendf(bomb, "a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
 	for _, c := range []struct {
 		parse      func(string) (*Node, error)
@@ -42,7 +42,7 @@ func TestErrorsGiveTheLineAtFault(t *testing.T) {
 		{YAML, "a: 1\nb:\u00a02\nc: 3\n", "no-break space"},
 		{YAML, "```yaml\na: 1\n```\n", "1: a Markdown fence"},
 		{YAML, "a: &a [*a, *a]", "1: nested more than 256"},
-		{YAML, bomb, "aliases make the file too large"},
+		{YAML, string(bomb), "aliases make the file too large"},
 		{JSON, "{\n\"a\": 1\n\"b\": 2}", "3: invalid character"},
 		{JSON, "{\n\"a\": 1,\n\n}", "2: JSON allows no comma before '}'"},
 		{JSON, "{\n// note\n}", "2: invalid character '/'"},
