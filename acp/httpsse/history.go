@@ -1,0 +1,58 @@
+package httpsse
+
+import (
+	"net/http"
+	"strconv"
+
+	"sluice/engine/event"
+	"sluice/engine/history"
+	"sluice/engine/llm"
+	"sluice/engine/llm/dialects"
+)
+
+func readHistory(w http.ResponseWriter, _ *http.Request, s *session) error {
+	holder, events := s.feed.Holder(), s.feed.History()
+	return writeJSON(w, http.StatusOK, struct {
+		summary
+		Events []event.Event `json:"events"`
+	}{summarize(s.id, holder, events), append([]event.Event{}, events...)})
+}
+
+// readRequest answers with the body of the session's nth model request. None
+// is stored: the same events always give the same bytes, so it is made again.
+//
+// Requests go by count and not by seq, since a subagent's events have one seq
+// in its own journal and another on its parent's stream.
+func readRequest(w http.ResponseWriter, r *http.Request, s *session) error {
+	wanted, err := strconv.Atoi(r.PathValue("n"))
+	if err != nil || wanted < 1 {
+		return invalid("requests are numbered from 1, and %.100q is not such a number", r.PathValue("n"))
+	}
+	events, count := s.feed.History(), 0
+	for i, e := range events {
+		begin, ok := e.Payload.(event.RequestBegin)
+		if !ok {
+			continue
+		}
+		if count++; count == wanted {
+			body, err := encodeRequest(s.id, events[:i+1], begin)
+			if err == nil {
+				w.Header().Set("Content-Type", "application/json")
+				_, _ = w.Write(body)
+			}
+			return err
+		}
+	}
+	return notFound("there is no request %d; the session has made %d", wanted, count)
+}
+
+func encodeRequest(sessionID string, events []event.Event, to event.RequestBegin) ([]byte, error) {
+	dialect, err := dialects.For(to.Dialect)
+	if err != nil {
+		return nil, err
+	}
+	request := history.From(events).Request(history.Author{Provider: to.Provider, Dialect: to.Dialect, Model: to.Model})
+	request.CacheKey = sessionID
+	endpoint := llm.Endpoint{Provider: to.Provider, Dialect: to.Dialect, Model: to.Model, Effort: to.Effort, Flavor: to.Flavor, MaxOutput: to.MaxOutput}
+	return dialect.Encode(endpoint, request), nil
+}

@@ -1,0 +1,87 @@
+package httpsse
+
+import (
+	"net/http"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"sluice/acp/httpsse/internal/feed"
+	"sluice/engine/event"
+)
+
+// pageSize is how many stored sessions one listing gives.
+const pageSize = 100
+
+// A summary describes a session in a listing, and at the head of its history.
+type summary struct {
+	SessionID string      `json:"sessionId"`
+	Cwd       string      `json:"cwd"`
+	Title     string      `json:"title,omitempty"`
+	UpdatedAt time.Time   `json:"updatedAt"`
+	Holder    feed.Holder `json:"holder"`
+	Damage    string      `json:"damage,omitempty"`
+}
+
+type listing struct {
+	Sessions   []summary `json:"sessions"`
+	NextCursor string    `json:"nextCursor,omitempty"`
+	// Cwd is the server's own folder.
+	Cwd string `json:"cwd"`
+}
+
+func (s *server) list(w http.ResponseWriter, r *http.Request) error {
+	store, cwd, cursor := s.hub.engine.Store(), r.URL.Query().Get("cwd"), r.URL.Query().Get("cursor")
+	stored, next, err := store.List(cwd, cursor, pageSize)
+	if err != nil {
+		return err
+	}
+	out := listing{Sessions: []summary{}, NextCursor: next, Cwd: s.cwd}
+	// Those open here come first, and from memory: some are not on disk yet.
+	held := map[string]bool{}
+	for _, session := range s.hub.held() {
+		held[session.id] = true
+		about := summarize(session.id, feed.Server, session.feed.History())
+		if cursor == "" && (cwd == "" || filepath.Clean(cwd) == about.Cwd) {
+			out.Sessions = append(out.Sessions, about)
+		}
+	}
+	slices.SortFunc(out.Sessions, func(a, b summary) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
+	for _, info := range stored {
+		if !held[info.ID] {
+			out.Sessions = append(out.Sessions, summary{info.ID, info.Cwd, info.Title, info.Updated.UTC(), storedHolder(store, info.ID), info.Damage})
+		}
+	}
+	return writeJSON(w, http.StatusOK, out)
+}
+
+func (s *server) create(w http.ResponseWriter, r *http.Request) error {
+	var in struct {
+		Cwd string `json:"cwd"`
+	}
+	if err := readJSON(r, &in); err != nil {
+		return err
+	}
+	if in.Cwd == "" {
+		return invalid(`"cwd" is missing; give the absolute path of a folder`)
+	}
+	session, err := s.hub.create(in.Cwd)
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, summarize(session.id, feed.Server, session.feed.History()))
+}
+
+func summarize(id string, holder feed.Holder, history []event.Event) summary {
+	about := summary{SessionID: id, Holder: holder}
+	for _, e := range history {
+		about.UpdatedAt = time.UnixMilli(e.Time).UTC()
+		switch p := e.Payload.(type) {
+		case event.Meta:
+			about.Cwd = p.Cwd
+		case event.Title:
+			about.Title = p.Title
+		}
+	}
+	return about
+}

@@ -1,0 +1,182 @@
+package httpsse
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"sluice/acp/httpsse/internal/feed"
+	"sluice/engine"
+	"sluice/engine/event"
+	"sluice/engine/journal"
+)
+
+// A session fills a feed: from the journal while the session is stored or
+// another process runs it, and from the engine once it is open here.
+type session struct {
+	id     string
+	engine *engine.Engine
+	users  int // requests in progress; the hub guards it
+
+	// mu makes following, opening and closing take turns. The rest changes only under it.
+	mu       sync.Mutex
+	feed     *feed.Feed // set once catchUp has succeeded
+	follower *journal.Follower
+	here     atomic.Pointer[engine.Session]
+	over     atomic.Bool    // the feed has ended; the next request starts another
+	cause    error          // why it is over
+	watchers sync.WaitGroup // one for each turn
+}
+
+// catchUp feeds in what the journal has gained, unless the session is open here.
+// A session that cannot be read is over.
+func (s *session) catchUp() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.cause != nil || s.here.Load() != nil {
+		return s.cause
+	}
+	store := s.engine.Store()
+	if s.feed == nil {
+		s.follower = store.Follow(s.id)
+	}
+	holder := storedHolder(store, s.id) // first, so that whoever has left has also been read to the end
+	events, err := s.follower.Next()
+	if err != nil {
+		s.end(err)
+		return err
+	}
+	if s.feed == nil {
+		s.feed, events = feed.New(s.id, events, bufferSize), nil
+	}
+	for _, e := range events {
+		s.feed.Push(e)
+	}
+	s.feed.SetHolder(holder)
+	return nil
+}
+
+func storedHolder(store journal.Store, id string) feed.Holder {
+	if store.Locked(id) {
+		return feed.Other
+	}
+	return feed.Nobody
+}
+
+// current returns the session if it is open here, and nil if it is open nowhere.
+func (s *session) current() (*engine.Session, error) {
+	if s.feed.Holder() == feed.Other {
+		return nil, fmt.Errorf("session %s: %w", s.id, journal.ErrLocked)
+	}
+	return s.here.Load(), nil
+}
+
+// open returns the session, opening it here if need be, in the folders that it last had.
+func (s *session) open() (*engine.Session, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.cause != nil {
+		return nil, s.cause
+	} else if open := s.here.Load(); open != nil {
+		return open, nil
+	}
+	var subscriber gate
+	options := engine.Options{Subscriber: &subscriber}
+	for _, e := range s.feed.History() {
+		if meta, ok := e.Payload.(event.Meta); ok {
+			options.Cwd, options.Directories = meta.Cwd, meta.Directories
+		}
+	}
+	open, stored, err := s.engine.Open(s.id, options)
+	if err != nil {
+		return nil, err
+	}
+	known := s.feed.Seq()
+	for _, e := range stored {
+		if e.Seq > known { // written since the last look, or the repair of a crash
+			s.feed.Push(e)
+		}
+	}
+	s.attach(open, &subscriber)
+	return open, nil
+}
+
+func (s *session) attach(open *engine.Session, subscriber *gate) {
+	subscriber.open(s.feed)
+	s.here.Store(open)
+	s.feed.SetHolder(feed.Server)
+}
+
+// prompt starts or queues a turn, and returns its id.
+func (s *session) prompt(content []event.Part) (string, error) {
+	open, err := s.open()
+	if err != nil {
+		return "", err
+	}
+	s.mu.Lock() // so that close waits for this watcher too
+	defer s.mu.Unlock()
+	turn, err := open.Prompt(content)
+	if err != nil {
+		return "", err
+	}
+	// A failure to save comes after the turn's last event, so no event can tell of it.
+	s.watchers.Go(func() {
+		var problem string
+		if failure := turn.Wait().Failure; failure != nil && failure.Code == "journal" {
+			problem = failure.Message
+		}
+		s.feed.SetProblem(problem)
+	})
+	return turn.ID(), nil
+}
+
+// close lets go of the session. Its feed ends too, because the next writer may
+// reuse the seqs of the last live events.
+func (s *session) close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if open := s.here.Load(); open != nil {
+		open.Close()
+	}
+	s.watchers.Wait()
+	s.end(engine.ErrClosed)
+}
+
+func (s *session) end(cause error) {
+	s.cause = cause
+	s.over.Store(true)
+	if s.feed != nil {
+		s.feed.End()
+	}
+}
+
+// A gate is the engine's subscriber. A session emits events while it opens, and
+// the gate holds them until the feed exists and has had the stored ones.
+type gate struct {
+	mu   sync.Mutex
+	held []event.Event
+	feed *feed.Feed
+}
+
+func (g *gate) Push(e event.Event) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.feed == nil {
+		g.held = append(g.held, e)
+	} else {
+		g.feed.Push(e)
+	}
+}
+
+// Wait returns at once: no client may slow the agent.
+func (*gate) Wait(context.Context) {}
+
+func (g *gate) open(to *feed.Feed) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, e := range g.held {
+		to.Push(e)
+	}
+	g.feed, g.held = to, nil
+}
