@@ -25,6 +25,7 @@ func (s *Session) subagentTool() tools.Tool {
 			Schema:      json.RawMessage(`{"type":"object","properties":{"description":{"type":"string","description":"A few words for the user"},"prompt":{"type":"string"}},"required":["description","prompt"],"additionalProperties":false}`),
 		},
 		Concurrent: true,
+		Untimed:    true,
 		Prepare: tools.Typed(func(args subagentArgs) (tools.Action, error) {
 			if strings.TrimSpace(args.Prompt) == "" {
 				return tools.Action{}, errors.New("the prompt is empty; state the whole task in it")

@@ -34,7 +34,7 @@ func (p *Pipeline) check(job *job) error {
 			tool.Name, clip(err.Error(), maxDetail), tool.Schema)
 	}
 	job.Action, err = contain(func() (Action, error) { return tool.Prepare(job.Arguments) })
-	job.Needs = job.Action.Needs
+	job.Needs, job.untimed = job.Action.Needs, tool.Untimed
 	return err
 }
 

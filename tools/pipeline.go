@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -75,8 +76,24 @@ func (p *Pipeline) Run(ctx context.Context, committed event.ToolCall) event.Tool
 // A job is a call on its way through the pipeline.
 type job struct {
 	Call
-	Action    Action
-	rewritten bool
+	Action             Action
+	rewritten, untimed bool
+}
+
+// timeout ends a call that hangs, as on an editor that never answers.
+const timeout = 5 * time.Minute
+
+func (j job) run(ctx context.Context, runtime Runtime) (Output, error) {
+	if !j.untimed {
+		var stop context.CancelFunc
+		ctx, stop = context.WithTimeout(ctx, timeout)
+		defer stop()
+	}
+	out, err := contain(func() (Output, error) { return j.Action.Run(ctx, runtime) })
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		err = fmt.Errorf("the call timed out after %v", timeout)
+	}
+	return out, err
 }
 
 // execute runs an approved call and has it reviewed.
@@ -90,7 +107,7 @@ func (p *Pipeline) execute(ctx context.Context, job job, sandboxed bool) event.T
 		p.Host.Emit(event.ToolUpdated{Kind: event.ToolProgress, ToolCallID: job.ID, Output: output})
 	}}
 	start := time.Now()
-	out, err := contain(func() (Output, error) { return job.Action.Run(ctx, runtime) })
+	out, err := job.run(ctx, runtime)
 	result := event.ToolResult{
 		Outcome: event.OutcomeOK, Text: out.Text, Images: out.Images, Files: out.Files,
 		Changes: out.Changes, Exit: out.Exit, DurationMs: time.Since(start).Milliseconds(),

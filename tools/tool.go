@@ -16,6 +16,8 @@ type Tool struct {
 	event.ToolSpec
 	// Concurrent marks a tool whose calls may run beside other such calls.
 	Concurrent bool
+	// Untimed exempts a tool that keeps its own time from the pipeline's timeout.
+	Untimed bool
 	// Prepare says what a call would do, and does none of it: it may resolve
 	// paths, but reads no file. The arguments have passed the schema, and no
 	// object in them has a key twice. An error tells the model how to correct the call.

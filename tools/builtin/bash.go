@@ -44,6 +44,7 @@ func (s *Shell) bashTool() tools.Tool {
 	}
 	return tools.Tool{
 		ToolSpec: event.ToolSpec{Name: "bash", Description: description, Schema: json.RawMessage(bashSchema)},
+		Untimed:  true,
 		Prepare:  tools.Typed(s.prepareBash),
 	}
 }

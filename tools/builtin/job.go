@@ -111,6 +111,7 @@ func (s *Shell) watchJob(job *shellJob, timeoutMs float64) {
 func (s *Shell) jobTool() tools.Tool {
 	return tools.Tool{
 		ToolSpec: event.ToolSpec{Name: "job", Description: jobDescription, Schema: json.RawMessage(jobSchema)},
+		Untimed:  true,
 		Prepare: tools.Typed(func(args jobArgs) (tools.Action, error) {
 			run := func(ctx context.Context, rt tools.Runtime) (tools.Output, error) {
 				return s.runJobAction(ctx, rt, args)

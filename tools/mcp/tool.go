@@ -42,6 +42,7 @@ func (m *member) offer(listed []*sdk.Tool) (offered []tools.Tool, dropped []stri
 				Schema:      schema,
 			},
 			Concurrent: tool.Annotations != nil && tool.Annotations.ReadOnlyHint,
+			Untimed:    true,
 			Prepare:    m.prepare(m.prefix+name, tool.Name),
 		})
 	}
