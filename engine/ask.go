@@ -93,17 +93,20 @@ func (t *Turn) askTrust() {
 		Title:  "Trust this project?",
 		Reason: "Its own files ask for the following, which can run programs and remove prompts:\n" + strings.Join(consent.Items, "\n"),
 		Options: []event.Option{
+			{Kind: event.AllowOnce, Label: "Trust in this session"},
 			{Kind: event.AllowAlways, Label: "Trust until these change"},
 			{Kind: event.RejectOnce, Label: "Go on without them"},
 		},
 	})
-	switch {
-	case answer == event.AllowAlways:
+	if answer == event.AllowAlways {
 		if err := f.live.Trust(consent.Hash); err != nil {
 			f.warn("The trust could not be remembered", err.Error())
 		}
+	}
+	if answer == event.AllowOnce || answer == event.AllowAlways {
+		f.live.TrustForNow(consent.Hash)
 		f.refresh()
-	case t.ctx.Err() == nil:
+	} else if t.ctx.Err() == nil {
 		s.declined = consent.Hash
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"sluice/engine/config"
 	"sluice/engine/event"
 	"sluice/engine/internal/project"
+	"sluice/engine/llm/dialects"
 	"sluice/engine/policy"
 	"sluice/tools"
 	"sluice/tools/builtin"
@@ -41,7 +42,7 @@ func (s *Session) toolset(ctx context.Context) []tools.Tool {
 	f := s.family
 	set := slices.Concat(s.files.Tools(), s.shell.Tools(), []tools.Tool{
 		builtin.Todo(func(todos event.Todos) { s.emit(todos) }),
-		builtin.Fetch("sluice/" + config.Version),
+		builtin.Fetch("sluice/"+config.Version, dialects.Transport),
 		project.SkillTool(f.project.Load),
 	})
 	if s.depth() < f.settings().Subagents.Depth {

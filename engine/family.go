@@ -9,6 +9,7 @@ import (
 	"sluice/engine/event"
 	"sluice/engine/internal/project"
 	"sluice/engine/journal"
+	"sluice/engine/llm/dialects"
 	"sluice/tools"
 	"sluice/tools/mcp"
 )
@@ -33,7 +34,7 @@ type family struct {
 // open starts the family with its root session.
 func (f *family) open(id string, options Options, writer *journal.Writer, stored journal.Contents) *Session {
 	f.asks.turn, f.exclusive = tools.NewLock(1), tools.NewLock(1)
-	f.servers = mcp.NewPool(mcp.Config{Cwd: options.Cwd, Version: config.Version, Env: f.childEnv, Warn: f.warn})
+	f.servers = mcp.NewPool(mcp.Config{Cwd: options.Cwd, Version: config.Version, Env: f.childEnv, Warn: f.warn, Transport: dialects.Transport})
 	f.root = f.newSession(id, nil, options, writer, stored.Events)
 	f.root.introduce()
 	for _, notice := range stored.Notices {
@@ -69,6 +70,9 @@ func (f *family) settings() config.Settings {
 	settings, err := f.live.Load()
 	if err != nil {
 		f.warnOnce("The settings have an error; the last good ones stay in force", err.Error())
+	}
+	for _, warning := range settings.Warnings {
+		f.warnOnce("A setting is not in force", warning)
 	}
 	return settings
 }

@@ -67,6 +67,9 @@ func (t *Turn) hooksPass(content []event.Part) bool {
 // hooksLetStop reports whether the model may stop. If not, it is told why.
 func (t *Turn) hooksLetStop() bool {
 	outcome := t.s.hooks().Stop(t.ctx, t.prolonged > 0, t.s.parent != nil)
+	if outcome.Halt && outcome.Reason != "" {
+		t.remark("A hook stopped the turn. %s", outcome.Reason)
+	}
 	if !outcome.Block || outcome.Halt {
 		return true
 	}

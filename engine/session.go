@@ -68,10 +68,11 @@ func (s *Session) introduce() {
 	if s.parent != nil {
 		meta.Parent = s.parent.id
 	}
-	s.children = tools.NewLock(max(s.family.settings().Subagents.Parallel, 1))
 	if known := s.facts.meta; known.Cwd != meta.Cwd || !slices.Equal(known.Directories, meta.Directories) {
 		s.emit(meta)
 	}
+	// This comes second, as reading the settings may give a notice.
+	s.children = tools.NewLock(max(s.family.settings().Subagents.Parallel, 1))
 }
 
 // ID returns the session's id.

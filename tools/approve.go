@@ -52,7 +52,7 @@ func (p *Pipeline) judge(ctx context.Context, job *job) Verdict {
 	if hooks.Ruling <= rules.Ruling {
 		return rules
 	}
-	hooks.Sandboxed = rules.Sandboxed
+	hooks.Sandboxed, hooks.Reason = rules.Sandboxed, joinLines(hooks.Reason, rules.Reason)
 	return hooks
 }
 

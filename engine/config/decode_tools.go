@@ -107,6 +107,9 @@ func (d *decoder) hook(event, matcher string, n *tree.Node, alsoKnown ...string)
 		return
 	}
 	hook := Hook{Event: event, Matcher: matcher, Command: n.Get("command").Text}
+	if d.file.inProject {
+		hook.Project = d.file.base
+	}
 	d.parse(n.Get("timeout"), func(text string) error {
 		if text == "0" || duration(&hook.Timeout, text) == nil || duration(&hook.Timeout, text+"s") == nil {
 			return nil
@@ -120,7 +123,8 @@ func (d *decoder) hook(event, matcher string, n *tree.Node, alsoKnown ...string)
 		}
 	}
 	d.add(entry{name: "hooks." + event, adds: true, value: value, apply: func(s *Settings) {
-		if !slices.Contains(s.Hooks, hook) {
+		// A hook that several files have runs once.
+		if !slices.ContainsFunc(s.Hooks, func(h Hook) bool { h.Project = hook.Project; return h == hook }) {
 			s.Hooks = append(s.Hooks, hook)
 		}
 	}})

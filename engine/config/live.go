@@ -7,9 +7,10 @@ type Live struct {
 	src     Source
 	project string
 
-	mu    sync.Mutex
-	files []file
-	last  *merged
+	mu       sync.Mutex
+	files    []file
+	consents []string // given for this Live alone
+	last     *merged
 }
 
 // Open finds the project that cwd is in. It reads no settings yet.
@@ -45,7 +46,7 @@ func (l *Live) refresh() *merged {
 	if !changed {
 		return l.last
 	}
-	m := merge(l.src, l.project, l.files)
+	m := merge(l.src, l.project, l.files, l.consents...)
 	for i := range l.files {
 		f := &l.files[i]
 		if m.faults[i] == nil && !m.fatal {

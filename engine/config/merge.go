@@ -19,8 +19,9 @@ type merged struct {
 }
 
 // merge works out the settings from the process's inputs and the files' text.
-// It does no I/O. A broken file counts with its last good text.
-func merge(src Source, project string, files []file) merged {
+// It does no I/O. A broken file counts with its last good text. Consents beyond
+// the stored ones are given as hashes.
+func merge(src Source, project string, files []file, consents ...string) merged {
 	m := merged{faults: make([]error, len(files))}
 	layers := make([]layer, len(files))
 	decode := func(inProject bool, env environ) {
@@ -36,7 +37,7 @@ func merge(src Source, project string, files []file) merged {
 	m.childEnv = m.secrets.without(src.Environ)
 	decode(true, m.childEnv)
 
-	var trusted []string
+	trusted := slices.Clone(consents)
 	for _, l := range layers {
 		trusted = append(trusted, l.trusted...)
 		m.providers.keys = append(m.providers.keys, l.keys...)

@@ -77,6 +77,8 @@ type Hook struct {
 	Event, Matcher, Command string
 	// Timeout is 0 for the default.
 	Timeout time.Duration
+	// Project is the folder whose settings have the hook; empty for one of the user's own.
+	Project string
 }
 
 // A Server is an MCP server: a Command to start, or a URL.

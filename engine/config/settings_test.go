@@ -52,8 +52,8 @@ func TestEverySetting(t *testing.T) {
 			Deny:  []Rule{{"Read", "./café/.env", w.project}},
 		},
 		Hooks: []Hook{
-			{"PreToolUse", "Edit|Write", "${CLAUDE_PROJECT_DIR}/check", 30 * time.Second},
-			{"Stop", "", "make lint", 2 * time.Minute},
+			{"PreToolUse", "Edit|Write", "${CLAUDE_PROJECT_DIR}/check", 30 * time.Second, ""},
+			{"Stop", "", "make lint", 2 * time.Minute, ""},
 		},
 		Servers: []Server{
 			{

@@ -47,6 +47,13 @@ func (d *decoder) memory(root *tree.Node) {
 // Earlier consents stand, so that switching branches does not ask again.
 func (l *Live) Trust(hash string) error { return l.remember("trusted", hash) }
 
+// TrustForNow is [Live.Trust] for this Live alone: nothing is stored.
+func (l *Live) TrustForNow(hash string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.consents, l.last = append(l.consents, hash), nil
+}
+
 // Grant remembers allow rules, such as Bash(touch one), for this project.
 func (l *Live) Grant(rules []string) error {
 	for _, rule := range rules {

@@ -37,7 +37,7 @@ func TestFetch(t *testing.T) {
 		"/long": "é\n[Only the first 5 MiB were fetched.]", "/missing": "failed: HTTP 404 Not Found\ngone\n",
 		"/binary": "is image/png, not text", "/loop": "more than 10 redirects",
 	} {
-		action, err := Fetch("sluice/test").Prepare(json.RawMessage(`{"url":"` + server.URL + path + `"}`))
+		action, err := Fetch("sluice/test", func() http.RoundTripper { return http.DefaultTransport }).Prepare(json.RawMessage(`{"url":"` + server.URL + path + `"}`))
 		if err != nil || action.Needs[0] != (tools.Need{Kind: tools.Fetch, Target: server.URL + path}) {
 			t.Fatalf("%s needs %v (%v)", path, action.Needs, err)
 		}
@@ -53,7 +53,7 @@ func TestFetch(t *testing.T) {
 	}
 	host := strings.TrimPrefix(server.URL, "http://")
 	for _, url := range []string{"", host, "ftp://" + host, "http://", "http://name:word@" + host} {
-		if _, err := Fetch("").Prepare(json.RawMessage(`{"url":"` + url + `"}`)); err == nil {
+		if _, err := Fetch("", nil).Prepare(json.RawMessage(`{"url":"` + url + `"}`)); err == nil {
 			t.Errorf("%q was accepted", url)
 		}
 	}

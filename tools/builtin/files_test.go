@@ -212,7 +212,7 @@ func numberedLines(count int) string {
 
 func TestFileToolsAreSmall(t *testing.T) {
 	size := 0
-	for _, tool := range append(NewFiles(FilesConfig{}).Tools(), Todo(nil), Fetch("")) {
+	for _, tool := range append(NewFiles(FilesConfig{}).Tools(), Todo(nil), Fetch("", nil)) {
 		description, _ := json.Marshal(tool.Description)
 		if compact, err := json.Marshal(tool.Schema); err != nil || string(compact) != string(tool.Schema) {
 			t.Errorf("the schema of %s is not compact JSON: %v", tool.Name, err)

@@ -124,8 +124,10 @@ func (r Runner) execute(ctx context.Context, hook config.Hook, stdin []byte, std
 	if r.Env != nil {
 		cmd.Env = r.Env()
 	}
-	cmd.Env = append(slices.Clip(cmd.Env), "CLAUDE_PROJECT_DIR="+r.Cwd, "SLUICE_PROJECT_DIR="+r.Cwd)
-	cmd.Dir, cmd.WaitDelay = r.Cwd, linger
+	// A project's hook finds its scripts from the project's folder, wherever in it the session is.
+	project := cmp.Or(hook.Project, r.Cwd)
+	cmd.Env = append(slices.Clip(cmd.Env), "CLAUDE_PROJECT_DIR="+project, "SLUICE_PROJECT_DIR="+project)
+	cmd.Dir, cmd.WaitDelay = project, linger
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(stdin), stdout, stderr
 	tree, err := process.Start(cmd)
 	if err != nil {
