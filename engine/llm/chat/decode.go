@@ -72,8 +72,12 @@ func (d *decoder) End(done bool) {
 }
 
 func (d *decoder) delta(delta *fastjson.Value) {
-	d.reasoning(delta)
 	content := delta.Get("content")
+	if text := content.GetStringBytes(); text != nil && delta.GetObject().Len() == 1 {
+		d.content(text) // most deltas are just this, and are spared the search for the rest
+		return
+	}
+	d.reasoning(delta)
 	d.content(content.GetStringBytes())
 	for _, part := range content.GetArray() {
 		d.part(part)

@@ -2,6 +2,7 @@ package llmtest
 
 import (
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -44,14 +45,24 @@ func Play(t testing.TB, api stream.API, response string) Outcome {
 // A Case is a response and its [Outcome], as a string.
 type Case struct{ Name, Response, Want string }
 
-// Run plays each case.
+// Run plays each case, and then random mixtures of their events, which must still keep the rules.
 func Run(t *testing.T, api stream.API, cases []Case) {
+	var events []string
 	for _, c := range cases {
+		events = append(events, strings.SplitAfter(c.Response, "\n\n")...)
 		t.Run(c.Name, func(t *testing.T) {
 			if got := Play(t, api, c.Response); got.String() != c.Want {
 				t.Errorf("got  %s (%v)\nwant %s", got, got.Err, c.Want)
 			}
 		})
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 5000 {
+		var mixture strings.Builder
+		for range 8 {
+			mixture.WriteString(events[random.IntN(len(events))])
+		}
+		Decode(t, api, strings.NewReader(mixture.String()))
 	}
 }
 
