@@ -1,20 +1,19 @@
 // Package transport sends one HTTP request to a provider and watches over its response.
+//
+// openai-go frames the stream, but its client is not used here. It would only
+// join the URL, and linking it more than doubles the binary and slows every start.
 package transport
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"net/url"
 	"strings"
 	"unicode"
-
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
 
 	"sluice/engine/llm"
 	"sluice/engine/llm/internal/failure"
@@ -31,35 +30,39 @@ func Send(ctx context.Context, e llm.Endpoint, path string, payload []byte) (*Bo
 		return nil, err
 	}
 	body := watch(ctx, e, base.Host)
-	// Not NewClient, which takes keys from the environment and sends them to any URL.
-	client := openai.Client{Options: []option.RequestOption{
-		option.WithBaseURL(base.String()),
-		option.WithHTTPClient(shared()),
-		option.WithMaxRetries(0),
-		option.WithMiddleware(func(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
-			setHeaders(req, e)
-			req.URL.RawQuery = strings.Trim(base.RawQuery+"&"+req.URL.RawQuery, "&")
-			res, err := next(req)
-			if err == nil && res.StatusCode >= http.StatusMultipleChoices {
-				return nil, refusal(res, e.Key) // the SDK would read a body of any size
-			}
-			return res, err
-		}),
-	}}
-	if payload == nil {
-		err = client.Get(body.request, path, nil, &body.response)
-	} else {
-		err = client.Post(body.request, path, payload, &body.response)
-	}
-	body.timer.Stop()
+	req, err := newRequest(body.request, e, resolve(base, path), payload)
 	if err == nil {
+		body.response, err = shared().Do(req) //nolint:bodyclose // Body.Close does
+	}
+	if err == nil && body.response.StatusCode < http.StatusMultipleChoices {
+		body.timer.Stop()
 		return body, nil
 	}
 	defer body.Close()
-	if refused, ok := errors.AsType[*llm.Error](err); ok {
-		return nil, refused
+	if err == nil {
+		return nil, refusal(body.response, e.Key)
 	}
 	return nil, cmp.Or[error](body.interruption(), failure.Connection(err, base.Host, e.Key))
+}
+
+// resolve puts path under base, and keeps the queries of both.
+func resolve(base *url.URL, path string) string {
+	path, query, _ := strings.Cut(path, "?")
+	address := base.JoinPath(path)
+	address.RawQuery = strings.Trim(base.RawQuery+"&"+query, "&")
+	return address.String()
+}
+
+func newRequest(ctx context.Context, e llm.Endpoint, address string, payload []byte) (*http.Request, error) {
+	method := http.MethodPost
+	if payload == nil {
+		method = http.MethodGet
+	}
+	req, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(payload))
+	if err == nil {
+		setHeaders(req, e)
+	}
+	return req, err
 }
 
 // check refuses an endpoint that no request could reach, and returns its URL.
@@ -76,9 +79,10 @@ func check(e llm.Endpoint) (*url.URL, error) {
 
 func setHeaders(req *http.Request, e llm.Endpoint) {
 	header := req.Header
-	maps.DeleteFunc(header, func(name string, _ []string) bool { return strings.HasPrefix(name, "X-Stainless-") })
+	header.Set("Accept", "application/json")
 	header.Set("User-Agent", cmp.Or(e.UserAgent, "sluice"))
 	if req.Method == http.MethodPost {
+		header.Set("Content-Type", "application/json")
 		header.Set("Accept", "text/event-stream, application/json")
 	}
 	anthropic := e.Dialect == "messages"
@@ -97,9 +101,8 @@ func setHeaders(req *http.Request, e llm.Endpoint) {
 	}
 }
 
-// refusal explains and closes a response that is not a success.
+// refusal explains a response that is not a success.
 func refusal(res *http.Response, key string) *llm.Error {
-	defer res.Body.Close()
 	if to, err := res.Location(); err == nil && res.StatusCode < http.StatusBadRequest {
 		to.User, to.RawQuery = nil, ""
 		return &llm.Error{Code: llm.Rejected, Status: res.StatusCode, Message: fmt.Sprintf(
