@@ -1,0 +1,58 @@
+// Numbers, times and calls, in few words.
+
+export function count(n) {
+  if (n < 1000) return String(n);
+  const [scaled, unit] = n < 999500 ? [n / 1e3, 'k'] : [n / 1e6, 'M'];
+  return +scaled.toFixed(scaled < 100 ? 1 : 0) + unit;
+}
+
+export function duration(ms) {
+  if (ms < 1000) return `${Math.max(Math.round(ms), 0)} ms`;
+  if (ms < 60000) return `${(ms / 1000).toFixed(1)} s`;
+  return `${Math.floor(ms / 60000)} min ${Math.floor(ms / 1000) % 60} s`;
+}
+
+export const percent = (part, whole) => `${whole ? Math.round(100 * part / whole) : 0}%`;
+
+export const plural = (n, noun) => `${n.toLocaleString('en')} ${noun}${n === 1 ? '' : 's'}`;
+
+export function ago(time) {
+  const minutes = Math.floor((Date.now() - time) / 60000);
+  if (minutes < 1) return 'just now';
+  if (minutes < 60) return `${minutes} min ago`;
+  if (minutes < 24 * 60) return `${Math.floor(minutes / 60)} h ago`;
+  return new Date(time).toLocaleDateString(undefined, {dateStyle: 'medium'});
+}
+
+export function parseOr(text, fallback) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return fallback;
+  }
+}
+
+// subject picks what a call is about from arguments that may still be streaming.
+export function subject(args, cwd) {
+  const head = args.slice(0, 2000);
+  for (const key of ['command', 'description', 'pattern', 'file_path', 'url', 'name', 'query', 'id']) {
+    const found = head.match(new RegExp(`"${key}"\\s*:\\s*"((?:[^"\\\\]|\\\\.)*)`));
+    if (!found) continue;
+    const value = parseOr(`"${found[1]}"`, found[1]);
+    return key === 'file_path' ? relative(value, cwd) : value;
+  }
+  return head.match(/\*\*\* \w+ File: ([^\\]+)/)?.[1] ?? '';
+}
+
+export function relative(path, cwd) {
+  return cwd && path.startsWith(cwd) && /[/\\]/.test(path[cwd.length]) ? path.slice(cwd.length + 1) : path;
+}
+
+const deciders = {
+  check: 'the check of its arguments', mode: 'the mode', rule: 'a rule', hook: 'a hook',
+  user: 'the user', guard: 'a guard', cancel: 'a cancel', crash: 'a crash',
+};
+
+export function decision({allowed, by, detail}) {
+  return `${allowed ? 'Allowed' : 'Denied'} by ${deciders[by] ?? by}${detail ? `: ${detail}` : ''}`;
+}

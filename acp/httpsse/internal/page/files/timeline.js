@@ -1,0 +1,44 @@
+// A step against the clock: its requests, and the tools that overlap them.
+
+import {h} from './dom.js';
+import {duration, subject} from './format.js';
+
+const meanings = {wait: 'first token', stream: 'streaming', failed: 'failed', approval: 'approval', queued: 'queued', run: 'running'};
+
+// now stands for the end of whatever has not ended.
+export function timeline(step, now) {
+  const rows = [
+    ...step.requests.map(request => requestRow(request, now, step.requests.length > 1)),
+    ...step.nodes.filter(node => node.committed).map(call => callRow(call, now)),
+  ];
+  const length = Math.max((step.end ?? now) - step.start, 1), share = ms => `${100 * ms / length}%`;
+  const bar = ([kind, from, to]) => h(`i.${kind}`, {
+    title: `${meanings[kind]}: ${duration(to - from)}`, style: {left: share(from - step.start), width: share(to - from)},
+  });
+  const streamEnd = step.requests.at(-1)?.end;
+  const used = new Set(rows.flatMap(row => row.spans.map(([kind]) => kind)));
+  return [
+    h('div.timeline', rows.map(({name, detail, spans, took}) => [
+      h('span', {title: detail}, h('b', name), ' ', detail),
+      h('div', spans.map(bar), streamEnd && h('hr', {title: 'The stream ended', style: {left: share(streamEnd - step.start)}})),
+      h('small', duration(took)),
+    ])),
+    h('p.legend', Object.keys(meanings).filter(kind => used.has(kind)).map(kind => h('span', h(`i.${kind}`), meanings[kind]))),
+  ];
+}
+
+const lasting = spans => spans.filter(([kind, from, to]) => to > from || kind === 'run');
+
+function requestRow({start, end, firstTokenMs, status, attempt, usage}, now, numbered) {
+  end ??= now;
+  const first = firstTokenMs === undefined && !usage ? end : start + (firstTokenMs ?? 0);
+  const spans = status === 'failed' ? [['failed', start, end]] : lasting([['wait', start, first], ['stream', first, end]]);
+  return {name: 'model', detail: numbered ? `attempt ${attempt}` : '', spans, took: end - start};
+}
+
+function callRow(call, now) {
+  const {committed, decided = now, started = decided, ended = now} = call;
+  const spans = [[call.approval?.by === 'user' || !call.approval ? 'approval' : 'queued', committed, decided]];
+  if (call.approval?.allowed) spans.push(['queued', decided, started], ['run', started, ended]);
+  return {name: call.name, detail: subject(call.arguments, call.thread.cwd), spans: lasting(spans), took: ended - (call.approval?.allowed ? started : committed)};
+}
