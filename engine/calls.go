@@ -87,17 +87,21 @@ func (d *dispatcher) wait() {
 // host is a turn as the tool pipeline sees it. Its other methods are in ask.go and hooks.go.
 type host struct{ *Turn }
 
-func (h host) Emit(payload event.Payload)          { h.s.emit(payload) }
-func (h host) Pace(ctx context.Context)            { h.s.options.Subscriber.Wait(ctx) }
-func (h host) Store() error                        { return h.s.journal.Flush() }
-func (h host) Rules(call tools.Call) tools.Verdict { return h.s.policy().Judge(call) }
+func (h host) Emit(payload event.Payload) { h.s.emit(payload) }
+func (h host) Pace(ctx context.Context)   { h.s.options.Subscriber.Wait(ctx) }
+func (h host) Store() error               { return h.s.journal.Flush() }
+
+func (h host) Rules(call tools.Call) tools.Verdict {
+	h.s.family.reload()
+	return h.s.policy().Judge(call)
+}
 
 func (h host) Readable() func(string) bool {
 	filter := sync.OnceValue(func() func(string) bool { return h.s.policy().Filter() })
 	return func(path string) bool { return filter()(path) }
 }
 
-// policy is the mode and the rules as they are at this moment.
+// policy is the mode as it is now, and the rules as they were last read.
 func (s *Session) policy() policy.Policy {
 	f, source := s.family, s.family.engine.source
 	settings := f.settings()

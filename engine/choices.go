@@ -20,7 +20,7 @@ func (s *Session) State() event.State { return read(s, func() event.State { retu
 // Set changes the session's mode, model or reasoning effort, from its next call or request on.
 func (s *Session) Set(name event.Setting, value string) error {
 	var allowed []string
-	switch state := s.choices(s.family.settings()); name {
+	switch state := s.choices(s.family.reload()); name {
 	case event.SettingMode:
 		for _, mode := range event.Modes() {
 			allowed = append(allowed, string(mode))

@@ -147,6 +147,7 @@ func (e *Engine) prepare(options *Options) (*family, config.Settings, error) {
 	}
 	family := &family{engine: e, live: e.source.Open(options.Cwd)}
 	settings, err := family.live.Load()
+	family.lastRead.Store(&settings)
 	return family, settings, err
 }
 

@@ -19,12 +19,13 @@ const projectProblem = "A project file was not loaded in full"
 // A family is what a session shares with its subagents, at every depth.
 // They have one mode and one set of rules, so a child never has more leave than its parent.
 type family struct {
-	engine  *Engine
-	root    *Session
-	live    *config.Live
-	project atomic.Pointer[project.Project]
-	servers *mcp.Pool
-	asks    asks
+	engine   *Engine
+	root     *Session
+	live     *config.Live
+	lastRead atomic.Pointer[config.Settings]
+	project  atomic.Pointer[project.Project]
+	servers  *mcp.Pool
+	asks     asks
 	// exclusive keeps the family's edits and commands from overlapping.
 	exclusive tools.Lock
 
@@ -48,7 +49,7 @@ func (f *family) open(id string, options Options, writer *journal.Writer, stored
 func (f *family) refresh() {
 	root, source := f.root, f.engine.source
 	var servers []mcp.Server
-	for _, server := range slices.Concat(root.options.Servers, f.settings().Servers) {
+	for _, server := range slices.Concat(root.options.Servers, f.reload().Servers) {
 		if !slices.ContainsFunc(servers, func(s mcp.Server) bool { return s.Name == server.Name }) {
 			servers = append(servers, mcp.Server(server))
 		}
@@ -65,9 +66,14 @@ func (f *family) refresh() {
 	}
 }
 
-// settings reads the settings afresh. If they have broken, the last good ones hold.
-func (f *family) settings() config.Settings {
+// settings returns the settings as they were last read.
+func (f *family) settings() config.Settings { return *f.lastRead.Load() }
+
+// reload reads the settings afresh, as is done for each turn, request and call.
+// If they have broken, the last good ones hold.
+func (f *family) reload() config.Settings {
 	settings, err := f.live.Load()
+	f.lastRead.Store(&settings)
 	if err != nil {
 		f.warnOnce("The settings have an error; the last good ones stay in force", err.Error())
 	}

@@ -12,7 +12,7 @@ import (
 // maxProlonged keeps a Stop hook that never relents from holding a turn for ever.
 const maxProlonged = 10
 
-// hooks is the user's hooks as they are at this moment.
+// hooks is the user's hooks under the settings last read.
 func (s *Session) hooks() hooks.Runner {
 	f := s.family
 	settings := f.settings()
@@ -85,6 +85,7 @@ func (h host) Hooks(ctx context.Context, call tools.Call) (tools.Verdict, json.R
 	if reason := h.halted.Load(); reason != nil {
 		return tools.Verdict{Ruling: tools.Deny, By: event.ByHook, Detail: *reason}, nil
 	}
+	h.s.family.reload()
 	verdict, arguments, outcome := h.s.hooks().PreToolUse(ctx, call)
 	h.heed(outcome)
 	return verdict, arguments

@@ -26,7 +26,7 @@ func (m model) author() history.Author {
 
 // model reads the settings and the key afresh, so that a change needs no restart.
 func (s *Session) model() (m model, err error) {
-	settings := s.family.settings()
+	settings := s.family.reload()
 	state := s.family.root.choices(settings)
 	if m.endpoint, err = settings.Endpoint(state.Model); err != nil {
 		return m, err

@@ -42,6 +42,7 @@ type Session struct {
 
 func (f *family) newSession(id string, parent *Session, options Options, writer *journal.Writer, stored []event.Event) *Session {
 	s := &Session{family: f, id: id, parent: parent, options: options, journal: writer, history: history.From(stored), startHook: "startup"}
+	s.children = tools.NewLock(max(f.settings().Subagents.Parallel, 1))
 	var editor tools.Editor
 	if options.Editor != nil {
 		editor = options.Editor(id)
@@ -71,8 +72,6 @@ func (s *Session) introduce() {
 	if known := s.facts.meta; known.Cwd != meta.Cwd || !slices.Equal(known.Directories, meta.Directories) {
 		s.emit(meta)
 	}
-	// This comes second, as reading the settings may give a notice.
-	s.children = tools.NewLock(max(s.family.settings().Subagents.Parallel, 1))
 }
 
 // ID returns the session's id.
