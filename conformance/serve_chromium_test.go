@@ -1,0 +1,171 @@
+package conformance
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"sluice/conformance/internal/await"
+	"sluice/conformance/internal/model"
+)
+
+// A chromium is one tab of a headless browser, driven over its DevTools pipe,
+// where each message is JSON and a zero byte. An exception on the page, or a
+// breach of its content security policy, fails the test.
+type chromium struct {
+	t       testing.TB
+	in, out *os.File
+	replies *bufio.Reader
+	serial  int
+	tab     string
+	loads   int
+}
+
+func startChromium(t testing.TB) *chromium {
+	t.Helper()
+	path, err := exec.LookPath("chromium")
+	if err != nil || runtime.GOOS == "windows" {
+		if os.Getenv("SLUICE_TEST_REAL") == "1" {
+			t.Fatal("chromium is not on PATH")
+		}
+		t.Skip("install Chromium, as chromium on PATH, to test the inspector (not on Windows)")
+	}
+	home := t.TempDir()
+	cmd := exec.Command(path, "--headless", "--remote-debugging-pipe", "--user-data-dir="+home, "--no-first-run", "--disable-gpu",
+		"--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage")
+	if os.Geteuid() == 0 { // where its sandbox cannot start
+		cmd.Args = append(cmd.Args, "--no-sandbox")
+	}
+	commands, in, err := os.Pipe()
+	must(t, err)
+	out, replies, err := os.Pipe()
+	must(t, err)
+	// Wait lasts until every process that shares this output has ended, and so has left the profile alone.
+	var log strings.Builder
+	cmd.Env, cmd.ExtraFiles = []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}, []*os.File{commands, replies}
+	cmd.Stderr, cmd.WaitDelay = &log, await.Patience
+	must(t, cmd.Start())
+	commands.Close()
+	replies.Close()
+	t.Cleanup(func() {
+		in.Close() // which tells it to quit
+		defer out.Close()
+		defer time.AfterFunc(await.Patience, func() { _ = cmd.Process.Kill() }).Stop()
+		if err := cmd.Wait(); err != nil {
+			t.Logf("chromium: %v\n%s", err, &log)
+		}
+	})
+
+	b := &chromium{t: t, in: in, out: out, replies: bufio.NewReader(out)}
+	target := b.call("Target.createTarget", "url", "about:blank").Get("targetId").Str
+	b.tab = b.call("Target.attachToTarget", "targetId", target, "flatten", true).Get("sessionId").Str
+	for _, domain := range []string{"Page", "Runtime", "Log"} {
+		b.call(domain + ".enable")
+	}
+	b.call("Emulation.setDeviceMetricsOverride", "width", 1360, "height", 860, "deviceScaleFactor", 1, "mobile", false)
+	b.call("Emulation.setFocusEmulationEnabled", "enabled", true)
+	return b
+}
+
+func (b *chromium) call(method string, params ...any) gjson.Result {
+	b.t.Helper()
+	b.serial++
+	members := []any{"id", b.serial, "method", method, "params", json.RawMessage(model.JSON(params...))}
+	if b.tab != "" {
+		members = append(members, "sessionId", b.tab)
+	}
+	_, err := b.in.WriteString(model.JSON(members...) + "\x00")
+	must(b.t, err)
+	for {
+		if message := b.read(); int(message.Get("id").Int()) == b.serial {
+			if message.Get("error").Exists() {
+				b.t.Fatalf("%s: %s", method, message.Get("error"))
+			}
+			return message.Get("result")
+		}
+	}
+}
+
+func (b *chromium) read() gjson.Result {
+	b.t.Helper()
+	must(b.t, b.out.SetReadDeadline(time.Now().Add(2*await.Patience)))
+	text, err := b.replies.ReadString(0)
+	must(b.t, err)
+	message := gjson.Parse(text[:len(text)-1])
+	switch method := message.Get("method").Str; {
+	case method == "Page.loadEventFired":
+		b.loads++
+	case method == "Runtime.exceptionThrown", message.Get("params.entry.source").Str == "security":
+		b.t.Fatalf("on the page: %s", message.Get("params"))
+	}
+	return message
+}
+
+// load makes a call that loads a page, and waits for that.
+func (b *chromium) load(method string, params ...any) {
+	b.t.Helper()
+	before := b.loads
+	for b.call(method, params...); b.loads == before; {
+		b.read()
+	}
+}
+
+// open opens the inspector at the address that the server printed, with more in its fragment.
+func (b *chromium) open(c *apiClient, more string) {
+	b.t.Helper()
+	b.load("Page.navigate", "url", c.base+"/#token="+c.token+more)
+}
+
+// eval evaluates JavaScript, in which $ and $$ find elements.
+func (b *chromium) eval(format string, args ...any) gjson.Result {
+	b.t.Helper()
+	code := fmt.Sprintf(format, args...)
+	result := b.call("Runtime.evaluate", "awaitPromise", true, "returnByValue", true,
+		"expression", "{const $ = s => document.querySelector(s), $$ = s => [...document.querySelectorAll(s)]; "+code+"}")
+	if thrown := result.Get("exceptionDetails"); thrown.Exists() {
+		b.t.Fatalf("%s: %s", code, thrown.Get("exception.description"))
+	}
+	return result.Get("result.value")
+}
+
+// see waits until a visible element that matches selector has text in it.
+func (b *chromium) see(selector, text string) {
+	b.t.Helper()
+	b.eval(`new Promise((resolve, reject) => {
+		const look = () => $$(%q).some(e => e.checkVisibility() && e.textContent.includes(%q)) ? resolve() : requestAnimationFrame(look);
+		setTimeout(() => reject(new Error('the page shows:\n' + document.body.innerText)), %d);
+		look();
+	})`, selector, text, await.Patience.Milliseconds())
+}
+
+func (b *chromium) click(selector string) {
+	b.t.Helper()
+	b.see(selector, "")
+	b.eval("$(%q).click()", selector)
+}
+
+// press presses Enter, Tab, Escape or the key of one character.
+func (b *chromium) press(key string) {
+	b.t.Helper()
+	code, text := map[string]int{"Enter": 13, "Tab": 9, "Escape": 27}[key], key
+	if code != 0 {
+		text = string(rune(code))
+	}
+	b.call("Input.dispatchKeyEvent", "type", "keyDown", "key", key, "text", text, "windowsVirtualKeyCode", code)
+	b.call("Input.dispatchKeyEvent", "type", "keyUp", "key", key, "windowsVirtualKeyCode", code)
+}
+
+// submit types into whatever has the focus, and presses Enter.
+func (b *chromium) submit(text string) {
+	b.t.Helper()
+	b.call("Input.insertText", "text", text)
+	b.press("Enter")
+}
