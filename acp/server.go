@@ -58,7 +58,10 @@ type server struct {
 func Serve(ctx context.Context, cfg Config, in io.Reader, out io.Writer) {
 	s := &server{Config: cfg, engine: engine.New(cfg.Source), conn: jsonrpc.New(in, out), threads: map[string]*thread{}}
 	defer s.shutDown()
-	defer context.AfterFunc(ctx, s.conn.HangUp)()
+	defer context.AfterFunc(ctx, func() {
+		s.conn.HangUp()
+		time.AfterFunc(farewell, s.conn.Close) // admit may be waiting behind answers that nobody reads
+	})()
 	for {
 		select {
 		case request, open := <-s.conn.Requests():

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"reflect"
+	"strconv"
+	"unicode/utf8"
 
 	"github.com/sourcegraph/jsonrpc2"
 	"github.com/tidwall/gjson"
@@ -47,13 +49,22 @@ func decode(line []byte, message any) error {
 	if !gjson.ValidBytes(line) {
 		return errNotJSON
 	}
-	if gjson.GetBytes(line, "jsonrpc").Str != "2.0" {
+	whole := gjson.ParseBytes(line)
+	if whole.Get("jsonrpc").Str != "2.0" {
 		return errors.New(`a message is one JSON object with "jsonrpc":"2.0"; batches are not supported`)
 	}
-	if id := gjson.GetBytes(line, "id"); id.Exists() && id.Type == gjson.Null {
-		return errors.New("the id is null") // jsonrpc2 would take it for 0, or for no id
+	id := whole.Get("id")
+	if _, err := strconv.ParseInt(id.Raw, 10, 64); err != nil && id.Exists() && id.Type != gjson.String {
+		return errors.New("the id must be a string or a whole number") // jsonrpc2 would take null for 0, or for no id
+	}
+	if whole.Get("method").Type != gjson.String && !isResponse(whole) {
+		return errors.New("a message needs a method, as a string, or else a result or an error")
 	}
 	return json.Unmarshal(line, message)
+}
+
+func isResponse(message gjson.Result) bool {
+	return !message.Get("method").Exists() && (message.Get("result").Exists() || message.Get("error").Exists())
 }
 
 // refuse answers a bad line. A bad response gets no answer: it is made into the
@@ -66,11 +77,11 @@ func (s stream) refuse(line []byte, cause error, message any) bool {
 	}
 	head := gjson.ParseBytes(line[:min(len(line), headSize)])
 	id := head.Get("id").Raw
-	if kind := head.Get("id").Type; kind != gjson.Number && kind != gjson.String || !json.Valid([]byte(id)) {
+	if kind := head.Get("id").Type; kind != gjson.Number && kind != gjson.String || !json.Valid([]byte(id)) || !utf8.ValidString(id) {
 		id = "null"
 	}
 	answer := errorLine(id, &Error{Code: InvalidRequest, Message: cause.Error()})
-	if isResponse := !head.Get("method").Exists() && (head.Get("result").Exists() || head.Get("error").Exists()); !isResponse {
+	if !isResponse(head) {
 		s.conn.later(answer)
 		return false
 	}

@@ -1,0 +1,72 @@
+package jsonrpc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+	"testing/synctest"
+)
+
+// calling makes a call, and gives the test the peer's input and the call's outcome.
+func calling(ctx context.Context, t *testing.T, out io.Writer) (io.WriteCloser, <-chan error) {
+	in, peer := io.Pipe()
+	conn, outcome := New(in, out), make(chan error, 1)
+	t.Cleanup(func() {
+		peer.Close()
+		conn.Close()
+	})
+	go func() { outcome <- conn.Call(ctx, "ask", nil, new(string)) }()
+	synctest.Wait()
+	return peer, outcome
+}
+
+func TestCallEndsWithItsOwnAnswer(t *testing.T) {
+	for answer, want := range map[string]string{
+		`{"jsonrpc":"2.0","id":1,"result":"yes"}`:                    "<nil>",
+		`{"jsonrpc":"2.0","id":1,"result":7}`:                        "the answer to ask",
+		`{"jsonrpc":"2.0","id":1,"error":{"code":1,"message":"no"}}`: "no",
+		`{"id":1,"result":"yes"}`:                                    `"jsonrpc":"2.0"`,
+		`{"jsonrpc":"2.0","id":2,"result":"yes"}`:                    ErrHungUp.Error(),
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			peer, outcome := calling(t.Context(), t, io.Discard)
+			fmt.Fprintln(peer, `{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"about something else"}}`)
+			fmt.Fprintln(peer, answer)
+			synctest.Wait()
+			peer.Close()
+			if got := fmt.Sprint(<-outcome); !strings.Contains(got, want) {
+				t.Errorf("%s gave %s, want %s", answer, got, want)
+			}
+		})
+	}
+}
+
+func TestCallIsCancelledWhileThePeerDoesNotRead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		unread, out := io.Pipe()
+		defer unread.Close()
+		ctx, cancel := context.WithCancel(t.Context())
+		_, outcome := calling(ctx, t, out)
+		cancel()
+		if err := <-outcome; !errors.Is(err, context.Canceled) {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestRequestsKeepTheirOrder(t *testing.T) {
+	var input strings.Builder
+	const count = 3 * backlog
+	for i := range count {
+		fmt.Fprintf(&input, `{"jsonrpc":"2.0","id":%d,"method":"m"}`+"\n", i)
+	}
+	lines := exchange(input.String())
+	for i := range count {
+		if want := fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"result":"m"}`+"\n", i); lines[i] != want {
+			t.Fatalf("line %d is %s", i, lines[i])
+		}
+	}
+}
