@@ -151,6 +151,14 @@ func (e *Editor) Lines() []Line {
 	return await.Get(&e.state, func() []Line { return slices.Clone(e.lines) })
 }
 
+// WaitLine waits until the agent has written a line that contains text.
+func (e *Editor) WaitLine(text string) {
+	e.t.Helper()
+	e.wait("a line with "+text, func() bool {
+		return slices.ContainsFunc(e.lines, func(l Line) bool { return l.FromAgent && strings.Contains(l.Text, text) })
+	})
+}
+
 func (e *Editor) record(line Line) {
 	if !e.config.Unchecked {
 		e.lines = append(e.lines, line)

@@ -1,0 +1,259 @@
+//go:build unix
+
+package conformance
+
+import (
+	"encoding/json"
+	"net/http"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/creack/pty"
+
+	"sluice/conformance/internal/await"
+	"sluice/conformance/internal/editor"
+	"sluice/conformance/internal/guarantee"
+	"sluice/conformance/internal/model"
+	"sluice/engine/config"
+	"sluice/engine/event"
+)
+
+// A ptySession is the real program in a terminal.
+type ptySession struct {
+	t        *testing.T
+	cmd      *exec.Cmd
+	keyboard *os.File
+	state    await.Monitor
+	screen   string
+}
+
+func startInTerminal(t *testing.T, cmd *exec.Cmd) *ptySession {
+	keyboard, err := pty.Start(cmd)
+	must(t, err)
+	t.Cleanup(func() { keyboard.Close() })
+	p := &ptySession{t: t, cmd: cmd, keyboard: keyboard}
+	go func() {
+		for buffer := make([]byte, 4096); ; {
+			n, err := keyboard.Read(buffer)
+			if err != nil {
+				return
+			}
+			p.state.Do(func() { p.screen += string(buffer[:n]) })
+		}
+	}()
+	return p
+}
+
+// expect waits for text, and returns what was printed before it and has not been returned yet.
+func (p *ptySession) expect(text string) (before string) {
+	p.t.Helper()
+	if !p.state.Until(func() bool { return strings.Contains(p.screen, text) }) {
+		p.t.Fatalf("the terminal never showed %q:\n%s", text, await.Get(&p.state, func() string { return p.screen }))
+	}
+	p.state.Do(func() { before, p.screen, _ = strings.Cut(p.screen, text) })
+	return before
+}
+
+func (p *ptySession) press(keys string) {
+	p.t.Helper()
+	_, err := p.keyboard.WriteString(keys)
+	must(p.t, err)
+}
+
+func (p *ptySession) status() int {
+	_ = p.cmd.Wait() // the status tells
+	return p.cmd.ProcessState.ExitCode()
+}
+
+func TestRunPutsTheAnswerOnStdoutAndTheWorkOnStderr(t *testing.T) {
+	t.Parallel()
+	m, place := model.New(t, model.Chat), editor.NewPlace(t)
+	m.Reply(model.Thought("Pondering."), model.Bash("echo out-$((6*7))"))
+	m.Reply(model.Text("It is ", "42."))
+	out := place.Sluice(m.Environ(), "", "run", "What", "is it?", "--mode", "full")
+
+	equal(t, "the prompt", m.Request(0).Last().Text, "What is it?")
+	equal(t, "stdout and the status", []any{out.Stdout, out.Status}, []any{"It is 42.\n", 0})
+	contains(t, "stderr", out.Stderr, "Pondering.", "echo out-", "out-42")
+}
+
+func TestRunAsksOnTheTerminal(t *testing.T) {
+	t.Parallel()
+	m, place := model.New(t, model.Chat), editor.NewPlace(t)
+	m.Reply(model.Write("yes.txt", "wanted\n"), model.Bash("touch no.txt"), model.Bash("touch enter.txt"))
+	m.Reply(model.Text("Finished \x1b[2J"))
+	terminal := startInTerminal(t, place.Command(m.Environ(), "run", "Go."))
+
+	contains(t, "the first ask", terminal.expect("Your answer"), "yes.txt", "+wanted")
+	terminal.press("y\n")
+	contains(t, "the second ask", terminal.expect("Your answer"), "touch no.txt")
+	terminal.press("n\n")
+	terminal.expect("Your answer")
+	terminal.press("\n")
+	terminal.expect("Finished \uFFFD[2J") // the model cannot clear the screen
+	equal(t, "the status", terminal.status(), 0)
+	equal(t, "the files", []bool{place.Exists("yes.txt"), place.Exists("no.txt"), place.Exists("enter.txt")}, []bool{true, false, false})
+}
+
+func TestRunIsCancelledByCtrlCAtAnAsk(t *testing.T) {
+	t.Parallel()
+	m, place := model.New(t, model.Chat), editor.NewPlace(t)
+	m.Reply(model.Write("a.txt", "a"))
+	terminal := startInTerminal(t, place.Command(m.Environ(), "run", "Go."))
+	terminal.expect("Your answer")
+	terminal.press("\x03")
+	equal(t, "the status", terminal.status(), 130)
+	equal(t, "the call ran", place.Exists("a.txt"), false)
+}
+
+func TestRunIsCancelledByASignalAndLeavesNoProcess(t *testing.T) {
+	t.Parallel()
+	m, place := model.New(t, model.Chat), editor.NewPlace(t)
+	tree := newProcessTree(t, place, "wait")
+	m.Reply(model.Bash(tree.command))
+	cmd := place.Command(m.Environ(), "--mode", "full", "run", "Go.")
+	must(t, cmd.Start())
+	tree.waitStarted()
+	must(t, cmd.Process.Signal(syscall.SIGTERM))
+	_ = cmd.Wait()
+	equal(t, "the status", cmd.ProcessState.ExitCode(), 130)
+	tree.waitGone()
+}
+
+func TestRunDeniesWithoutATerminal(t *testing.T) {
+	t.Parallel()
+	m, place := model.New(t, model.Chat), editor.NewPlace(t)
+	m.Reply(model.Write("a.txt", "a"))
+	m.Reply(model.Text("I could not."))
+	out := place.Sluice(m.Environ(), "y\ny\n", "run", "Go.")
+
+	equal(t, "the call ran", place.Exists("a.txt"), false)
+	contains(t, "stderr", out.Stderr, "no terminal", "--mode")
+	contains(t, "the result", m.LastRequest().Last().Text, "denied")
+}
+
+func TestRunPrintsEventsAsJSON(t *testing.T) {
+	t.Parallel()
+	m, place := model.New(t, model.Chat), editor.NewPlace(t)
+	m.Reply(model.Write("a.txt", "a"))
+	m.Reply(model.Text("ha", "ha"))
+	out := place.Sluice(m.Environ(), "\ufeffFrom stdin.\r\n", "run", "--json", "-")
+
+	var events []event.Event
+	for line := range strings.Lines(out.Stdout) {
+		var e event.Event
+		must(t, json.Unmarshal([]byte(line), &e))
+		events = append(events, e)
+	}
+	contains(t, "the prompt", m.Request(0).Last().Text, "From stdin.")
+	equal(t, "the violations", guarantee.Check(guarantee.Evidence{Events: events}), nil)
+	equal(t, "the last event", events[len(events)-1].Payload, event.Payload(event.TurnEnd{Reason: event.EndTurn}))
+	contains(t, "what sluice map makes of them", place.Sluice(nil, out.Stdout, "map").Stdout, `"tool_call"`, `"agent_message_chunk"`)
+}
+
+func TestRunContinuesTheLatestSession(t *testing.T) {
+	t.Parallel()
+	m, place := model.New(t, model.Chat), editor.NewPlace(t)
+	m.Always(model.Text("Noted."))
+	equal(t, "the status with nothing to continue", place.Sluice(m.Environ(), "", "run", "--continue", "Zero.").Status, 1)
+	place.Sluice(m.Environ(), "", "run", "One.")
+	equal(t, "stdout", place.Sluice(m.Environ(), "", "run", "--continue", "Two.").Stdout, "Noted.\n")
+	equal(t, "the prompts", m.LastRequest().Texts(model.User), []string{"One.", "Two."})
+}
+
+func TestExitStatusTellsTheOutcome(t *testing.T) {
+	for name, c := range map[string]struct {
+		args   string
+		env    string
+		reply  []model.Step
+		status int
+		says   string
+	}{
+		"provider's failure": {"run Go.", "", []model.Step{model.Error(http.StatusBadRequest, "No such thing.")}, 1, "No such thing."},
+		"output limit":       {"run Go.", "", []model.Step{model.Text("Long"), model.OutputLimit()}, 3, "output limit"},
+		"step limit":         {"run Go.", "SLUICE_MAX_STEPS=1", []model.Step{model.Read("a.txt")}, 3, "limit of 1"},
+		"refusal":            {"run Go.", "", []model.Step{model.Text("No."), model.Refusal()}, 4, "refused"},
+		"no provider":        {"run Go.", "SLUICE_BASE_URL=", nil, 1, "sluice login"},
+		"bad variable":       {"run Go.", "SLUICE_DIALECT=morse", nil, 1, "SLUICE_DIALECT"},
+		"unknown session":    {"run --resume nope Go.", "", nil, 1, "nope"},
+		"no prompt":          {"run", "", nil, 2, "no prompt"},
+		"unknown flag":       {"run --loud Go.", "", nil, 2, "loud"},
+		"unknown command":    {"fly", "", nil, 2, "fly"},
+		"stray word":         {"map this", "", nil, 2, "this"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			m := model.New(t, model.Chat)
+			if c.reply != nil {
+				m.Reply(c.reply...)
+			}
+			out := editor.NewPlace(t).Sluice(append(m.Environ(), strings.Fields(c.env)...), "", strings.Fields(c.args)...)
+			equal(t, "the status", out.Status, c.status)
+			contains(t, "the output", out.Stdout+out.Stderr, c.says)
+		})
+	}
+}
+
+func TestDemoNeedsNothingAndLeavesNothing(t *testing.T) {
+	t.Parallel()
+	place, scratch := editor.NewPlace(t), t.TempDir()
+	out := place.Sluice([]string{"TMPDIR=" + scratch, "SLUICE_MODE=plan"}, "", "demo")
+
+	equal(t, "the status", out.Status, 0)
+	contains(t, "stdout", out.Stdout, "replays a bundled")
+	contains(t, "stderr, with the mended test's own output", out.Stderr, "25% off 2000 is 1500")
+	for _, folder := range []string{scratch, place.Home, place.Workspace, place.Data} {
+		left, _ := os.ReadDir(folder)
+		equal(t, "the files left in "+folder, len(left), 0)
+	}
+}
+
+func TestHelpAndVersion(t *testing.T) {
+	t.Parallel()
+	place := editor.NewPlace(t)
+	equal(t, "--version", place.Sluice(nil, "", "--version"), editor.Outcome{Stdout: "sluice " + config.Version + "\n"})
+	help := place.Sluice(nil, "", "--help").Stdout
+	for _, command := range []string{"acp", "run", "demo", "login", "doctor", "sessions", "serve", "engine", "map"} {
+		contains(t, "--help", help, "\n  "+command+" ")
+		out := place.Sluice(nil, "", command, "--help")
+		equal(t, "the status of "+command+" --help", out.Status, 0)
+		contains(t, "the stdout of "+command+" --help", strings.ToLower(out.Stdout), "usage")
+	}
+}
+
+func TestBareSluiceSaysWhatItWaitsForOnlyInATerminal(t *testing.T) {
+	t.Parallel()
+	place := editor.NewPlace(t)
+	equal(t, "on pipes", place.Sluice(nil, ""), editor.Outcome{})
+
+	var stdout strings.Builder
+	cmd := place.Command(nil)
+	cmd.Stdout = &stdout
+	terminal := startInTerminal(t, cmd)
+	terminal.expect("waiting for an editor")
+	terminal.press("\x03")
+	equal(t, "the status and stdout", []any{terminal.status(), stdout.String()}, []any{0, ""})
+}
+
+func TestMapReportsBadLinesAndGoesOn(t *testing.T) {
+	t.Parallel()
+	delta := func(seq, text string) string {
+		return `{"jsonrpc":"2.0","method":"session/event","params":{"sessionId":"s","seq":` + seq +
+			`,"turnId":"t1","type":"model.streaming","payload":{"kind":"text_delta","messageId":"m","delta":"` + text + `"}}}`
+	}
+	out := editor.NewPlace(t).Sluice(nil, strings.Join([]string{
+		"\ufeff" + delta("1", "ha"), "not JSON", delta("1", "repeat"), "", delta("2", "ha"), strings.Repeat("[", 1000),
+		`{"jsonrpc":"2.0","id":1,"result":{}}`, delta(`"three"`, "wrong"), delta("3", "!"),
+	}, "\r\n"), "map")
+
+	said := ""
+	for line := range strings.Lines(out.Stdout) {
+		said += editor.Line{Text: line}.Get("params.update.content.text").Str
+	}
+	equal(t, "the text and the status", []any{said, out.Status}, []any{"haha!", 1})
+	contains(t, "stderr", out.Stderr, "line 2:", "line 6:", "line 8:")
+	equal(t, "the number of complaints", strings.Count(out.Stderr, "\n"), 3)
+}
