@@ -249,11 +249,11 @@ func TestMapReportsBadLinesAndGoesOn(t *testing.T) {
 		`{"jsonrpc":"2.0","id":1,"result":{}}`, delta(`"three"`, "wrong"), delta("3", "!"),
 	}, "\r\n"), "map")
 
-	said := ""
+	var said strings.Builder
 	for line := range strings.Lines(out.Stdout) {
-		said += editor.Line{Text: line}.Get("params.update.content.text").Str
+		said.WriteString(editor.Line{Text: line}.Get("params.update.content.text").Str)
 	}
-	equal(t, "the text and the status", []any{said, out.Status}, []any{"haha!", 1})
+	equal(t, "the text and the status", []any{said.String(), out.Status}, []any{"haha!", 1})
 	contains(t, "stderr", out.Stderr, "line 2:", "line 6:", "line 8:")
 	equal(t, "the number of complaints", strings.Count(out.Stderr, "\n"), 3)
 }

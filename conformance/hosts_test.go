@@ -79,6 +79,7 @@ func TestIndependentClient(t *testing.T) {
 	response, err := conn.Prompt(t.Context(), sdk.PromptRequest{SessionId: session.SessionId, Prompt: []sdk.ContentBlock{sdk.TextBlock("Say hello.")}})
 	must(t, err)
 	stdin.Close()
+	await.For(t, "the agent to hang up", conn.Done())
 	must(t, cmd.Wait())
 
 	client.mu.Lock()

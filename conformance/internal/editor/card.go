@@ -1,6 +1,7 @@
 package editor
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -40,11 +41,8 @@ func (c Card) Ended() bool { return c.Status == "completed" || c.Status == "fail
 
 // Shows reports whether text is in the card's content or terminal.
 func (c Card) Shows(text string) bool {
-	shown := c.Text + "\n" + c.Terminal
-	for _, diff := range c.Diffs {
-		shown += "\n" + diff.New
-	}
-	return strings.Contains(shown, text)
+	return strings.Contains(c.Text, text) || strings.Contains(c.Terminal, text) ||
+		slices.ContainsFunc(c.Diffs, func(d Diff) bool { return strings.Contains(d.New, text) })
 }
 
 func (c *Card) apply(u gjson.Result) {

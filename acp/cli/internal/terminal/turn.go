@@ -61,7 +61,10 @@ func (t Turn) Run(ctx context.Context) (reason event.Reason, err error) {
 	for request := range conn.Requests() {
 		var e event.Event
 		if request.Method == "session/request_permission" {
-			request.Reply(t.answer(ctx, view, question, answers), nil)
+			// After Ctrl-C the cancel withdraws the ask. A refusal could overtake it, and send the model on.
+			if answer := t.answer(ctx, view, question, answers); ctx.Err() == nil {
+				request.Reply(answer, nil)
+			}
 		}
 		if request.Method != "session/event" || json.Unmarshal(request.Params, &e) != nil {
 			continue
