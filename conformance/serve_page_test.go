@@ -21,6 +21,7 @@ func TestInspector(t *testing.T) {
 		{"a live turn with an ask, by keyboard", inspectLiveTurn},
 		{"a reload in mid-turn", inspectReload},
 		{"markup stays text", inspectMarkup},
+		{"any Markdown can be streamed", inspectRandomMarkdown},
 		{"retries and subagents", inspectSubagent},
 		{"an editor's session", inspectEditor},
 		{"a long session", inspectLongSession},
@@ -78,7 +79,7 @@ func inspectLiveTurn(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
 
 func inspectReload(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
 	gate := m.Gate()
-	m.Reply(model.Bash("echo early; until [ -e go ]; do sleep 0.05; done"), model.Text("ha", "ha"), gate, model.Text("ha."))
+	m.Reply(model.Bash("echo early; until [ -e go ]; do sleep 0.05; done # \u202e"), model.Text("ha", "ha"), gate, model.Text("ha."))
 	m.Reply(model.Text("Done."))
 	id := c.create()
 	b.open(c, "&session="+id)
@@ -87,7 +88,8 @@ func inspectReload(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
 
 	b.load("Page.reload")
 	b.see(".message", "haha")
-	b.see("#ask", "echo early")
+	b.see("#ask", `done # \u202e`)
+	b.see(".call", "waiting for you")
 	b.click("[data-answer=allow_once]")
 	b.click(".call summary")
 	b.see(".call pre", "early")
@@ -98,7 +100,7 @@ func inspectReload(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
 	equal(t, "the ask is gone", b.eval("$('#ask').hidden").Bool(), true)
 	gate.Open()
 	c.Write("go", "")
-	b.see("#status", "idle")
+	b.see(".message", "Done.")
 	const thread = "$$('.user, .message, .call b').map(e => e.textContent).join('|')"
 	equal(t, "the thread", b.eval(thread).Str, "Laugh.|bash|hahaha.|Done.")
 
@@ -129,6 +131,25 @@ func inspectMarkup(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
 	equal(t, "links", b.eval("$$('.message a').map(a => a.href + a.textContent).join()").Str, "http://127.0.0.1/good")
 }
 
+// Seeded soups of marks are shown a piece at a time, and must end as they would if shown whole.
+func inspectRandomMarkdown(t *testing.T, b *chromium, c *apiClient, _ *model.Server) {
+	b.open(c, "")
+	equal(t, "the first text that went wrong", b.eval(`import('/markdown.js').then(({markdown}) => {
+		const tick = '\x60', marks = [tick, tick.repeat(3), '~~~', '*', '**', '- ', '1. ', '> ', '# ', '|', '|-|', '---', '[', '](http://a)', '<u>', '\\', '  ', '\n', '\n', '\r\n', 'word'];
+		let seed = 1;
+		const pick = () => marks[(seed = seed * 48271 %% 2147483647) %% marks.length];
+		for (let run = 0; run < 500; run++) {
+			const [streamed, whole] = [0, 1].map(() => document.createElement('div')), show = markdown(streamed);
+			let text = '';
+			for (let i = 0; i < 30; i++) show(text += pick());
+			markdown(whole)(text);
+			if (!streamed.isEqualNode(whole) || whole.querySelector('u') || whole.textContent.split('word').length !== text.split('word').length) return text;
+		}
+		for (const mark of marks) markdown(document.createElement('div'))(mark.repeat(20000)); // neither too deep nor too slow
+		return '';
+	})`).Str, "")
+}
+
 func inspectSubagent(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
 	gate := m.Gate()
 	m.Reply(model.Text("A false start"), model.Cut())
@@ -148,7 +169,7 @@ func inspectSubagent(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
 	b.load("Page.reload")
 	b.see(".child .message", "There are")
 	gate.Open()
-	b.see("#status", "idle")
+	b.see(".message", "It found none.")
 	equal(t, "the messages", b.eval(messages).Str, want)
 
 	b.load("Page.reload")
@@ -173,10 +194,21 @@ func inspectEditor(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
 	equal(t, "the box to write in is hidden", b.eval("$('#composer').hidden").Bool(), true)
 
 	turn := s.Prompt("Two.")
-	b.see(".call", "waiting for approval")
+	b.see(".call", "waiting to run")
 	e.NextAsk().Answer(editor.Deny)
 	turn.Ends("end_turn")
 	b.see(".message[data-class=final]", "Second.")
+	b.see("#status", "following")
+
+	// A hidden tab gives up its connection, and later gets what it missed.
+	const hide = "Object.defineProperty(document, 'hidden', {value: %v, configurable: true}); document.dispatchEvent(new Event('visibilitychange'))"
+	b.eval(hide, true)
+	b.see("#status", "disconnected")
+	m.Reply(model.Text("Third."))
+	s.Run("Three.")
+	b.eval(hide, false)
+	b.see(".message", "Third.")
+	equal(t, "the messages", b.eval("$$('.message').map(e => e.textContent).join()").Str, "First.,Second.,Third.")
 	e.Close()
 	b.see("#composer", "Send")
 }

@@ -3,7 +3,9 @@ package httpsse
 import (
 	"net/http"
 	"strconv"
+	"strings"
 
+	"sluice/acp/httpsse/internal/feed"
 	"sluice/engine/event"
 	"sluice/engine/history"
 	"sluice/engine/llm"
@@ -11,11 +13,16 @@ import (
 )
 
 func readHistory(w http.ResponseWriter, _ *http.Request, s *session) error {
-	holder, events := s.feed.Holder(), s.feed.History()
+	events := s.feed.History()
+	about := summarize(s.id, s.feed.Holder(), events)
+	if about.Holder == feed.Nobody { // a follower passes over damage in silence
+		contents, _ := s.engine.Store().Read(s.id) // any error was the follower's too
+		about.Damage = strings.Join(contents.Notices, " ")
+	}
 	return writeJSON(w, http.StatusOK, struct {
 		summary
 		Events []event.Event `json:"events"`
-	}{summarize(s.id, holder, events), append([]event.Event{}, events...)})
+	}{about, append([]event.Event{}, events...)})
 }
 
 // readRequest answers with the body of the session's nth model request. None

@@ -27,7 +27,7 @@ func (s *server) routes() http.Handler {
 	mux.HandleFunc("/api/", func(w http.ResponseWriter, r *http.Request) {
 		writeError(w, notFound("there is no route %.200q", r.URL.Path))
 	})
-	mux.Handle("/", methods{get: servePage})
+	mux.Handle("/", methods{get: servePage, http.MethodHead: servePage})
 	return mux
 }
 

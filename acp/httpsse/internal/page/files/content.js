@@ -1,7 +1,7 @@
 // Showing data: arguments, diffs, images and JSON.
 
 import {disclosure, h} from './dom.js';
-import {parseOr, plural, relative} from './format.js';
+import {parseOr, plural, relative, visible} from './format.js';
 
 const isTree = value => value !== null && typeof value === 'object';
 
@@ -10,7 +10,7 @@ export function fields(args) {
   const parsed = parseOr(args);
   if (!isTree(parsed)) return args && h('pre', args);
   return h('dl.fields', Object.entries(parsed).map(([name, value]) => [
-    h('dt', name), h('dd', typeof value === 'string' ? value : JSON.stringify(value, null, 2)),
+    h('dt', name), h('dd', visible(typeof value === 'string' ? value : JSON.stringify(value, null, 2))),
   ]));
 }
 
@@ -22,7 +22,7 @@ export function diff({path, old = '', new: fresh = ''}, cwd) {
   let head = 0, tail = 0;
   while (head < shorter && before[head] === after[head]) head++;
   while (head + tail < shorter && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
-  const run = (tag, sign, lines) => lines.length > 0 && h(tag, lines.map(line => `${sign} ${line}`).join('\n'));
+  const run = (tag, sign, lines) => lines.length > 0 && h(tag, visible(lines.map(line => `${sign} ${line}`).join('\n')));
   return h('figure.diff', name, h('pre',
     run('span', ' ', before.slice(0, head)),
     run('del', '-', before.slice(head, before.length - tail)),
@@ -57,5 +57,6 @@ function preview(value) {
 
 function gist(value, depth = 0) {
   if (!isTree(value) || depth > 4) return value;
-  return gist(value.name || value.text || value.content || value.output || value.tool_calls || value.function || value.payload || value[0], depth + 1);
+  const key = ['name', 'text', 'thinking', 'content', 'output', 'tool_calls', 'function', 'payload', 0].find(key => value[key]);
+  return gist(value[key], depth + 1);
 }

@@ -87,7 +87,7 @@ function showAsk(app, ask) {
   const changes = ask.changes?.map(change => diff(change, app.thread.cwd));
   replace(panel,
     h('h2', ask.title ?? [ask.thread?.parent ? 'A subagent wants to call ' : 'The agent wants to call ', h('code', ask.name)]),
-    h('div.details', ask.reason && h('p', ask.reason), changes ?? fields(ask.arguments)),
+    h('div.details', ask.reason && h('p', ask.reason), changes ?? [fields(ask.arguments), ask.paths?.map(path => h('p.quiet', path))]),
     h('div.options', ask.options.map(({kind, label}, i) => h(i ? 'button' : 'button.primary', {
       'data-answer': kind, onclick: () => app.attempt(() => act(app, 'answer', {askId: ask.askId, answer: kind})),
     }, label))));

@@ -3,38 +3,53 @@
 import {get, request, Refusal} from './api.js';
 
 // follow tells the listener of a session until the signal aborts or the server refuses:
-//   reset(events)   start over from these
-//   event(event)    the next one
-//   state(payload)  a task_state, which the open asks then follow
-//   lost()          the connection has dropped, and is being tried again
+//   reset(events, damage)  start over from these
+//   event(event)           the next one
+//   state(payload)         a task_state, which the open asks then follow
+//   lost()                 the connection has dropped, and is being tried again
+//   wanted()               whether it is worth being connected
 export async function follow(id, listener, signal) {
-  const path = `/${encodeURIComponent(id)}`;
-  let lastId = null;
-  for (let delay = 100; !signal.aborted; delay = Math.min(2 * delay, 3000)) {
-    const attempt = new AbortController(), either = AbortSignal.any([signal, attempt.signal]);
+  const place = {path: `/${encodeURIComponent(id)}`, lastId: null};
+  for (let delay = 0; !signal.aborted; await pause(delay)) {
+    const attempt = new AbortController(), before = place.lastId;
+    document.addEventListener('visibilitychange', () => listener.wanted() || attempt.abort(), {signal: attempt.signal});
     try {
-      const response = await request(`${path}/events`, {signal: either, headers: lastId ? {'last-event-id': lastId} : {}});
-      for await (const {id, data} of messages(response.body)) {
-        if (signal.aborted) return;
-        if (data.type === 'resync_required') {
-          lastId = null;
-        } else if (data.type === 'task_state') {
-          if (!lastId) listener.reset(upTo(data.payload, (await get(path, either)).events));
-          listener.state(data.payload);
-          delay = 100;
-        } else {
-          listener.event(data);
-        }
-        lastId = id ?? lastId;
-      }
+      if (listener.wanted()) await connect(place, listener, AbortSignal.any([signal, attempt.signal]));
     } catch (error) {
-      if (error instanceof Refusal && error.code !== 'closed') throw error;
+      if (error instanceof Refusal && error.code !== 'closed' && !signal.aborted) throw error;
+    } finally {
+      attempt.abort();
     }
-    attempt.abort();
     if (!signal.aborted) listener.lost();
-    await new Promise(resolve => setTimeout(resolve, delay));
+    delay = place.lastId === before ? Math.min(2 * delay + 100, 3000) : 100;
   }
 }
+
+// connect reads one connection to its end, and keeps place.lastId at what the listener has had.
+async function connect(place, listener, signal) {
+  const response = await request(`${place.path}/events`, {signal, headers: place.lastId ? {'last-event-id': place.lastId} : {}});
+  for await (const {id, data} of messages(response.body)) {
+    signal.throwIfAborted();
+    if (data.type === 'resync_required') {
+      place.lastId = null;
+    } else if (data.type === 'task_state') {
+      if (!place.lastId) {
+        const {events, damage} = await get(place.path, signal);
+        listener.reset(upTo(data.payload, events), damage);
+      }
+      listener.state(data.payload);
+    } else {
+      listener.event(data);
+    }
+    place.lastId = id ?? place.lastId;
+  }
+}
+
+// pause ends early if the user comes back to the tab.
+const pause = ms => new Promise(resolve => {
+  setTimeout(resolve, ms);
+  document.addEventListener('visibilitychange', resolve, {signal: AbortSignal.timeout(ms)});
+});
 
 // upTo gives the session as it stood at a snapshot. What the history has beyond that is on the channel too.
 function upTo(snapshot, history) {

@@ -7,7 +7,8 @@ export function count(n) {
 }
 
 export function duration(ms) {
-  if (ms < 1000) return `${Math.max(Math.round(ms), 0)} ms`;
+  if (ms < 1) return '<1 ms';
+  if (ms < 1000) return `${ms} ms`;
   if (ms < 60000) return `${(ms / 1000).toFixed(1)} s`;
   return `${Math.floor(ms / 60000)} min ${Math.floor(ms / 1000) % 60} s`;
 }
@@ -32,13 +33,16 @@ export function parseOr(text, fallback) {
   }
 }
 
+// visible spells out the characters that could make a command look like another: controls, and marks that turn text round.
+export const visible = text => text.replace(/[\0-\b\v\f\x0e-\x1f\x7f\u202a-\u202e\u2066-\u2069]/g, c => `\\u${c.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
 // subject picks what a call is about from arguments that may still be streaming.
 export function subject(args, cwd) {
   const head = args.slice(0, 2000);
   for (const key of ['command', 'description', 'pattern', 'file_path', 'url', 'name', 'query', 'id']) {
     const found = head.match(new RegExp(`"${key}"\\s*:\\s*"((?:[^"\\\\]|\\\\.)*)`));
     if (!found) continue;
-    const value = parseOr(`"${found[1]}"`, found[1]);
+    const value = visible(parseOr(`"${found[1]}"`, found[1]));
     return key === 'file_path' ? relative(value, cwd) : value;
   }
   return head.match(/\*\*\* \w+ File: ([^\\]+)/)?.[1] ?? '';

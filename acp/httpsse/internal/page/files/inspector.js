@@ -54,7 +54,7 @@ function overview(step, now) {
 }
 
 function failure({failure: {attempt, code, message, retry, retryInMs}}) {
-  return h('li.bad', h('p', h('b', `Attempt ${attempt}`), ` ${code}`), message, retry && ` Tried again after ${duration(retryInMs ?? 0)}.`);
+  return h('li.bad', h('p', h('b', `Attempt ${attempt}`), ` ${code}`), message, retry && h('div', `Tried again after ${duration(retryInMs ?? 0)}`));
 }
 
 function approval({name, arguments: args, approval, thread}) {

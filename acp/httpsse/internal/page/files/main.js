@@ -27,10 +27,16 @@ const app = {
   },
   redraw() {
     frame ||= requestAnimationFrame(draw);
+    if (document.hidden) drawHeader(); // a hidden tab gets no frames, but its title still tells of an ask
   },
+  pin(step) {
+    app.pinned = step;
+    app.redraw();
+  },
+  // select pins a step and brings it into sight.
   select(step) {
     if (!step) return;
-    app.pinned = step;
+    app.pin(step);
     if (!step.thread.parent) first = Math.min(first, app.thread.nodes.indexOf(step));
     draw();
     elementOf(step)?.firstChild.scrollIntoView({block: 'nearest'});
@@ -67,9 +73,10 @@ function openSession() {
 }
 
 const listener = {
-  reset(events) {
+  reset(events, damage) {
     app.thread = new Thread(app.sessionId);
     for (const event of events) app.thread.apply(event);
+    if (damage) app.thread.add('note', {tone: 'warning', text: damage});
     first = Math.max(app.thread.nodes.length - batch, 0);
     app.followLatest();
     if (!app.thread.turns) requestAnimationFrame(() => $('text').focus());
@@ -88,6 +95,8 @@ const listener = {
     connected = false;
     app.redraw();
   },
+  // A browser opens only six connections to a server, so a hidden tab with nothing to watch gives up its own.
+  wanted: () => !document.hidden || app.running,
 };
 
 function draw() {
@@ -95,7 +104,10 @@ function draw() {
   frame = 0;
   const {thread} = app, scroller = $('scroller');
   const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 40;
-  if (highlighted !== app.selected) [highlighted, highlighted = app.selected].forEach(touch);
+  if (highlighted !== app.selected) {
+    touch(highlighted);
+    touch(highlighted = app.selected);
+  }
 
   drawHeader();
   $('welcome').hidden = !!app.sessionId;
@@ -104,7 +116,7 @@ function draw() {
   show($('thread'), thread?.nodes.slice(first) ?? [], app);
   showDock(app);
   if (!$('inspector').hidden) showInspector(app);
-  if (atEnd && !app.pinned?.end) scroller.scrollTop = scroller.scrollHeight;
+  if (atEnd) scroller.scrollTop = scroller.scrollHeight;
 }
 
 function drawHeader() {

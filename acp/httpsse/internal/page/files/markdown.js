@@ -63,7 +63,8 @@ function title([line]) {
 
 function code([opening, ...lines]) {
   if (lines.length && closes(opening, lines.at(-1))) lines.pop();
-  return h('pre', lines.map(line => dedent(line, opening.search(/\S/))).join('\n'));
+  const language = opening.replace(/^[\s`~]+/, '');
+  return h('pre', language && h('small', language), lines.map(line => dedent(line, opening.search(/\S/))).join('\n'));
 }
 
 function list(lines, depth) {

@@ -40,12 +40,17 @@ export class Thread {
     const {type, payload, origin = []} = event;
     const thread = origin.reduce((outer, id) => outer?.#children.get(id), this);
     // An open ask comes again on each connection, so it is known by its id and not by its seq.
-    if (type === 'ask.opened') return void this.asks.set(payload.askId, {...payload, thread});
+    if (type === 'ask.opened') return this.#openAsk(payload, thread, event.time);
     if (type === 'ask.closed') return void this.asks.delete(payload.askId);
     if (event.seq <= this.seq || !thread) return;
     this.seq = event.seq;
     thread.relayed ||= thread !== this;
     thread.#fold(event);
+  }
+
+  #openAsk(ask, thread, time) {
+    this.asks.set(ask.askId, {...ask, thread});
+    touch(change(thread?.#named.get(ask.toolCallId), {asked: time}));
   }
 
   #fold(event) {
@@ -181,5 +186,6 @@ const folds = {
 export function phase(call) {
   if (call.result) return call.result.outcome;
   if (call.provisional) return 'writing';
-  return call.approval ? 'running' : 'waiting';
+  if (call.approval) return 'running';
+  return call.asked ? 'asking' : 'waiting';
 }

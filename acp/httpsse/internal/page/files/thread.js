@@ -61,7 +61,7 @@ const kinds = {
     const label = h('button.label', {title: 'Inspect this step'});
     const body = h('div'), element = h('section.step', label, body);
     element.addEventListener('click', event => {
-      if (event.target.closest('.step') === element) app.select(node);
+      if (event.target.closest('.step') === element) app.pin(node);
     });
     return {element, update() {
       const usage = node.requests.at(-1)?.usage;
@@ -87,8 +87,8 @@ const kinds = {
       if (!element.open) return;
       if (shownArguments !== node.arguments) replace(input, fields(shownArguments = node.arguments));
       replace(output, outcome(node));
+      input.hidden = !!(node.child || node.result?.changes); // which say the same, better
       if (!node.child) return;
-      input.hidden = true; // the child's thread opens with the same words
       show(child, node.child.nodes, app);
       if (!node.child.relayed && (node.result || app.holder !== 'server')) loading ??= loadChild(node, app);
     }
@@ -97,7 +97,7 @@ const kinds = {
 };
 
 function statusOf(call) {
-  if (!call.result) return call.status ?? {writing: 'being written', waiting: 'waiting for approval', running: 'running'}[phase(call)];
+  if (!call.result) return call.status ?? {writing: 'being written', waiting: 'waiting to run', asking: 'waiting for you', running: 'running'}[phase(call)];
   const {outcome, exit, durationMs} = call.result;
   const ending = exit?.signal ?? (exit?.code ? `exit ${exit.code}` : outcome !== 'ok' && outcome);
   return [ending, call.approval?.allowed && duration(durationMs ?? 0)].filter(Boolean).join(' · ');

@@ -3,7 +3,7 @@
 import {h} from './dom.js';
 import {duration, subject} from './format.js';
 
-const meanings = {wait: 'first token', stream: 'streaming', failed: 'failed', approval: 'approval', queued: 'queued', run: 'running'};
+const meanings = {wait: 'to first token', stream: 'streaming', failed: 'failed', approval: 'approval', queued: 'queued', run: 'running'};
 
 // now stands for the end of whatever has not ended.
 export function timeline(step, now) {
@@ -38,7 +38,9 @@ function requestRow({start, end, firstTokenMs, status, attempt, usage}, now, num
 
 function callRow(call, now) {
   const {committed, decided = now, started = decided, ended = now} = call;
-  const spans = [[call.approval?.by === 'user' || !call.approval ? 'approval' : 'queued', committed, decided]];
+  // When an ask opened is not stored, so from a journal all the wait counts as the user's.
+  const asked = call.asked ?? (call.approval?.by === 'user' ? committed : decided);
+  const spans = [['queued', committed, asked], ['approval', asked, decided]];
   if (call.approval?.allowed) spans.push(['queued', decided, started], ['run', started, ended]);
   return {name: call.name, detail: subject(call.arguments, call.thread.cwd), spans: lasting(spans), took: ended - (call.approval?.allowed ? started : committed)};
 }
