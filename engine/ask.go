@@ -53,11 +53,19 @@ func (t *Turn) ask(question event.AskOpened) (answer event.Answer) {
 
 func (h host) Ask(ctx context.Context, call tools.Call, verdict tools.Verdict, changes []event.Change) bool {
 	f := h.s.family
-	if !f.asks.turn.Acquire(ctx) {
+	waited := !f.asks.turn.TryAcquire()
+	if waited && !f.asks.turn.Acquire(ctx) {
 		return false
 	}
 	defer f.asks.turn.Release()
 
+	// While this call waited its turn, an "always" or a change of mode may have settled it.
+	if waited {
+		now := h.Rules(call)
+		if now.Ruling == tools.Deny || now.Ruling == tools.Allow && verdict.Ruling == tools.Unsure && now.Sandboxed == verdict.Sandboxed {
+			return now.Ruling == tools.Allow
+		}
+	}
 	question := event.AskOpened{
 		ToolCallID: call.ID, Name: call.Name, Arguments: string(call.Arguments), Reason: verdict.Reason, Changes: changes,
 		Options: []event.Option{{Kind: event.AllowOnce, Label: "Allow"}, {Kind: event.RejectOnce, Label: "Deny"}},

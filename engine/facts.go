@@ -17,10 +17,13 @@ type facts struct {
 	turns    int         // the number of the latest turn
 	spent    event.Usage // summed over all requests
 
-	author history.Author // of the latest request
-	// stated are context windows as overflows revealed them, and assumed as they were last taken to be.
-	stated, assumed map[history.Author]int
+	author   history.Author // of the latest request
+	revealed map[history.Author]revelation
+	assumed  map[history.Author]int // the context window, as it was last taken to be
 }
+
+// A revelation is a context window as an overflow showed it, and the size that had been given for it.
+type revelation struct{ window, given int }
 
 func (f *facts) apply(e event.Event) {
 	switch p := e.Payload.(type) {
@@ -39,7 +42,7 @@ func (f *facts) apply(e event.Event) {
 		f.author = history.Author{Provider: p.Provider, Dialect: p.Dialect, Model: p.Model}
 	case event.AttemptFailed:
 		if p.Window > 0 {
-			put(&f.stated, f.author, p.Window)
+			put(&f.revealed, f.author, revelation{p.Window, p.Given})
 		}
 	case event.Usage:
 		f.spent.Input += p.Input

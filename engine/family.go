@@ -29,7 +29,8 @@ type family struct {
 	// exclusive keeps the family's edits and commands from overlapping.
 	exclusive tools.Lock
 
-	warned sync.Map // the notices given by warnOnce
+	fault  atomic.Value // what was wrong with the settings when they were last read, as a string
+	warned sync.Map     // the notices given by warnOnce
 }
 
 // open starts the family with its root session.
@@ -74,8 +75,12 @@ func (f *family) settings() config.Settings { return *f.lastRead.Load() }
 func (f *family) reload() config.Settings {
 	settings, err := f.live.Load()
 	f.lastRead.Store(&settings)
+	fault := ""
 	if err != nil {
-		f.warnOnce("The settings have an error; the last good ones stay in force", err.Error())
+		fault = err.Error()
+	}
+	if before := f.fault.Swap(fault); fault != "" && fault != before {
+		f.warn("The settings have an error; the last good ones stay in force", fault)
 	}
 	for _, warning := range settings.Warnings {
 		f.warnOnce("A setting is not in force", warning)

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -45,12 +46,16 @@ func (s *Session) model() (m model, err error) {
 func (s *Session) window(m model) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	window := cmp.Or(m.window, m.listing.window(m.endpoint.Model))
-	if stated := s.facts.stated[m.author()]; stated > 0 && (window == 0 || stated < window) {
-		return stated
+	given, revealed := m.givenWindow(), s.facts.revealed[m.author()]
+	// An overflow corrects the size that was given then. A new size means that the server has changed.
+	if revealed.window > 0 && (given == 0 || given == revealed.given && revealed.window < given) {
+		return revealed.window
 	}
-	return cmp.Or(window, s.facts.assumed[m.author()], config.DefaultWindow)
+	return cmp.Or(given, s.facts.assumed[m.author()], config.DefaultWindow)
 }
+
+// givenWindow is the size in the settings or the server's list, or 0.
+func (m model) givenWindow() int { return cmp.Or(m.window, m.listing.window(m.endpoint.Model)) }
 
 // tokens estimates the next request. The caller holds s.mu.
 func (s *Session) tokens() int { return s.history.Tokens() }
@@ -84,7 +89,12 @@ func (c *catalog) lookUp(endpoint llm.Endpoint) *listing {
 		defer close(l.done)
 		ctx, cancel := context.WithTimeout(c.ctx, 30*time.Second)
 		defer cancel()
-		l.models, _ = dialects.Models(ctx, endpoint) // many servers have no list, and the default serves
+		var err error
+		l.models, err = dialects.Models(ctx, endpoint)
+		// Many servers have no list. But one that is down, or refuses the key, may answer next time.
+		if cause, ok := errors.AsType[*llm.Error](err); ok && (cause.Retryable || cause.Code == llm.Authentication) {
+			c.listings.Delete(endpoint.BaseURL)
+		}
 	})
 	return l
 }

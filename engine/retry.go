@@ -37,7 +37,8 @@ func (r *retries) plan(model model, err error, discarded string) (remedy func() 
 	switch cause, _ := errors.AsType[*llm.Error](err); {
 	case cause == nil:
 	case cause.Code == llm.Overflow:
-		failed.Window, failed.Tokens = cause.Window, cause.Tokens
+		model.listing.await(t.ctx)
+		failed.Window, failed.Tokens, failed.Given = cause.Window, cause.Tokens, model.givenWindow()
 		if failed.Window == 0 { // all that is known is that this much was too much
 			failed.Window = min(s.window(model), read(s, s.tokens))
 		}

@@ -92,6 +92,13 @@ func (s *Session) Close() {
 	})
 }
 
+// Closed reports whether the session has been closed, as it is when it is opened anew.
+func (s *Session) Closed() bool {
+	s.inbox.mu.Lock()
+	defer s.inbox.mu.Unlock()
+	return s.inbox.closed
+}
+
 // emit puts events on the stream, with nothing between them.
 func (s *Session) emit(payloads ...event.Payload) {
 	s.mu.Lock()

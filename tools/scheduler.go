@@ -24,6 +24,16 @@ func (l Lock) Acquire(ctx context.Context) bool {
 	}
 }
 
+// TryAcquire takes the lock if that needs no waiting.
+func (l Lock) TryAcquire() bool {
+	select {
+	case l <- struct{}{}:
+		return true
+	default:
+		return false
+	}
+}
+
 // Release gives back a lock that was acquired.
 func (l Lock) Release() { <-l }
 

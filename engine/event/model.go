@@ -80,6 +80,8 @@ type AttemptFailed struct {
 	// Window and Tokens are the sizes of the context and of the request, as an overflow revealed them.
 	Window int `json:"window,omitempty"`
 	Tokens int `json:"tokens,omitempty"`
+	// Given is the size that the settings or the server's list gave, and Window corrects.
+	Given int `json:"given,omitempty"`
 	// DropImages takes the images so far out of later requests.
 	DropImages bool `json:"dropImages,omitempty"`
 }
