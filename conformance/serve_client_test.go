@@ -127,7 +127,7 @@ func eventsOfJSON(t testing.TB, list ...gjson.Result) []event.Event {
 type sseChannel struct {
 	t     testing.TB
 	lines *bufio.Reader
-	close func() error
+	close func()
 	// lastID is that of the last whole message that had one.
 	lastID string
 }
@@ -140,9 +140,10 @@ func (c *apiClient) connect(id, lastID string) *sseChannel {
 	}
 	response, err := http.DefaultClient.Do(r)
 	must(c.t, err)
-	c.t.Cleanup(func() { response.Body.Close() })
+	hangUp := func() { response.Body.Close() }
+	c.t.Cleanup(hangUp)
 	equal(c.t, "the channel's type", response.Header.Get("Content-Type"), "text/event-stream")
-	return &sseChannel{c.t, bufio.NewReader(response.Body), response.Body.Close, lastID}
+	return &sseChannel{c.t, bufio.NewReader(response.Body), hangUp, lastID}
 }
 
 // read returns the next message's data, unless the connection ends before that is whole.

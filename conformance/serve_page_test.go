@@ -24,6 +24,8 @@ func TestInspector(t *testing.T) {
 		{"any Markdown can be streamed", inspectRandomMarkdown},
 		{"retries and subagents", inspectSubagent},
 		{"an editor's session", inspectEditor},
+		{"an editor's subagent", inspectEditorsSubagent},
+		{"steering, stopping, undoing and compacting", inspectControls},
 		{"a long session", inspectLongSession},
 		{"a wrong token", inspectWrongToken},
 	} {
@@ -211,6 +213,60 @@ func inspectEditor(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
 	equal(t, "the messages", b.eval("$$('.message').map(e => e.textContent).join()").Str, "First.,Second.,Third.")
 	e.Close()
 	b.see("#composer", "Send")
+}
+
+func inspectEditorsSubagent(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
+	gate := m.Gate()
+	m.Reply(model.Call("run_subagent", "description", "Count", "prompt", "Count the files."))
+	m.Reply(gate, model.Text("Looking."), model.Call("glob", "pattern", "*"))
+	m.Reply(m.Gate())
+	s := editor.Start(t, editor.Config{Model: m, Place: c.Place}).NewSession()
+	turn := s.Prompt("Delegate.")
+	gate.Reached()
+	b.open(c, "&session="+s.ID)
+	b.click(".call summary")
+	b.see(".child .user", "Count the files.")
+	gate.Open()
+	b.see(".child .message", "Looking.")
+	m.Request(2)
+	s.Cancel()
+	turn.Ends("cancelled")
+	b.see(".child .note", "cancelled")
+}
+
+func inspectControls(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
+	m.AllowRewrites()
+	gate := m.Gate()
+	m.Reply(model.Call("todo", "todos", []map[string]string{{"content": "Think hard", "status": "in_progress"}}), gate)
+	m.Reply(model.Text(strings.Repeat("Thinking. ", 500)), m.Gate())
+	m.Always(model.Text("In short."))
+	b.open(c, "&session="+c.create())
+	say := func(text string) {
+		b.see("#text:focus:placeholder-shown", "") // the server has taken the last words
+		b.submit(text)
+	}
+	b.see("#mode", "plan")
+	b.eval("$('#mode').value = 'plan'; $('#mode').dispatchEvent(new Event('change'))")
+	say("Plan it.")
+	b.see("#plan", "Think hard")
+	say("Quickly.")
+	b.see("#sent", "next step")
+	gate.Open()
+	b.see(".user", "SteeringQuickly.")
+	b.see(".message", "Thinking.")
+	b.click("#stop")
+	b.see(".note", "The turn was cancelled.")
+	equal(t, "the mode", c.connect(c.get("").Get("sessions.0.sessionId").Str, "").until("task_state").Get("payload.live.#.payload.mode").Raw, `["plan"]`)
+
+	say("Again.")
+	b.see(".message[data-class=final]", "In short.")
+	b.see("#status", "idle")
+	say("/undo")
+	b.see(".user.undone", "Again.")
+	b.see("#status", "idle")
+	say("/compact")
+	b.see(".note", "The context was compacted.")
+	b.see("#context .legend", "compaction")
 }
 
 func inspectLongSession(t *testing.T, b *chromium, c *apiClient, _ *model.Server) {
