@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"strconv"
 	"sync"
+	"time"
 
 	"sluice/acp/jsonrpc"
 	"sluice/acp/wire"
@@ -18,6 +19,14 @@ import (
 // writeSize is how many bytes of a long batch are gathered before they are written.
 const writeSize = 64 << 10
 
+// A writer that keeps up with a burst spends more bytes on envelopes than on text.
+// So after a write that merged this many deltas it takes a breather, and lets the
+// next backlog grow. A token that comes alone merges nothing, and is never held.
+const (
+	burst    = 8
+	breather = 200 * time.Microsecond
+)
+
 // A thread carries one session's events to the editor: queue, mapper, wire.
 // While it is blocked in a write the queue merges what arrives, and the engine goes on.
 type thread struct {
@@ -26,6 +35,7 @@ type thread struct {
 	mapper  *mapping.Mapper
 	conn    *jsonrpc.Conn
 	stream  Stream
+	seq     int64  // of the last event forwarded
 	lines   []byte // not written yet
 	ask     *ask   // the permission request that is open, if any
 	done    chan struct{}
@@ -68,7 +78,20 @@ func (t *thread) run(greet func()) {
 			t.forward(e)
 		}
 		t.flush()
+		if t.inBurst(batch) {
+			time.Sleep(breather)
+		}
 	}
+}
+
+// inBurst reports whether the batch ended in mid-segment, with many deltas merged into it.
+func (t *thread) inBurst(batch []event.Event) bool {
+	last := batch[len(batch)-1]
+	merged := last.Seq - t.seq - int64(len(batch))
+	first := t.seq == 0
+	t.seq = last.Seq
+	piece, _ := last.Payload.(event.Streaming)
+	return !first && merged >= burst && piece.Delta != ""
 }
 
 func (t *thread) wait() {

@@ -38,6 +38,9 @@ type Conn struct {
 	close  func()
 	closed chan struct{}
 
+	sending sync.Mutex // held while jsonrpc2 writes a message
+	params  Appender   // that message's, for the stream to add
+
 	writing sync.Mutex
 	out     io.Writer
 	broken  chan struct{} // a write has failed
@@ -123,6 +126,8 @@ func (c *Conn) later(line []byte) { c.Later(func() { c.Write(line) }) }
 
 // Notify writes a notification.
 func (c *Conn) Notify(method string, params any) error {
+	c.sending.Lock()
+	defer c.sending.Unlock()
 	return c.rpc.Notify(context.Background(), method, params)
 }
 
@@ -133,8 +138,18 @@ type Call struct {
 	waiter jsonrpc2.Waiter
 }
 
+// An Appender is params that encode themselves. They go round jsonrpc2, which
+// passes params through encoding/json four times: too slow for a whole file.
+type Appender interface{ AppendJSON([]byte) []byte }
+
 // Send writes a request.
 func (c *Conn) Send(method string, params any) (*Call, error) {
+	c.sending.Lock()
+	defer c.sending.Unlock()
+	if own, ok := params.(Appender); ok {
+		c.params, params = own, nil
+		defer func() { c.params = nil }()
+	}
 	id := c.calls.Add(1)
 	waiter, err := c.rpc.DispatchCall(context.Background(), method, params, jsonrpc2.PickID(jsonrpc2.ID{Num: id}))
 	return &Call{id, c, waiter}, err

@@ -94,10 +94,14 @@ func (s stream) refuse(line []byte, cause error, message any) bool {
 
 func (s stream) WriteObject(message any) error {
 	line, err := json.Marshal(message)
-	if err == nil {
-		s.conn.Write(append(line, '\n'))
+	if err != nil {
+		return err
 	}
-	return err
+	if params := s.conn.params; params != nil {
+		line = append(params.AppendJSON(append(line[:len(line)-1], `,"params":`...)), '}')
+	}
+	s.conn.Write(append(line, '\n'))
+	return nil
 }
 
 func (stream) Close() error { return nil }

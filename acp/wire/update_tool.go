@@ -123,6 +123,12 @@ type PermissionRequest struct {
 	Options   []PermissionOption `json:"options"`
 }
 
+// AppendJSON encodes the request without reflection, as it may hold a whole file.
+func (r PermissionRequest) AppendJSON(out []byte) []byte {
+	o := beginObject(out).text("sessionId", r.SessionID).key("toolCall")
+	return object(r.ToolCall.appendMembers(beginObject(o)).end()).value("options", orEmpty(r.Options)).end()
+}
+
 // A PermissionOption is one answer to a [PermissionRequest].
 type PermissionOption struct {
 	OptionID string `json:"optionId"`
