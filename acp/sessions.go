@@ -44,7 +44,7 @@ func (s *server) reopen(r *jsonrpc.Request, params wire.OpenParams) (any, error)
 	}
 	session, stored, err := s.engine.Open(params.SessionID, options)
 	var earlier *thread
-	if !errors.Is(err, engine.ErrInvalid) { // a refused request leaves an open session as it was
+	if open := s.threads[params.SessionID]; open != nil && open.session.Closed() { // a refused request leaves it as it was
 		earlier = s.retire(params.SessionID)
 	}
 	switch {

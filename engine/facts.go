@@ -48,6 +48,9 @@ func (f *facts) apply(e event.Event) {
 		f.spent.Input += p.Input
 		f.spent.Cached += p.Cached
 		f.spent.Output += p.Output
+		if !p.Estimated && p.Input > f.revealed[f.author].window { // so that overflow had another cause
+			delete(f.revealed, f.author)
+		}
 		if !p.Summary {
 			put(&f.assumed, f.author, p.Window)
 		}

@@ -54,6 +54,7 @@ func (t *Turn) hooksPass(content []event.Part) bool {
 	switch outcome := runner.UserPromptSubmit(t.ctx, plainText(content)); {
 	case t.ctx.Err() != nil: // the hooks never gave their word
 		t.hear(event.FromBlocked, content)
+		t.remark("Cancelled before the hooks had passed this, so the model will not see it: %s", code(titleOf(content)))
 	case outcome.Block || outcome.Halt:
 		t.hear(event.FromBlocked, content)
 		t.remark("A hook blocked this prompt. %s", outcome.Reason)

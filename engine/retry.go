@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"time"
 
 	"sluice/engine/config"
@@ -36,6 +37,11 @@ func (r *retries) plan(model model, err error, discarded string) (remedy func() 
 
 	switch cause, _ := errors.AsType[*llm.Error](err); {
 	case cause == nil:
+	case (cause.Code == llm.Rejected || cause.Status == http.StatusRequestEntityTooLarge) && read(s, func() bool { return s.history.HasImages() }):
+		// Left in the history, an image that is refused would be refused at every later prompt.
+		failed.Retry, failed.DropImages = true, true
+		failed.Message += " Trying again without the images."
+		remedy = func() error { return nil }
 	case cause.Code == llm.Overflow:
 		model.listing.await(t.ctx)
 		failed.Window, failed.Tokens, failed.Given = cause.Window, cause.Tokens, model.givenWindow()
@@ -46,11 +52,6 @@ func (r *retries) plan(model model, err error, discarded string) (remedy func() 
 			failed.Retry = true
 			remedy = func() error { return t.compactAfterOverflow(model, cause) }
 		}
-	case cause.Code == llm.Rejected && read(s, func() bool { return s.history.HasImages() }):
-		// Left in the history, an image that is refused would be refused at every later prompt.
-		failed.Retry, failed.DropImages = true, true
-		failed.Message += " Trying again without the images."
-		remedy = func() error { return nil }
 	case cause.Retryable:
 		r.backoffs++
 		delay, refusal := backoff(s.family.settings().Retry, cause, r.backoffs)
