@@ -23,7 +23,7 @@ func (t *Turn) makeRoom(model model) {
 		return
 	}
 	// A compaction that frees little would only be followed by another.
-	if cut := t.cut(window / 5); cut.Frees >= window/10 {
+	if cut := t.cut(window / 5); cut.Frees >= window/10 && t.canFit(window) {
 		t.cannotSpare = t.compact(model, cut, "auto", "") != nil
 	}
 	if read(s, s.tokens) > threshold(window) && !t.cannotSpare && !s.warnedFull {
@@ -35,6 +35,9 @@ func (t *Turn) makeRoom(model model) {
 // compactAfterOverflow returns nil if the request is now worth making again.
 func (t *Turn) compactAfterOverflow(model model, overflow *llm.Error) error {
 	window := t.s.window(model)
+	if !t.canFit(window) {
+		return fmt.Errorf("%w\nThe instructions, the tools and this prompt alone do not fit, so compacting cannot help. %s", overflow, t.s.describeContext(window))
+	}
 	cut := t.cut(window / 5)
 	if cut.Frees < window/10 {
 		cut = t.cut(0)
@@ -43,6 +46,12 @@ func (t *Turn) compactAfterOverflow(model model, overflow *llm.Error) error {
 		return fmt.Errorf("%w\nCompacting did not help: %w. %s", overflow, err, t.s.describeContext(window))
 	}
 	return nil
+}
+
+// canFit reports whether what no compaction removes is within the window.
+// If it is not, a summary would cost the conversation's detail for nothing.
+func (t *Turn) canFit(window int) bool {
+	return read(t.s, func() int { return t.s.history.Floor(t.id) }) <= window
 }
 
 func (t *Turn) cut(keep int) history.Cut {

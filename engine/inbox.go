@@ -100,7 +100,7 @@ func (in *inbox) advance() *Turn {
 func (in *inbox) addContext(note string) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if note != "" {
+	if note != "" && !slices.Contains(in.context, note) {
 		in.context = append(in.context, note)
 	}
 }

@@ -38,12 +38,25 @@ func (t *Turn) admit() bool {
 	return true
 }
 
-func (t *Turn) takeSteering() {
+// takeSteering reports whether the model has something new to hear.
+func (t *Turn) takeSteering() (heard bool) {
 	for _, content := range t.s.inbox.takeSteering(t) {
 		if t.hooksPass(content) {
 			t.hear(event.FromSteering, content)
+			heard, t.repeats = true, nil // the user may have asked for the repetition
 		}
 	}
+	return heard
+}
+
+// sealed closes the turn to steering, unless some has come that the model must answer.
+func (t *Turn) sealed() bool {
+	for !t.s.inbox.seal(t) {
+		if t.takeSteering() {
+			return false
+		}
+	}
+	return true
 }
 
 func (t *Turn) takeContext() {

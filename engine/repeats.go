@@ -3,6 +3,11 @@ package engine
 import (
 	"hash/fnv"
 	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"sluice/engine/event"
+	"sluice/tools"
 )
 
 // A model that repeats a round of steps is warned, and then stopped.
@@ -12,26 +17,44 @@ const (
 	longestRound    = 3 // in steps
 )
 
+// comparedEnd is how many bytes at each end of a result are compared.
+// The middle of one that was cut names a file, which is new each time.
+const comparedEnd = tools.MaxResult * 3 / 8
+
 // repeats holds a fingerprint for each of a turn's latest steps.
 type repeats []uint64
 
 // goingInCircles takes a step's calls, and reports whether the turn should end.
 func (t *Turn) goingInCircles(calls []*call) bool {
-	// Waiting on a job is the same call with the same result, and is no mistake.
-	if !slices.ContainsFunc(calls, func(c *call) bool { return c.Name != "job" }) {
+	if !slices.ContainsFunc(calls, func(c *call) bool { return !c.awaitsJob() }) {
 		return false
 	}
-	hash := fnv.New64a()
-	for _, c := range calls {
-		hash.Write([]byte(c.Name + "\x00" + c.Arguments + "\x00" + c.result.Text + "\x00"))
-	}
-	t.repeats = append(t.repeats[max(len(t.repeats)-longestRound*stopAfterRounds, 0):], hash.Sum64())
+	before := t.repeats.rounds()
+	t.repeats = append(t.repeats[max(len(t.repeats)-longestRound*stopAfterRounds, 0):], fingerprint(calls))
 
 	rounds := t.repeats.rounds()
-	if rounds == warnAfterRounds {
+	if before < warnAfterRounds && rounds >= warnAfterRounds {
 		t.s.inbox.addContext("Warning: you keep repeating the same calls and getting the same results. Try another approach, or stop and tell the user what is in the way. If you go on repeating them, the turn will be ended.")
 	}
 	return rounds >= stopAfterRounds
+}
+
+// awaitsJob reports whether the call waited on a job that is still running.
+// That is the same call with the same result, and is no mistake.
+func (c *call) awaitsJob() bool {
+	return c.Name == "job" && gjson.Get(c.Arguments, "action").Str == "wait" && c.result.Outcome == event.OutcomeOK && c.result.Exit == nil
+}
+
+func fingerprint(calls []*call) uint64 {
+	hash := fnv.New64a()
+	for _, c := range calls {
+		result := c.result.Text
+		if len(result) > 2*comparedEnd {
+			result = result[:comparedEnd] + result[len(result)-comparedEnd:]
+		}
+		hash.Write([]byte(c.Name + "\x00" + c.Arguments + "\x00" + result + "\x00"))
+	}
+	return hash.Sum64()
 }
 
 // rounds counts how many times in a row the latest steps have come round.

@@ -55,10 +55,8 @@ func (f *family) newSession(id string, parent *Session, options Options, writer 
 	for _, e := range stored {
 		s.seq, s.startHook = max(s.seq, e.Seq), "resume"
 		s.facts.apply(e)
-		if result, ok := e.Payload.(event.ToolResult); ok {
-			s.files.Remember(result.Files)
-		}
 	}
+	s.recallFiles(stored)
 	s.inbox.issued = s.facts.turns
 	return s
 }

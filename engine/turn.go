@@ -86,7 +86,7 @@ func (t *Turn) play() (event.Reason, error) {
 			}
 		case reply.finish == event.FinishMaxTokens:
 			return event.MaxTokens, nil
-		case t.hooksLetStop() && t.s.inbox.seal(t):
+		case t.hooksLetStop() && t.sealed():
 			return event.EndTurn, nil
 		}
 	}

@@ -32,7 +32,7 @@ func (t *Turn) rewind() (string, error) {
 	case prompts == 0:
 		return "There is nothing to undo.", nil
 	case prompts < count:
-		return fmt.Sprintf("Nothing was changed: there is only %s to take back.", plural(prompts, "turn")), nil
+		return fmt.Sprintf("Nothing was changed: only %s can be taken back.", plural(prompts, "turn")), nil
 	}
 	effects := timeline.EffectsOf(events, turns, t.s.family.engine.store)
 	// Once begun, this is carried through: a cancel must not leave it half done.
@@ -48,6 +48,9 @@ func (t *Turn) rewind() (string, error) {
 }
 
 func (t *Turn) redo() (string, error) {
+	if t.arguments != "" {
+		return "Nothing was changed: `/redo` takes no number, and brings back one undo at a time.", nil
+	}
 	events, err := t.s.stored()
 	if err != nil {
 		return "", err
@@ -102,10 +105,28 @@ func (s *Session) markRewind(rewind event.Rewind) error {
 	if err != nil {
 		return err
 	}
-	s.history = history.From(append(contents.Events, event.Event{Payload: rewind}))
+	todos := s.history.Todos()
+	events := append(contents.Events, event.Event{Payload: rewind})
+	s.history = history.From(events)
+	s.recallFiles(events)
 	rewind.Used, rewind.Window = s.history.Tokens(), s.facts.assumed[s.facts.author]
 	s.publish(event.Event{Payload: rewind})
+	if now := s.history.Todos(); !slices.Equal(now, todos) {
+		s.publish(event.Event{Payload: event.Todos{Items: now}})
+	}
 	return nil
+}
+
+// recallFiles tells the file tools what the model has seen, in the turns that stand.
+// What it read in a turn that was taken back gives it no leave to overwrite a file.
+func (s *Session) recallFiles(events []event.Event) {
+	s.files.Forget()
+	undone := history.Undone(events)
+	for _, e := range events {
+		if result, ok := e.Payload.(event.ToolResult); ok && !undone[e.TurnID] {
+			s.files.Remember(result.Files)
+		}
+	}
 }
 
 func describeRestored(restored builtin.Restored) string {

@@ -3,6 +3,7 @@ package history
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"sluice/engine/event"
@@ -71,6 +72,14 @@ func (h *History) TokensAfter(turn string, end event.CompactionEnd) int {
 	return after.Tokens()
 }
 
+// Floor estimates the tokens that no compaction during the turn can remove.
+// It errs low: dense results must not make the instructions seem too large.
+func (h *History) Floor(turn string) int {
+	after := *h
+	after.compact(event.Event{TurnID: turn}, event.CompactionEnd{KeepFrom: math.MaxInt64})
+	return min(after.Tokens(), after.size()/4)
+}
+
 // summarySeq sorts a summary before everything that any later cut can keep.
 const summarySeq = 0
 
@@ -79,7 +88,7 @@ func (e *entry) pinned(turn string) bool { return e.prompt && e.turn == turn }
 
 // compact replaces h's fields and changes nothing that they point to.
 func (h *History) compact(e event.Event, end event.CompactionEnd) {
-	summary := llm.Block{Kind: llm.Text, Text: Note(h.retell(end.Summary))}
+	summary := llm.Block{Kind: llm.Text, Text: Note(h.retell(end))}
 	entries := []*entry{{Message: llm.Message{Role: llm.User, Blocks: []llm.Block{summary}}, seq: summarySeq}}
 	h.open, h.callIDs = map[string]slot{}, map[string]bool{}
 	for _, entry := range h.entries {
@@ -93,21 +102,22 @@ func (h *History) compact(e event.Event, end event.CompactionEnd) {
 	}
 	// The cached prefix is lost anyway, so the head can catch up.
 	h.entries, h.opening, h.reply, h.results = entries, h.latest, nil, nil
+	h.pending = slices.DeleteFunc(slices.Clone(h.pending), func(note string) bool { return strings.HasPrefix(note, noteProject) })
 	h.toldPlanning = h.toldPlanning && !h.planning
 	h.meter = meter{density: h.meter.density}
 }
 
 // retell adds to a summary what must not depend on the summariser's care.
-func (h *History) retell(summary string) string {
+func (h *History) retell(end event.CompactionEnd) string {
 	var text strings.Builder
-	text.WriteString("The conversation so far was compacted into this summary. Earlier requests are done unless it says otherwise.\n\n" + summary)
+	text.WriteString("The conversation so far was compacted into this summary. Earlier requests are done unless it says otherwise.\n\n" + end.Summary)
 	if len(h.todos) > 0 {
 		text.WriteString("\n\nYour todo list:")
 		for _, todo := range h.todos {
 			fmt.Fprintf(&text, "\n- [%s] %s", todo.Status, todo.Content)
 		}
 	}
-	room := maxKeptSkills
+	room := min(maxKeptSkills, end.Window/2) // in bytes, so about an eighth of the window
 	for i := len(h.skills) - 1; i >= 0; i-- {
 		if len(h.skills[i]) <= room {
 			room -= len(h.skills[i])

@@ -31,6 +31,10 @@ type History struct {
 	open       map[string]slot // calls without a result, by sluice's id
 	callIDs    map[string]bool // the call ids in entries
 
+	// withholding is set while a request is tried without its images. They go for
+	// good only if that works, since the refusal may have had another cause.
+	withholding bool
+
 	planning, toldPlanning bool
 	todos                  []event.Todo
 	skills                 []string // the bodies of the skills loaded, oldest first
@@ -114,13 +118,18 @@ func (h *History) Apply(e event.Event) {
 		}
 	case event.RequestEnd:
 		h.requesting = false
+		if h.withholding && p.Status == event.StatusCompleted {
+			h.dropImages()
+		}
 		if p.Finish == event.FinishMaxTokens {
 			h.note(noteOutputLimit)
 		}
 	case event.AttemptFailed:
 		h.fail(p)
 	case event.Todos:
-		h.todos = p.Items
+		if len(h.open) > 0 { // outside a call, the list is only being shown again
+			h.todos = p.Items
+		}
 	case event.CompactionEnd:
 		if p.Status == event.StatusCompleted {
 			h.compact(e, p)
@@ -140,6 +149,9 @@ func (h *History) Request(to Author) llm.Request {
 		if entry.Role == llm.Assistant && entry.author != to {
 			message.Blocks = unsealed(message.Blocks)
 		}
+		if h.withholding {
+			leaveOutImages(message.Blocks)
+		}
 		if slices.ContainsFunc(message.Blocks, func(b llm.Block) bool { return b.Kind != llm.Reasoning }) {
 			request.Messages = append(request.Messages, message)
 		}
@@ -149,6 +161,9 @@ func (h *History) Request(to Author) llm.Request {
 
 // Briefing returns the briefing that the model was last given.
 func (h *History) Briefing() event.Briefing { return h.latest }
+
+// Todos returns the model's todo list.
+func (h *History) Todos() []event.Todo { return h.todos }
 
 // Told reports whether the text is one of the user messages now in context.
 func (h *History) Told(text string) bool {
@@ -246,13 +261,11 @@ func (h *History) fail(failed event.AttemptFailed) {
 	if failed.Tokens > 0 {
 		h.meter.measure(failed.Tokens, 0, h.meter.sent)
 	}
-	if failed.DropImages {
-		h.dropImages()
-	}
+	h.withholding = h.withholding || failed.DropImages
 }
 
 func (h *History) endTurn(turn string, reason event.Reason) {
-	h.requesting, h.reply, h.results = false, nil, nil
+	h.requesting, h.withholding, h.reply, h.results = false, false, nil, nil
 	start := len(h.entries)
 	for start > 0 && h.entries[start-1].turn == turn {
 		start--

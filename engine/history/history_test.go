@@ -125,7 +125,11 @@ func TestRefusedImagesAreLeftOut(t *testing.T) {
 	s := new(script).then(event.UserMessage{Source: event.FromPrompt, Content: []event.Part{image}}, begin, call("c1", "x", "{}"), done,
 		event.ToolResult{ToolCallID: "c1", Text: "r", Images: []event.Part{image}}, begin)
 	s.want(t, ann, "user: [image]", "assistant: x{}", "tool: xr[image]")
-	s.then(event.AttemptFailed{DropImages: true}).want(t, ann, "user: "+imageDropped, "assistant: x{}", "tool: xr\n\n"+imageDropped)
+	without := []string{"user: " + imageDropped, "assistant: x{}", "tool: xr\n\n" + imageDropped}
+	s.then(event.AttemptFailed{DropImages: true}).want(t, ann, without...)
+	s.then(begin, event.RequestEnd{Status: event.StatusFailed}, event.AttemptFailed{}, event.TurnEnd{Reason: event.Failed}).
+		want(t, ann, "user: [image]", "assistant: x{}", "tool: xr[image]")
+	s.then(begin, event.AttemptFailed{DropImages: true}, begin, done, ended).want(t, ann, without...)
 }
 
 func TestRewindAndRedo(t *testing.T) {
@@ -141,6 +145,7 @@ func TestAttachmentsNameTheirPlace(t *testing.T) {
 		"file:///p/a.go#L3:9":             "/p/a.go, lines 3-9",
 		"file:///p/a.go?symbol=f#L3-L9":   "/p/a.go, lines 3-9",
 		"file://localhost/p/a.go#L4-4":    "/p/a.go, line 4",
+		"file:///p/a.md#step-2":           "/p/a.md",
 		"file:///C:/p/a.go":               "C:/p/a.go",
 		"file://server/share/a.go":        "//server/share/a.go",
 		"https://example.com/a%20b#L1-L2": "https://example.com/a%20b#L1-L2",
@@ -168,7 +173,7 @@ func TestCompactionKeepsWhatMatters(t *testing.T) {
 	for seed := range uint64(200) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		s := new(script).prompt("task A").then(begin, said("A is done"), done, ended).prompt("task B")
-		s.then(event.Todos{Items: []event.Todo{{Content: "the todo", Status: "pending"}}})
+		s.then(begin, call("todo", "", "{}"), done, event.Todos{Items: []event.Todo{{Content: "the todo", Status: "pending"}}}, result("todo", "ok"))
 		for round := range 3 {
 			for step := range 1 + random.IntN(6) {
 				id := fmt.Sprint("c", round, step)

@@ -59,20 +59,25 @@ func (h *History) brief(briefing event.Briefing) {
 
 // HasImages reports whether a request would hold an image.
 func (h *History) HasImages() bool {
-	return slices.ContainsFunc(h.entries, func(e *entry) bool {
+	return !h.withholding && slices.ContainsFunc(h.entries, func(e *entry) bool {
 		return slices.ContainsFunc(e.Blocks, func(b llm.Block) bool { return len(b.Images) > 0 })
 	})
 }
 
 func (h *History) dropImages() {
+	h.withholding = false
 	for _, entry := range h.entries {
-		for i := range entry.Blocks {
-			switch block := &entry.Blocks[i]; {
-			case block.Kind == llm.Image:
-				*block = llm.Block{Kind: llm.Text, Text: imageDropped}
-			case len(block.Images) > 0:
-				block.Text, block.Images = joinParagraphs(block.Text, imageDropped), nil
-			}
+		leaveOutImages(entry.Blocks)
+	}
+}
+
+func leaveOutImages(blocks []llm.Block) {
+	for i := range blocks {
+		switch block := &blocks[i]; {
+		case block.Kind == llm.Image:
+			*block = llm.Block{Kind: llm.Text, Text: imageDropped}
+		case len(block.Images) > 0:
+			block.Text, block.Images = joinParagraphs(block.Text, imageDropped), nil
 		}
 	}
 }

@@ -58,6 +58,7 @@ func place(uri string) string {
 	// Editors write a range as #L3:9, #L3-9 or #L3-L9.
 	lines := strings.FieldsFunc(u.Fragment, func(r rune) bool { return r < '0' || r > '9' })
 	switch {
+	case strings.Trim(u.Fragment, "L0123456789:-") != "": // a heading, say
 	case len(lines) == 1 || len(lines) == 2 && lines[0] == lines[1]:
 		return path + ", line " + lines[0]
 	case len(lines) == 2:

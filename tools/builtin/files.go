@@ -55,6 +55,13 @@ func (f *Files) Remember(files []event.File) {
 	}
 }
 
+// Forget drops all that was noted of what the model has seen.
+func (f *Files) Forget() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	clear(f.seen)
+}
+
 // stale reports whether the model has seen the file, and as something other than it is.
 func (f *Files) stale(path, hash string) bool {
 	f.mu.Lock()

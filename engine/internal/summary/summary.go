@@ -26,7 +26,10 @@ const (
 	minPiece = 500
 )
 
-var errNoSummary = errors.New("the model gave no summary")
+var (
+	errNoSummary = errors.New("the model gave no summary")
+	errCutOff    = errors.New("the summary was cut off")
+)
 
 // A Job is one summary to be written.
 type Job struct {
@@ -45,14 +48,16 @@ type Job struct {
 }
 
 // Run returns the summary. It first extends the conversation's own request,
-// which the provider has cached. If that does not fit, or the model will not
-// answer it with text, it works through a trimmed transcript piece by piece.
+// which the provider has cached. If that does not fit, is refused, or is not
+// answered with a whole summary, it works through a trimmed transcript piece by piece.
 func (j Job) Run() (string, error) {
 	if j.Tokens+j.room() < j.Window {
 		request := j.Whole
 		request.Messages = append(slices.Clip(request.Messages), userMessage(j.instruction()))
 		summary, err := j.Ask(request)
-		if !errors.Is(err, errNoSummary) && !j.overflowed(err) {
+		cause, _ := errors.AsType[*llm.Error](err)
+		refused := cause != nil && cause.Code == llm.Rejected // as for an image, which a transcript lacks
+		if !refused && !errors.Is(err, errNoSummary) && !errors.Is(err, errCutOff) && !j.overflowed(err) {
 			return summary, err
 		}
 	}
@@ -74,7 +79,7 @@ func (j Job) inPieces(rest string) (summary string, err error) {
 		}
 		next, err := j.Ask(llm.Request{System: "You summarise a coding agent's conversation so that it can go on working.", Messages: []llm.Message{userMessage(prompt)}})
 		switch {
-		case err == nil:
+		case err == nil, errors.Is(err, errCutOff): // there is no other way left, and most of a summary beats a dead session
 			summary, rest = next, rest[len(piece):]
 		case j.overflowed(err) && len(piece) > minPiece:
 			size = min(len(piece)/2, j.pieceSize())
@@ -143,7 +148,7 @@ func trim(text string) string {
 // Collect reads a reply for [Job.Ask]. A reply that calls a tool is no summary.
 func Collect(stream iter.Seq2[llm.Chunk, error]) (summary string, usage *event.Usage, err error) {
 	var text strings.Builder
-	usable := true
+	usable, cutOff := true, false
 	for chunk, err := range stream {
 		switch {
 		case err != nil:
@@ -154,10 +159,14 @@ func Collect(stream iter.Seq2[llm.Chunk, error]) (summary string, usage *event.U
 			usable = false
 		case chunk.Kind == llm.Finish:
 			usage, usable = chunk.Usage, usable && chunk.Finish != event.FinishRefusal
+			cutOff = chunk.Finish == event.FinishMaxTokens
 		}
 	}
 	if summary = strings.TrimSpace(text.String()); !usable || summary == "" {
 		return "", usage, errNoSummary
+	}
+	if cutOff {
+		return summary, usage, errCutOff
 	}
 	return summary, usage, nil
 }

@@ -72,35 +72,59 @@ type Effects struct {
 
 // EffectsOf gathers the effects of the turns, their subagents' included.
 func EffectsOf(events []event.Event, turns []string, store journal.Store) Effects {
-	within := slices.DeleteFunc(slices.Clone(events), func(e event.Event) bool { return !slices.Contains(turns, e.TurnID) })
-	var effects Effects
-	for i := 0; i < len(within); i++ { // it grows as children are found
-		if pointer, ok := within[i].Payload.(event.Subagent); ok {
-			child, err := store.Read(pointer.ChildID)
-			if err != nil {
-				effects.Irreversible = append(effects.Irreversible, "subagent: "+pointer.Title)
-			}
-			within = append(within, child.Events...)
-		}
-	}
-	if slices.ContainsFunc(within, func(e event.Event) bool { return e.SessionID != within[0].SessionID }) {
-		slices.SortStableFunc(within, func(a, b event.Event) int { return cmp.Compare(a.Time, b.Time) })
-	}
+	within, unread := withChildren(slices.DeleteFunc(slices.Clone(events), func(e event.Event) bool { return !slices.Contains(turns, e.TurnID) }), store)
+	effects := Effects{Irreversible: unread}
 
-	calls := map[[2]string]event.ToolCall{}
+	type key struct{ session, call string }
+	calls, recorded := map[key]event.ToolCall{}, map[key]bool{}
 	for _, e := range within {
 		switch p := e.Payload.(type) {
 		case event.ToolCall:
-			calls[[2]string{e.SessionID, p.ToolCallID}] = p
-		case event.Approval:
-			if call := calls[[2]string{e.SessionID, p.ToolCallID}]; p.Allowed && call.Name == "bash" {
-				effects.Irreversible = append(effects.Irreversible, gjson.Get(cmp.Or(p.Arguments, call.Arguments), "command").Str)
-			} else if p.Allowed && strings.HasPrefix(call.Name, "mcp__") {
-				effects.Irreversible = append(effects.Irreversible, call.Name)
-			}
+			calls[key{e.SessionID, p.ToolCallID}] = p
 		case event.ToolResult:
 			effects.Changes = append(effects.Changes, p.Changes...)
+			recorded[key{e.SessionID, p.ToolCallID}] = p.Outcome != event.OutcomeUnknown
+		}
+	}
+	named := map[string]bool{"": true}
+	for _, e := range within {
+		if approval, _ := e.Payload.(event.Approval); approval.Allowed {
+			id := key{e.SessionID, approval.ToolCallID}
+			if name := irreversible(calls[id].Name, cmp.Or(approval.Arguments, calls[id].Arguments), recorded[id]); !named[name] {
+				named[name], effects.Irreversible = true, append(effects.Irreversible, name)
+			}
 		}
 	}
 	return effects
+}
+
+// withChildren adds the events of subagents, at any depth, and names those that cannot be read.
+func withChildren(events []event.Event, store journal.Store) (all []event.Event, unread []string) {
+	own := len(events)
+	for i := 0; i < len(events); i++ { // it grows as children are found
+		if pointer, ok := events[i].Payload.(event.Subagent); ok {
+			child, err := store.Read(pointer.ChildID)
+			if err != nil {
+				unread = append(unread, "subagent: "+pointer.Title)
+			}
+			events = append(events, child.Events...)
+		}
+	}
+	if len(events) > own {
+		slices.SortStableFunc(events, func(a, b event.Event) int { return cmp.Compare(a.Time, b.Time) })
+	}
+	return events, unread
+}
+
+// irreversible names a call that ran, if an undo cannot take it back.
+func irreversible(tool, arguments string, recorded bool) string {
+	switch {
+	case tool == "bash":
+		return gjson.Get(arguments, "command").Str
+	case strings.HasPrefix(tool, "mcp__"):
+		return tool
+	case !recorded && (tool == "write" || tool == "edit" || tool == "apply_patch"):
+		return strings.TrimSpace(tool+" "+gjson.Get(arguments, "file_path").Str) + " (cut short by a crash)"
+	}
+	return ""
 }
