@@ -108,3 +108,6 @@ func (s secrets) redact(text string) string {
 // ChildEnv returns the environment for a child process: sluice's own, less
 // every provider's key. It is never nil, which os/exec would take for "everything".
 func (s Settings) ChildEnv() []string { return append([]string{}, s.childEnv...) }
+
+// Redact returns text with *** in place of every provider's key.
+func (s Settings) Redact(text string) string { return s.secrets.redact(text) }

@@ -10,7 +10,6 @@ type merged struct {
 	Settings
 	// entries are those applied, weakest first.
 	entries []entry
-	secrets secrets
 	// faults has an error, or nil, for each file.
 	faults []error
 	// err is the first fault that the user must mend. If it is fatal, there are no settings.

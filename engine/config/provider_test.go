@@ -111,3 +111,11 @@ func TestExpand(t *testing.T) {
 		equal(t, text, fmt.Sprint(got, err), fmt.Sprint(want, nil))
 	}
 }
+
+func TestRedactHidesKeysButNotPlaceholders(t *testing.T) {
+	environ := []string{"SLUICE_HOME=" + t.TempDir(), "OPENAI_API_KEY=sk-0123456789", "SLUICE_API_KEY=x"}
+	settings, err := Source{Environ: environ}.Open(t.TempDir()).Load()
+	if got := settings.Redact("export KEY=sk-0123456789"); err != nil || got != "export KEY=***" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}

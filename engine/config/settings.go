@@ -35,6 +35,7 @@ type Settings struct {
 	silence   time.Duration
 	window    int
 	childEnv  []string
+	secrets   secrets
 }
 
 // Retry is the policy for failed model requests.

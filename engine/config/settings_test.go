@@ -24,7 +24,7 @@ func everything(t testing.TB) (*world, string) {
 
 // public drops what callers cannot see.
 func public(s Settings) Settings {
-	s.providers, s.childEnv, s.silence = providers{}, nil, 0
+	s.providers, s.childEnv, s.silence, s.secrets = providers{}, nil, 0, secrets{}
 	return s
 }
 
