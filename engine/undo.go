@@ -37,13 +37,7 @@ func (t *Turn) rewind() (string, error) {
 	effects := timeline.EffectsOf(events, turns, t.s.family.engine.store)
 	// Once begun, this is carried through: a cancel must not leave it half done.
 	restored := t.s.files.Revert(context.WithoutCancel(t.ctx), effects.Changes)
-	report := fmt.Sprintf("Took back %s.\n%s", plural(prompts, "turn"), describeRestored(restored))
-	if len(effects.Irreversible) > 0 {
-		report += "\nThese ran, and their effects are not undone:\n"
-		for _, call := range effects.Irreversible {
-			report += "- " + code(call) + "\n"
-		}
-	}
+	report := fmt.Sprintf("Took back %s.\n%s%s", plural(prompts, "turn"), describeRestored(restored), describeIrreversible(effects.Irreversible))
 	return report, t.s.markRewind(event.Rewind{Turns: turns})
 }
 
@@ -136,6 +130,17 @@ func describeRestored(restored builtin.Restored) string {
 	}
 	for _, kept := range restored.Kept {
 		fmt.Fprintf(&text, "- Left %s alone: %s\n", code(kept.Path), kept.Why)
+	}
+	return text.String()
+}
+
+func describeIrreversible(calls []string) string {
+	var text strings.Builder
+	if len(calls) > 0 {
+		text.WriteString("\nThese ran, and their effects are not undone:\n")
+	}
+	for _, call := range calls {
+		fmt.Fprintf(&text, "- %s\n", code(call))
 	}
 	return text.String()
 }

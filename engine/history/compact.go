@@ -118,10 +118,10 @@ func (h *History) retell(end event.CompactionEnd) string {
 		}
 	}
 	room := min(maxKeptSkills, end.Window/2) // in bytes, so about an eighth of the window
-	for i := len(h.skills) - 1; i >= 0; i-- {
-		if len(h.skills[i]) <= room {
-			room -= len(h.skills[i])
-			text.WriteString("\n\nA skill that you loaded:\n" + h.skills[i])
+	for _, skill := range slices.Backward(h.skills) {
+		if len(skill) <= room {
+			room -= len(skill)
+			text.WriteString("\n\nA skill that you loaded:\n" + skill)
 		}
 	}
 	return text.String()

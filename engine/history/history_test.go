@@ -59,11 +59,11 @@ var (
 func lines(request llm.Request) []string {
 	var all []string
 	for _, message := range request.Messages {
-		line := string(message.Role) + ":"
+		line := []string{string(message.Role) + ":"}
 		for _, b := range message.Blocks {
-			line += " " + b.CallID + b.Text + b.Seal + strings.Repeat("[image]", len(b.Images))
+			line = append(line, b.CallID+b.Text+b.Seal+strings.Repeat("[image]", len(b.Images)))
 		}
-		all = append(all, line)
+		all = append(all, strings.Join(line, " "))
 	}
 	return all
 }
