@@ -1,0 +1,141 @@
+//go:build unix
+
+package conformance
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"sluice/conformance/internal/editor"
+	"sluice/conformance/internal/model"
+	"sluice/engine/event"
+)
+
+// Besides what is checked here, the fake model refuses a history that does not pair up or
+// does not extend the last request, and the fake editor checks the journal after each kill.
+func TestKilledAt200SeededMoments(t *testing.T) {
+	const sessions, kills = 10, 10 // for each form of journal
+	inBothJournalForms(t, func(t *testing.T, settings, file string) {
+		var interrupted, unknown int
+		for seed := range uint64(sessions) {
+			c := newCrashCourse(t, settings)
+			random := rand.New(rand.NewPCG(seed, uint64(len(file))))
+			for range kills {
+				if c.killAndReload(random); t.Failed() {
+					t.Fatalf("that was seed %d, turn %d", seed, c.turns)
+				}
+			}
+			c.finishTurn()
+			c.checkWhatTheModelKnows()
+			c.e.Close()
+			interrupted += c.turns - len(c.finished)
+			unknown += strings.Count(c.m.LastRequest().String(), "outcome is unknown")
+		}
+		t.Logf("%d turns went unanswered, and %d calls have an unknown outcome", interrupted, unknown)
+		if interrupted == 0 || unknown == 0 {
+			t.Error("the kills came too late to test anything")
+		}
+	})
+}
+
+// A crashCourse is one session and the processes that it outlives.
+type crashCourse struct {
+	t *testing.T
+	m *model.Server
+	e *editor.Editor
+	s *editor.Session
+
+	turns    int
+	finished []int // the turns whose response reached the editor
+}
+
+func newCrashCourse(t *testing.T, settings string) *crashCourse {
+	c := &crashCourse{t: t, m: model.New(t, model.Messages)}
+	c.m.Fallback(crashReply)
+	c.e = editor.Start(t, editor.Config{Model: c.m, Binary: true, Mode: event.ModeFull, Settings: settings})
+	c.s = c.e.NewSession()
+	c.finishTurn()
+	return c
+}
+
+// crashReply plays each turn in three steps. Its prompt, such as "(7)", is in all that it says and runs.
+func crashReply(r model.Request) []model.Step {
+	turn, results := "", 0
+	for _, item := range r.Items {
+		if item.Kind == model.User {
+			turn, results = item.Text, 0
+		} else if item.Kind == model.ToolResult {
+			results++
+		}
+	}
+	logs := func(mark string) model.Step { return model.Bash(fmt.Sprintf("echo '%s%s' | tee -a log", mark, turn)) }
+	switch results {
+	case 0:
+		return []model.Step{model.Thought("thinking" + turn), model.Seal("seal" + turn), logs("first"), model.Text("between" + turn), logs("second")}
+	case 2:
+		return []model.Step{logs("third")}
+	}
+	return []model.Step{model.Text("answer" + turn)}
+}
+
+func (c *crashCourse) prompt() (*editor.Pending, string) {
+	c.turns++
+	name := fmt.Sprintf("(%d)", c.turns)
+	return c.s.Prompt(name), name
+}
+
+func (c *crashCourse) finishTurn() {
+	turn, _ := c.prompt()
+	turn.Ends("end_turn")
+	c.finished = append(c.finished, c.turns)
+}
+
+// killAndReload kills the agent a little after some point in a turn, and sometimes its successor as it loads.
+func (c *crashCourse) killAndReload(random *rand.Rand) {
+	turn, name := c.prompt()
+	points := []string{"", "thinking", "first", "between", "second", "third", "answer"}
+	if point := points[random.IntN(len(points))]; point != "" {
+		c.e.WaitLine(point + name)
+	}
+	time.Sleep(time.Duration(random.IntN(4000)) * time.Microsecond) // a moment between events
+	c.e.Kill()
+	if turn.Done() {
+		turn.Ends("end_turn")
+		c.finished = append(c.finished, c.turns)
+	}
+	if random.IntN(5) == 0 {
+		c.e = c.e.Restart()
+		c.e.Send("session/load", c.e.OpenParams(c.s.ID))
+		time.Sleep(time.Duration(random.IntN(4000)) * time.Microsecond)
+		c.e.Kill()
+	}
+
+	c.e = c.e.Restart()
+	c.s = c.e.Load(c.s.ID)
+	view := c.s.View()
+	for _, n := range c.finished {
+		equal(c.t, fmt.Sprint("the editor shows the answer of turn ", n), view.Says(fmt.Sprintf("answer(%d)", n)), true)
+	}
+	equal(c.t, "the cards that have ended", len(view.Ended), len(view.Cards))
+}
+
+// checkWhatTheModelKnows holds the last request against what really ran.
+func (c *crashCourse) checkWhatTheModelKnows() {
+	last, ran := c.m.LastRequest(), map[string]bool{}
+	for _, mark := range strings.Fields(c.e.Read("log")) {
+		equal(c.t, mark+" ran twice", ran[mark], false)
+		equal(c.t, "the model has the call of "+mark, last.Contains("echo '"+mark), true)
+		ran[mark] = true
+	}
+	for _, result := range last.Texts(model.ToolResult) {
+		if !ran[strings.TrimSpace(result)] && !strings.Contains(result, "outcome is unknown") {
+			c.t.Errorf("the result %q is neither of a command that ran nor unknown", result)
+		}
+	}
+	for _, n := range c.finished[:len(c.finished)-1] {
+		equal(c.t, fmt.Sprint("the model has the answer of turn ", n), last.Contains(fmt.Sprintf("answer(%d)", n)), true)
+	}
+}
