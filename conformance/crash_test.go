@@ -65,9 +65,10 @@ func newCrashCourse(t *testing.T, settings string) *crashCourse {
 func crashReply(r model.Request) []model.Step {
 	turn, results := "", 0
 	for _, item := range r.Items {
-		if item.Kind == model.User {
+		switch item.Kind {
+		case model.User:
 			turn, results = item.Text, 0
-		} else if item.Kind == model.ToolResult {
+		case model.ToolResult:
 			results++
 		}
 	}
@@ -125,7 +126,7 @@ func (c *crashCourse) killAndReload(random *rand.Rand) {
 // checkWhatTheModelKnows holds the last request against what really ran.
 func (c *crashCourse) checkWhatTheModelKnows() {
 	last, ran := c.m.LastRequest(), map[string]bool{}
-	for _, mark := range strings.Fields(c.e.Read("log")) {
+	for mark := range strings.FieldsSeq(c.e.Read("log")) {
 		equal(c.t, mark+" ran twice", ran[mark], false)
 		equal(c.t, "the model has the call of "+mark, last.Contains("echo '"+mark), true)
 		ran[mark] = true

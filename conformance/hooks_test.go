@@ -16,11 +16,11 @@ import (
 
 // hookSettings gives one event its commands.
 func hookSettings(name string, commands ...string) string {
-	settings := "hooks:\n  " + name + ":\n"
+	settings := fmt.Appendf(nil, "hooks:\n  %s:\n", name)
 	for _, command := range commands {
-		settings += fmt.Sprintf("    - command: %q\n", command)
+		settings = fmt.Appendf(settings, "    - command: %q\n", command)
 	}
-	return settings
+	return string(settings)
 }
 
 func hookPrinting(members string) string {
@@ -35,11 +35,8 @@ func startWithHooks(t *testing.T, mode event.Mode, settings string) (*model.Serv
 }
 
 func TestHooksGetTheConventionsInputInOrder(t *testing.T) {
-	settings := "hooks:\n"
-	for _, name := range []string{"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "PreCompact"} {
-		settings += "  " + name + ": [{command: 'cat >> log'}]\n"
-	}
-	m, e, s := startWithHooks(t, event.ModeEdit, settings)
+	const events = "hooks: {SessionStart: LOG, UserPromptSubmit: LOG, PreToolUse: LOG, PostToolUse: LOG, Stop: LOG, PreCompact: LOG}"
+	m, e, s := startWithHooks(t, event.ModeEdit, strings.ReplaceAll(events, "LOG", "[{command: 'cat >> log'}]"))
 	resultOfCall(m, s, model.Write("a", "x"))
 	m.Always(model.Text("A summary."))
 	m.AllowRewrites()

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"sluice/conformance/internal/editor"
 	"sluice/conformance/internal/model"
@@ -324,7 +325,7 @@ func TestFixturesLoadAndCanBePrompted(t *testing.T) {
 }
 
 func TestTerminalAndEditorShareTheirSessions(t *testing.T) {
-	inBothJournalForms(t, func(t *testing.T, settings, _ string) {
+	inBothJournalForms(t, func(t *testing.T, settings, file string) {
 		m := model.New(t, model.Chat)
 		m.Reply(model.Text("First line.\nTea costs three."))
 		m.Always(model.Text("Noted."))
@@ -332,6 +333,8 @@ func TestTerminalAndEditorShareTheirSessions(t *testing.T) {
 		older, newer := e.NewSession(), e.NewSession()
 		older.Set("mode", "plan")
 		older.Run("The menu?")
+		anHourAgo := time.Now().Add(-time.Hour) // a file's time is too coarse to order turns this quick
+		must(t, os.Chtimes(filepath.Join(e.Store().Folder(older.ID), file), anHourAgo, anHourAgo))
 		newer.Run("The weather?")
 		e.NewSession(editor.Params{"cwd": e.Home}).Run("In another folder.")
 		e = e.Restart()

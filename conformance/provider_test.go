@@ -243,10 +243,10 @@ func TestSealsGoOnlyToTheModelThatMadeThem(t *testing.T) {
 		m.AllowRewrites()
 		m.Reply(model.Thought("Private."), model.Seal("sealed"), model.Read("a"))
 		m.Always(model.Text("Done."))
-		settings := providerSettings(m.URL, m.Dialect, "[fake, other]")
-		for _, dialect := range []model.Dialect{model.Chat, model.Responses, model.Messages} {
-			settings += fmt.Sprintf("  %s: {base_url: %q, dialect: %[1]s, models: [fake]}\n", dialect, m.URL)
+		another := func(dialect model.Dialect) string {
+			return fmt.Sprintf("  %s: {base_url: %q, dialect: %[1]s, models: [fake]}\n", dialect, m.URL)
 		}
+		settings := providerSettings(m.URL, m.Dialect, "[fake, other]") + another(model.Chat) + another(model.Responses) + another(model.Messages)
 		s := editor.Start(t, editor.Config{Settings: settings, Files: map[string]string{"a": "alpha"}}).NewSession()
 		s.Run("Think.")
 
