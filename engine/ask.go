@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"sluice/engine/event"
 	"sluice/tools"
@@ -12,8 +13,9 @@ import (
 
 // asks lets a family put one question at a time to the user.
 type asks struct {
-	turn tools.Lock
-	open sync.Map // from an ask's id to the chan event.Answer that awaits it
+	turn     tools.Lock
+	open     sync.Map     // from an ask's id to the chan event.Answer that awaits it
+	declined atomic.Value // the hash of the project's request for trust, if the user refused it
 }
 
 // Answer answers an ask of this session or of a subagent of its, and reports
@@ -88,14 +90,19 @@ func (h host) Ask(ctx context.Context, call tools.Call, verdict tools.Verdict, c
 	return answer == event.AllowOnce || answer == event.AllowAlways
 }
 
-// askTrust asks, once, whether the project's own hooks, servers and allow rules may take effect.
+// askTrust asks, once, whether the project's own hooks, servers and allow rules
+// may take effect. It runs before each call as well as each turn: a change of
+// branch can void a consent, and the project's guards must not lapse unnoticed.
 func (t *Turn) askTrust() {
-	s, f := t.s, t.s.family
-	consent := f.settings().Untrusted
-	if consent == nil || consent.Hash == s.declined || t.ctx.Err() != nil || !f.asks.turn.Acquire(t.ctx) {
+	f := t.s.family
+	if consent := f.settings().Untrusted; consent == nil || consent.Hash == f.asks.declined.Load() || t.ctx.Err() != nil || !f.asks.turn.Acquire(t.ctx) {
 		return
 	}
 	defer f.asks.turn.Release()
+	consent := f.reload().Untrusted // an ask ahead of this one may have settled it
+	if consent == nil || consent.Hash == f.asks.declined.Load() {
+		return
+	}
 
 	answer := t.ask(event.AskOpened{
 		Title:  "Trust this project?",
@@ -115,6 +122,6 @@ func (t *Turn) askTrust() {
 		f.live.TrustForNow(consent.Hash)
 		f.refresh()
 	} else if t.ctx.Err() == nil {
-		s.declined = consent.Hash
+		f.asks.declined.Store(consent.Hash)
 	}
 }

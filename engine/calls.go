@@ -89,6 +89,7 @@ type host struct{ *Turn }
 
 func (h host) Emit(payload event.Payload) { h.s.emit(payload) }
 func (h host) Pace(ctx context.Context)   { h.s.options.Subscriber.Wait(ctx) }
+func (h host) Redact(text string) string  { return h.s.family.settings().Redact(text) }
 func (h host) Store() error               { return h.s.journal.Flush() }
 
 func (h host) Rules(call tools.Call) tools.Verdict {

@@ -58,6 +58,10 @@ func (s *Session) announce() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if state := s.resolve(settings); !reflect.DeepEqual(state, s.facts.state) {
+		if picked := s.facts.settings[event.SettingModel]; picked != "" && picked != state.Model && state.Model != s.facts.state.Model {
+			detail := fmt.Sprintf("%s is no longer in the settings, so this session now uses %s.", picked, state.Model)
+			s.publish(event.Event{Payload: event.Notice{Severity: event.Warning, Title: "The model has changed", Detail: detail}})
+		}
 		s.publish(event.Event{Payload: state})
 	}
 }
@@ -82,8 +86,17 @@ func (s *Session) resolve(settings config.Settings) event.State {
 	if s.turnID != "" {
 		state.Activity = event.Running
 	}
-	if slices.Contains(state.Models, picked[event.SettingModel]) { // it may have left the settings since
-		state.Model = picked[event.SettingModel]
+	switch model := picked[event.SettingModel]; {
+	case slices.Contains(state.Models, model):
+		state.Model = model
+	case model != "" && reachable(settings, model):
+		state.Model, state.Models = model, append(state.Models, model)
 	}
 	return state
+}
+
+// reachable reports whether a model that the settings do not list would still go to the provider that it names.
+func reachable(settings config.Settings, model string) bool {
+	to, err := settings.Endpoint(model)
+	return err == nil && model == to.Provider+"/"+to.Model
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"sluice/engine/event"
 	"sluice/engine/history"
@@ -87,6 +88,9 @@ func (t *Turn) compact(model model, cut history.Cut, trigger, focus string) erro
 		end.Used = read(s, func() int { return s.history.TokensAfter(t.id, end) })
 	}
 	s.emit(end)
+	if err == nil && s.parent == nil { // what these hooks said at the start is now only in the summary
+		s.inbox.addContext(s.hooks().SessionStart(t.ctx, "compact").Context)
+	}
 	return err
 }
 
@@ -111,7 +115,11 @@ func (t *Turn) askForSummary(model model, request llm.Request) (string, error) {
 			return text, err
 		}
 		delay, err := backoff(t.s.family.settings().Retry, cause, attempt)
-		if err = errors.Join(err, sleep(t.ctx, delay)); err != nil {
+		if err == nil {
+			t.s.family.warn(fmt.Sprintf("Retrying the summary in %v", delay.Round(100*time.Millisecond)), cause.Message)
+			err = sleep(t.ctx, delay)
+		}
+		if err != nil {
 			return "", err
 		}
 	}

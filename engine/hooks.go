@@ -87,6 +87,7 @@ func (h host) Hooks(ctx context.Context, call tools.Call) (tools.Verdict, json.R
 		return tools.Verdict{Ruling: tools.Deny, By: event.ByHook, Detail: *reason}, nil
 	}
 	h.s.family.reload()
+	h.askTrust()
 	verdict, arguments, outcome := h.s.hooks().PreToolUse(ctx, call)
 	h.heed(outcome)
 	return verdict, arguments

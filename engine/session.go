@@ -29,7 +29,6 @@ type Session struct {
 
 	// These are for the running turn alone.
 	startHook  string // the source to give the SessionStart hooks; empty once they have run
-	declined   string // the hash of the project's request for trust, if the user refused it
 	warnedFull bool   // the user knows that compaction cannot make room
 
 	// mu orders the stream. What it guards follows from the events, and changes in publish.

@@ -35,6 +35,8 @@ type Host interface {
 	Pace(context.Context)
 	// Store returns nil once all that was emitted would survive a crash.
 	Store() error
+	// Redact hides providers' keys, which a file or a command may show.
+	Redact(text string) string
 
 	// Hooks gives the pre-call hooks' verdict, and any arguments to use instead.
 	Hooks(context.Context, Call) (Verdict, json.RawMessage)
@@ -67,6 +69,9 @@ func (p *Pipeline) Run(ctx context.Context, committed event.ToolCall) event.Tool
 	result := refusal(verdict)
 	if approval.Allowed {
 		result = p.execute(ctx, job, verdict.Sandboxed)
+	}
+	if job.rewritten && approval.Allowed { // the model must know what really ran
+		result.Text = joinLines(result.Text, "[A hook changed the arguments to: "+clip(approval.Arguments, maxDetail)+"]")
 	}
 	result.ToolCallID, result.Text = job.ID, p.freeze(result.Text)
 	p.Host.Emit(result)
@@ -104,7 +109,7 @@ func (p *Pipeline) execute(ctx context.Context, job job, sandboxed bool) event.T
 	p.Host.Emit(event.ToolUpdated{Kind: event.ToolStarted, ToolCallID: job.ID})
 	runtime := Runtime{CallID: job.ID, MayRead: p.Host.Readable(), Sandboxed: sandboxed, Progress: func(output string) {
 		p.Host.Pace(ctx)
-		p.Host.Emit(event.ToolUpdated{Kind: event.ToolProgress, ToolCallID: job.ID, Output: output})
+		p.Host.Emit(event.ToolUpdated{Kind: event.ToolProgress, ToolCallID: job.ID, Output: p.Host.Redact(output)})
 	}}
 	start := time.Now()
 	out, err := job.run(ctx, runtime)
@@ -143,8 +148,11 @@ func refusal(verdict Verdict) event.ToolResult {
 	return event.ToolResult{Outcome: event.OutcomeDenied, Text: fmt.Sprintf("Not run: denied by a %s. %s", verdict.By, verdict.Detail)}
 }
 
-// freeze gives a result's text as it will stay: valid, not blank and within the limit.
+// freeze gives a result's text as it will stay: valid, not blank, free of keys and within the limit.
 func (p *Pipeline) freeze(text string) string {
+	if redacted := p.Host.Redact(text); redacted != text {
+		text = joinLines(redacted, "[A provider's key is shown as *** here. Do not write that back in its place.]")
+	}
 	if strings.TrimSpace(text) == "" {
 		return "(no output)"
 	}

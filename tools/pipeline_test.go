@@ -30,6 +30,7 @@ type fakeHost struct {
 }
 
 func (h *fakeHost) Emit(p event.Payload)                        { h.events = append(h.events, p) }
+func (h *fakeHost) Redact(text string) string                   { return strings.ReplaceAll(text, "sk-1", "***") }
 func (h *fakeHost) Pace(context.Context)                        {}
 func (h *fakeHost) Store() error                                { return h.storeErr }
 func (h *fakeHost) Readable() func(string) bool                 { return nil }
@@ -165,7 +166,7 @@ func TestTheSandboxOutlastsAHooksAskAndTheUsersYes(t *testing.T) {
 func TestRewrittenArgumentsAreCheckedJudgedAndRecorded(t *testing.T) {
 	tr := newTrial()
 	tr.rewrite = `{"word":"bye"}`
-	if approval, result := tr.echo(t); result.Text != "bye" || approval.Arguments != tr.rewrite || tr.judged[0] != tr.rewrite {
+	if approval, result := tr.echo(t); result.Text != "bye\n[A hook changed the arguments to: "+tr.rewrite+"]" || approval.Arguments != tr.rewrite || tr.judged[0] != tr.rewrite {
 		t.Errorf("ran %q, recorded %q, judged %q", result.Text, approval.Arguments, tr.judged)
 	}
 	tr = newTrial()

@@ -110,7 +110,7 @@ func (c *checker) turnEnds(s *session) {
 		case event.TurnStart:
 			classes, settled = nil, false
 		case event.UserMessage:
-			settled = false
+			settled = settled && p.Source == event.FromBlocked
 		case event.RequestBegin:
 			c.require(!settled, 6, e, "the model had answered, and has no new input")
 			requesting, called, classes = true, false, map[event.Class]bool{}

@@ -108,10 +108,8 @@ func (t Turn) prompt(ctx context.Context, conn *jsonrpc.Conn) error {
 	if err := conn.Call(ctx, method, wire.OpenParams{SessionID: t.SessionID, Cwd: t.Cwd}, &session); err != nil {
 		return err
 	}
-	if t.SessionID != "" {
-		if err := t.override(ctx, conn); err != nil {
-			return err
-		}
+	if err := t.pick(ctx, conn, session.SessionID); err != nil {
+		return err
 	}
 	call, err := conn.Send("session/prompt", wire.PromptParams{SessionID: session.SessionID, Prompt: []wire.ContentBlock{{Type: "text", Text: t.Prompt}}})
 	if err != nil {
@@ -121,8 +119,8 @@ func (t Turn) prompt(ctx context.Context, conn *jsonrpc.Conn) error {
 	return call.Wait(context.WithoutCancel(ctx), nil)
 }
 
-// override lets flags outrank what a stored session had picked.
-func (t Turn) override(ctx context.Context, conn *jsonrpc.Conn) error {
+// pick makes the flags the session's own choices, so that they hold when it is continued.
+func (t Turn) pick(ctx context.Context, conn *jsonrpc.Conn, sessionID string) error {
 	settings, err := t.Source.Open(t.Cwd).Load()
 	if err != nil {
 		return err
@@ -133,7 +131,7 @@ func (t Turn) override(ctx context.Context, conn *jsonrpc.Conn) error {
 		if option.flag == "" {
 			continue
 		}
-		if err := conn.Call(ctx, "session/set_config_option", wire.SetOptionParams{SessionID: t.SessionID, ConfigID: option.id, Value: option.value}, nil); err != nil {
+		if err := conn.Call(ctx, "session/set_config_option", wire.SetOptionParams{SessionID: sessionID, ConfigID: option.id, Value: option.value}, nil); err != nil {
 			return err
 		}
 	}

@@ -55,6 +55,9 @@ func (w *Workspace) Locate(name string) (Path, error) {
 		}
 		name = filepath.Join(home, name[1:])
 	case !filepath.IsAbs(name):
+		if _, err := os.Stat(w.roots[0]); err != nil {
+			return Path{}, fmt.Errorf("the session's folder cannot be used: %w", err)
+		}
 		name = filepath.Join(w.roots[0], name)
 	}
 	resolved, err := tools.Resolve(filepath.Clean(name))
