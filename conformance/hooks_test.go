@@ -52,7 +52,7 @@ func TestHooksGetTheConventionsInputInOrder(t *testing.T) {
 	}
 	equal(t, "the events", got, []string{
 		"[SessionStart startup]", "[UserPromptSubmit Go on.]", "[PreToolUse Write " + e.Path("a") + "]", "[PostToolUse Write " + e.Path("a") + " true]",
-		"[Stop false]", "[PreCompact manual prices]", "[SessionStart resume]", "[UserPromptSubmit Again.]", "[Stop false]",
+		"[Stop false]", "[PreCompact manual prices]", "[SessionStart compact]", "[SessionStart resume]", "[UserPromptSubmit Again.]", "[Stop false]",
 	})
 }
 
