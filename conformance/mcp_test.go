@@ -46,13 +46,16 @@ func newShop() *mcp.Server {
 	return server
 }
 
-// TestShopServesOnStdio is the server that shopOverStdio starts.
-func TestShopServesOnStdio(t *testing.T) {
+// This program is also the server that shopOverStdio starts.
+func init() {
 	if os.Getenv(shopVariable) == "" {
-		t.Skip("only other tests run this")
+		return
 	}
 	fmt.Fprint(os.Stderr, strings.Repeat("log\n", 64<<10))
-	must(t, newShop().Run(t.Context(), &mcp.StdioTransport{}))
+	if err := newShop().Run(context.Background(), &mcp.StdioTransport{}); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+	}
+	os.Exit(0)
 }
 
 // shopOverStdio runs a script in the session's folder, and then becomes the server.
@@ -60,7 +63,7 @@ func shopOverStdio(t *testing.T, script string) editor.Params {
 	self, err := os.Executable()
 	must(t, err)
 	return editor.Params{
-		"name": "shop", "command": "sh", "args": []string{"-c", script + "\nexec \"$0\" -test.run=^TestShopServesOnStdio$", self},
+		"name": "shop", "command": "sh", "args": []string{"-c", script + "\nexec \"$0\"", self},
 		"env": []editor.Params{{"name": shopVariable, "value": "open for tests"}},
 	}
 }

@@ -19,18 +19,16 @@ func checkArguments(schema, arguments json.RawMessage) error {
 	if err := rawjson.CheckDepth(arguments); err != nil {
 		return err
 	}
-	var value any
-	if err := json.Unmarshal(arguments, &value); err != nil {
-		return fmt.Errorf("they are not valid JSON: %w", err)
+	if !gjson.ValidBytes(arguments) { // encoding/json is slower, but says what is wrong
+		return fmt.Errorf("they are not valid JSON: %w", json.Unmarshal(arguments, new(any)))
+	}
+	value, err := valueOf(gjson.ParseBytes(arguments))
+	if err != nil {
+		return err
 	}
 	object, ok := value.(map[string]any)
 	if !ok {
 		return errors.New("they are not a JSON object")
-	}
-	// Parsers disagree on which of two equal keys counts, so the user could
-	// be shown one value while another runs.
-	if key, found := repeatedKey(gjson.ParseBytes(arguments)); found {
-		return fmt.Errorf("they have the key %q twice", key)
 	}
 	resolved := resolve(schema)
 	if resolved == nil {
@@ -43,19 +41,27 @@ func checkArguments(schema, arguments json.RawMessage) error {
 	return resolved.Validate(object)
 }
 
-func repeatedKey(value gjson.Result) (key string, found bool) {
-	if value.Type != gjson.JSON {
-		return "", false
+// valueOf decodes valid JSON, and refuses an object with a key twice. Parsers
+// disagree on which counts, so the user could be shown one value while another runs.
+func valueOf(text gjson.Result) (_ any, err error) {
+	if text.Type != gjson.JSON {
+		return text.Value(), nil
 	}
-	seen, isObject := map[string]bool{}, value.IsObject()
-	value.ForEach(func(name, member gjson.Result) bool {
-		if key, found = name.Str, isObject && seen[name.Str]; !found {
-			seen[name.Str] = true
-			key, found = repeatedKey(member)
+	object, list, isList := map[string]any{}, []any{}, text.IsArray()
+	text.ForEach(func(key, member gjson.Result) bool {
+		var value any
+		value, err = valueOf(member)
+		if _, repeated := object[key.Str]; isList {
+			list = append(list, value)
+		} else if object[key.Str] = value; repeated {
+			err = fmt.Errorf("they have the key %q twice", key.Str)
 		}
-		return !found
+		return err == nil
 	})
-	return key, found
+	if isList {
+		return list, err
+	}
+	return object, err
 }
 
 // schemas caches [resolve] by the schema's text.

@@ -3,6 +3,8 @@ package event
 import (
 	"encoding/json"
 	"unicode/utf8"
+
+	"sluice/engine/event/rawjson"
 )
 
 // ToolCall commits a call. It has exactly one [Approval] and then one [ToolResult].
@@ -107,7 +109,7 @@ type encodedBytes struct {
 // MarshalJSON implements [json.Marshaler].
 func (b Bytes) MarshalJSON() ([]byte, error) {
 	if utf8.ValidString(string(b)) {
-		return marshal(string(b))
+		return rawjson.AppendString(make([]byte, 0, len(b)+len(b)/4), string(b)), nil
 	}
 	return marshal(encodedBytes{[]byte(b)})
 }

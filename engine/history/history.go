@@ -7,9 +7,10 @@ package history
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"sluice/engine/event"
 	"sluice/engine/event/rawjson"
@@ -247,7 +248,7 @@ func (h *History) answer(result event.ToolResult) {
 
 // objectOrEmpty keeps broken arguments out of a request, which providers would refuse.
 func objectOrEmpty(arguments string) string {
-	if strings.HasPrefix(strings.TrimSpace(arguments), "{") && rawjson.CheckDepth(arguments) == nil && json.Valid([]byte(arguments)) {
+	if strings.HasPrefix(strings.TrimSpace(arguments), "{") && rawjson.CheckDepth(arguments) == nil && gjson.Valid(arguments) {
 		return arguments
 	}
 	return "{}"

@@ -1,0 +1,24 @@
+package tools
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+)
+
+// Arguments are checked with one parser and decoded for the tool with another, so the two must agree on what is JSON.
+func FuzzCheckArguments(f *testing.F) {
+	for _, seed := range []string{`{"a":[1,{"b":null}],"c":"\ud83d\u00e9"}`, `{"a":1,"a":2}`, `{"a":01}`, "{\"a\":\"\n\"}", ` {} `, `{}x`, `[]`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, arguments string) {
+		err := checkArguments(json.RawMessage(`{"type":"object"}`), json.RawMessage(arguments))
+		isObject := json.Valid([]byte(arguments)) && strings.HasPrefix(strings.TrimSpace(arguments), "{")
+		switch {
+		case err == nil && !isObject:
+			t.Errorf("%q passes", arguments)
+		case err != nil && isObject && !strings.Contains(err.Error(), "twice") && !strings.Contains(err.Error(), "levels deep"):
+			t.Errorf("%q fails: %v", arguments, err)
+		}
+	})
+}
