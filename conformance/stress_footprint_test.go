@@ -16,8 +16,12 @@ import (
 	"sluice/conformance/internal/await"
 )
 
-// heapSlack allows for what the runtime never gives back, such as the records of ended goroutines.
-const heapSlack = 2 << 20
+const (
+	// heapSlack allows for what the runtime never gives back, such as the records of ended goroutines.
+	heapSlack = 2 << 20
+	// idleAgentHeap allows for a connection's buffers and queues.
+	idleAgentHeap = 256 << 10
+)
 
 // A footprint is what this process holds.
 type footprint struct {

@@ -71,7 +71,7 @@ func anyDeltas(dice *rand.Rand) []string {
 }
 
 func anyCall(dice *rand.Rand) []model.Step {
-	file := fmt.Sprintf("shared-%d.txt", dice.IntN(20))
+	file := fmt.Sprintf("shared-%d.txt", dice.IntN(stressSessions))
 	if dice.IntN(8) == 0 {
 		arguments := model.JSON("file_path", file, "content", strings.Join(anyDeltas(dice), ""))
 		return []model.Step{model.StartCall("write"), model.Arguments(model.Split(arguments, 40)...)}

@@ -94,11 +94,10 @@ func runStress(t *testing.T, sessions, turns int) map[string]int {
 	// The fakes keep all that they have seen, so the agent's memory is known by what its end frees.
 	held := liveHeap()
 	e.Close() // checks the guarantees, and that no response is left over
-	if held -= liveHeap(); held > heapSlack {
+	if held -= liveHeap(); held > idleAgentHeap {
 		t.Errorf("the agent held %d KiB with every session closed", held>>10)
 	}
 	runtime.KeepAlive(e)
-	t.Logf("with every session closed the agent held %d KiB", held>>10)
 
 	seen := map[string]int{}
 	for _, user := range users {

@@ -13,6 +13,9 @@ import (
 	"sluice/engine/event"
 )
 
+// stressPatience is below the agent's own timeouts, so that none of them can hide a lost cancel.
+const stressPatience = 90 * time.Second
+
 // A restlessUser works in one session, on a goroutine of its own. A wait in vain fails the test and ends that goroutine.
 type restlessUser struct {
 	t    *testing.T
@@ -30,12 +33,6 @@ type stressTurn struct {
 }
 
 func (u *restlessUser) work(turns int) {
-	finished := false
-	defer func() {
-		if events := u.s.Events(); !finished {
-			u.t.Logf("the last events of %s, at %d:%s", u.s.ID, time.Now().UnixMilli(), describeEvents(events[max(len(events)-30, 0):]))
-		}
-	}()
 	u.switchModel()
 	u.waitItOut()
 	for len(u.turns) < turns {
@@ -43,20 +40,24 @@ func (u *restlessUser) work(turns int) {
 			u.waitItOut, u.waitItOut, u.waitItOut, u.cancel, u.cancel, u.cancelWhatHangs, u.withdraw, u.steer, u.steer,
 			u.queue, u.command, u.closeAndReopen, u.reopenWhileOpen, u.switchModel, u.switchMode,
 		)()
-		u.last().Wait()
+		u.awaitLast()
 	}
 	u.close()
 	u.e.Load(u.s.ID)
 	u.close()
-	finished = true
 }
 
-func describeEvents(events []event.Event) string {
-	var text strings.Builder
-	for _, e := range events {
-		fmt.Fprintf(&text, "\n%d %s %v %s %.200s", e.Time, e.TurnID, e.Origin, e.Payload.Type(), fmt.Sprintf("%+v", e.Payload))
+// awaitLast polls: were all users woken by each line, as the editor's own waits are, its reader would starve.
+func (u *restlessUser) awaitLast() {
+	for deadline := time.Now().Add(stressPatience); !u.last().Done(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			events := u.s.Events()
+			for _, e := range events[max(len(events)-20, 0):] {
+				u.t.Logf("%d %s %v %s %.200s", e.Time, e.TurnID, e.Origin, e.Payload.Type(), fmt.Sprintf("%+v", e.Payload))
+			}
+			u.t.Fatalf("a prompt of %s got no response", u.s.ID)
+		}
 	}
-	return text.String()
 }
 
 func (u *restlessUser) send(text string) {
@@ -84,7 +85,7 @@ func (u *restlessUser) interrupt() {
 func (u *restlessUser) waitItOut() {
 	start := time.Now()
 	u.prompt()
-	u.last().Wait()
+	u.awaitLast()
 	u.pace = time.Since(start)
 }
 
@@ -143,14 +144,23 @@ func (u *restlessUser) closeAndReopen() {
 	u.prompt()
 	u.dawdle()
 	u.close()
-	anyOf(u.dice, u.e.Load, u.e.Resume)(u.s.ID)
+	u.reopen()
 }
 
 func (u *restlessUser) reopenWhileOpen() {
 	u.prompt()
 	u.dawdle()
 	u.interrupt()
-	anyOf(u.dice, u.e.Load, u.e.Resume)(u.s.ID)
+	u.reopen()
+}
+
+// reopen replays a session less often as it grows, so that the run's cost stays linear in its turns.
+func (u *restlessUser) reopen() {
+	if u.dice.IntN(2+len(u.turns)/5) == 0 {
+		u.e.Load(u.s.ID)
+	} else {
+		u.e.Resume(u.s.ID)
+	}
 }
 
 func (u *restlessUser) close() {
