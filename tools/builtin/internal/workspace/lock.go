@@ -4,10 +4,21 @@ import (
 	"context"
 	"slices"
 	"sync"
+
+	"sluice/tools"
 )
 
-// locks maps each real path that is being changed to a channel, closed when that is over.
-var locks sync.Map
+// locks has an entry for each real path that someone is changing or waiting to change.
+var locks struct {
+	sync.Mutex
+	byPath map[string]*pathLock
+}
+
+// A pathLock serves its waiters in the order in which they came.
+type pathLock struct {
+	tools.Lock
+	users int
+}
 
 // Lock keeps other sessions of this process, such as subagents, from changing
 // the files between their being loaded and stored.
@@ -17,25 +28,36 @@ func Lock(ctx context.Context, paths ...Path) (unlock func(), err error) {
 		names = append(names, path.Real)
 	}
 	slices.Sort(names) // one order for all, so that none waits on another in a ring
-	released := make(chan struct{})
 	unlock = func() {
 		for _, name := range held {
-			locks.Delete(name)
+			countUser(name, -1).Release()
 		}
-		close(released)
 	}
-	for names = slices.Compact(names); len(held) < len(names); {
-		other, taken := locks.LoadOrStore(names[len(held)], released)
-		if !taken {
-			held = names[:len(held)+1]
-			continue
-		}
-		select {
-		case <-other.(chan struct{}):
-		case <-ctx.Done():
+	for _, name := range slices.Compact(names) {
+		if lock := countUser(name, +1); !lock.TryAcquire() && !lock.Acquire(ctx) {
+			countUser(name, -1)
 			unlock()
 			return nil, ctx.Err()
 		}
+		held = append(held, name)
 	}
 	return unlock, nil
+}
+
+// countUser returns a path's lock, which is forgotten once it has no users.
+func countUser(name string, change int) *pathLock {
+	locks.Lock()
+	defer locks.Unlock()
+	if locks.byPath == nil {
+		locks.byPath = map[string]*pathLock{}
+	}
+	lock := locks.byPath[name]
+	if lock == nil {
+		lock = &pathLock{Lock: tools.NewLock(1)}
+		locks.byPath[name] = lock
+	}
+	if lock.users += change; lock.users == 0 {
+		delete(locks.byPath, name)
+	}
+	return lock
 }
