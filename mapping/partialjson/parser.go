@@ -33,8 +33,8 @@ type Field struct {
 // A Parser reads one object. The zero Parser is ready for use.
 type Parser struct {
 	state state
-	// input holds, between deltas, the start of a character that the last one cut.
-	input  []byte
+	// held is the start of a character that the last delta cut.
+	held   []byte
 	key    []byte
 	values map[string]*value
 	value  *value // the latest
@@ -65,9 +65,11 @@ const (
 // Feed reads the next piece of the text. If the text is not a JSON object,
 // the parser stops where it notices, and keeps the fields that it has.
 func (p *Parser) Feed(delta string) {
-	p.input = append(p.input, delta...)
-	rest := p.input
-	p.input = p.input[:0]
+	rest := []byte(delta) // only read, so the compiler makes no copy
+	if len(p.held) > 0 {
+		p.held = append(p.held, delta...)
+		rest, p.held = p.held, p.held[:0]
+	}
 	for len(rest) > 0 && p.state != stopped {
 		switch p.state {
 		case inKey:
@@ -131,7 +133,9 @@ func (p *Parser) readString(out *[]byte, in []byte, next state) (rest []byte, cl
 		p.state = next
 		return rest, true
 	case atCut:
-		p.input = append(p.input, rest...)
+		if len(rest) > 0 {
+			p.held = append(p.held, rest...)
+		}
 	case atFault:
 		p.state = stopped
 	}

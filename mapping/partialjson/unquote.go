@@ -2,7 +2,6 @@ package partialjson
 
 import (
 	"encoding/binary"
-	"encoding/hex"
 	"math/bits"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -118,9 +117,15 @@ func codeUnit(in []byte) (r rune, size int) {
 	if len(in) < length {
 		return 0, cut
 	}
-	var unit [2]byte
-	if _, err := hex.Decode(unit[:], in[2:length]); err != nil {
-		return 0, fault
+	for _, c := range in[2:length] {
+		switch letter := c | 0x20; {
+		case '0' <= c && c <= '9':
+			r = r<<4 | rune(c-'0')
+		case 'a' <= letter && letter <= 'f':
+			r = r<<4 | rune(letter-'a'+10)
+		default:
+			return 0, fault
+		}
 	}
-	return rune(unit[0])<<8 | rune(unit[1]), length
+	return r, length
 }
