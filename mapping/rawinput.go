@@ -18,7 +18,7 @@ const maxInputDepth = 100
 // one line, with each key once and no stray surrogate. Text that cannot be given
 // that form is sent as a string.
 func rawInput(arguments string) json.RawMessage {
-	if rawjson.CheckDepth(arguments) == nil {
+	if rawjson.Check(arguments) == nil {
 		decoder := json.NewDecoder(strings.NewReader(arguments))
 		decoder.UseNumber()
 		var value, more any

@@ -16,7 +16,7 @@ import (
 
 // checkArguments holds a call's arguments against its tool's schema.
 func checkArguments(schema, arguments json.RawMessage) error {
-	if err := rawjson.CheckDepth(arguments); err != nil {
+	if err := rawjson.Check(arguments); err != nil {
 		return err
 	}
 	if !gjson.ValidBytes(arguments) { // encoding/json is slower, but says what is wrong

@@ -17,7 +17,7 @@ func FuzzCheckArguments(f *testing.F) {
 		switch {
 		case err == nil && !isObject:
 			t.Errorf("%q passes", arguments)
-		case err != nil && isObject && !strings.Contains(err.Error(), "twice") && !strings.Contains(err.Error(), "levels deep"):
+		case err != nil && isObject && !strings.Contains(err.Error(), "twice") && !strings.Contains(err.Error(), "more than"):
 			t.Errorf("%q fails: %v", arguments, err)
 		}
 	})

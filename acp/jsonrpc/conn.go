@@ -32,6 +32,7 @@ type Conn struct {
 	requests chan *Request
 	outbox   chan func()
 	calls    atomic.Uint64
+	received json.RawMessage // the params of the request just read; for the reading goroutine alone
 
 	hangUp func()
 	hungUp chan struct{} // no response will come

@@ -44,10 +44,8 @@ type Request struct {
 }
 
 func newRequest(conn *Conn, r *jsonrpc2.Request) *Request {
-	request := &Request{Method: r.Method, Params: json.RawMessage("null"), conn: conn}
-	if r.Params != nil {
-		request.Params = *r.Params
-	}
+	request := &Request{Method: r.Method, Params: conn.received, conn: conn}
+	conn.received = nil
 	switch {
 	case r.Notif:
 	case r.ID.IsString:

@@ -2,6 +2,7 @@ package jsonrpc
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -32,7 +33,7 @@ func (s stream) ReadObject(message any) error {
 			return io.EOF
 		}
 		if err == nil {
-			err = decode(line, message)
+			err = s.decode(line, message)
 		}
 		if err == nil || s.refuse(line, err, message) {
 			return nil
@@ -42,8 +43,8 @@ func (s stream) ReadObject(message any) error {
 
 var errNotJSON = errors.New("the line is not valid JSON")
 
-func decode(line []byte, message any) error {
-	if err := rawjson.CheckDepth(line); err != nil {
+func (s stream) decode(line []byte, message any) error {
+	if err := rawjson.Check(line); err != nil {
 		return err
 	}
 	if !gjson.ValidBytes(line) {
@@ -60,7 +61,17 @@ func decode(line []byte, message any) error {
 	if whole.Get("method").Type != gjson.String && !isResponse(whole) {
 		return errors.New("a message needs a method, as a string, or else a result or an error")
 	}
-	return json.Unmarshal(line, message)
+	if isResponse(whole) {
+		return json.Unmarshal(line, message)
+	}
+	// jsonrpc2 routes by the envelope. It would decode the params and encode them
+	// again, at ten times a long line's size in memory, so they go round it.
+	s.conn.received = json.RawMessage(cmp.Or(whole.Get("params").Raw, "null"))
+	envelope := `{"method":` + whole.Get("method").Raw
+	if id.Exists() {
+		envelope += `,"id":` + id.Raw
+	}
+	return json.Unmarshal([]byte(envelope+"}"), message)
 }
 
 func isResponse(message gjson.Result) bool {

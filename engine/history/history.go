@@ -248,7 +248,7 @@ func (h *History) answer(result event.ToolResult) {
 
 // objectOrEmpty keeps broken arguments out of a request, which providers would refuse.
 func objectOrEmpty(arguments string) string {
-	if strings.HasPrefix(strings.TrimSpace(arguments), "{") && rawjson.CheckDepth(arguments) == nil && gjson.Valid(arguments) {
+	if strings.HasPrefix(strings.TrimSpace(arguments), "{") && rawjson.Check(arguments) == nil && gjson.Valid(arguments) {
 		return arguments
 	}
 	return "{}"

@@ -1,5 +1,5 @@
 // Package rawjson has the two things that every reader and writer of JSON text
-// in sluice needs: the limit on nesting, and quoting without reflection.
+// in sluice needs: the limits on its shape, and quoting without reflection.
 package rawjson
 
 import (
@@ -13,9 +13,20 @@ const MaxDepth = 256
 // ErrTooDeep reports nesting beyond [MaxDepth].
 var ErrTooDeep = fmt.Errorf("the JSON is nested more than %d levels deep", MaxDepth)
 
+// maxValues bounds memory: a parser spends some hundred bytes on a value that may take two as text.
+const maxValues = 500_000
+
+var errTooMany = fmt.Errorf("the JSON has more than %d values", maxValues)
+
+// Check refuses text from outside that nests too deeply or has too many values
+// to be parsed safely. It does not check that text is JSON.
+func Check[T ~string | ~[]byte](text T) error { return check(text, maxValues) }
+
 // CheckDepth returns [ErrTooDeep] if text nests too deeply for a recursive
 // parser to be given it. It does not check that text is JSON.
-func CheckDepth[T ~string | ~[]byte](text T) error {
+func CheckDepth[T ~string | ~[]byte](text T) error { return check(text, len(text)) }
+
+func check[T ~string | ~[]byte](text T, values int) error {
 	if len(text) <= MaxDepth {
 		return nil
 	}
@@ -28,13 +39,19 @@ func CheckDepth[T ~string | ~[]byte](text T) error {
 					i++
 				}
 			}
+		case ',':
+			values--
 		case '{', '[':
+			values--
 			if depth++; depth > MaxDepth {
 				return ErrTooDeep
 			}
 		case '}', ']':
 			depth = max(depth-1, 0)
 		}
+	}
+	if values < 0 {
+		return errTooMany
 	}
 	return nil
 }

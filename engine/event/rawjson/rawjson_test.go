@@ -35,6 +35,16 @@ func TestCheckDepth(t *testing.T) {
 	}
 }
 
+func TestCheckCountsValuesOutsideStrings(t *testing.T) {
+	list := func(n int) string { return "[0" + strings.Repeat(",0", n-1) + "]" }
+	if err := errors.Join(Check(list(maxValues)), Check(`"`+list(2*maxValues)+`"`), CheckDepth(list(2*maxValues))); err != nil {
+		t.Error(err)
+	}
+	if err := Check(list(maxValues + 1)); !errors.Is(err, errTooMany) {
+		t.Errorf("got %v", err)
+	}
+}
+
 // FuzzCheckDepth compares with the depth that the standard tokenizer reaches.
 func FuzzCheckDepth(f *testing.F) {
 	for _, seed := range []string{`1`, `{"a":["[[[[\"["]}`, `[[{}]]`, `[[[[]]]]`, `["\\",[[[]]]]`} {

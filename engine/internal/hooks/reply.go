@@ -56,7 +56,7 @@ type printed struct {
 func parseReply(event string, stdout []byte) reply {
 	text := []byte(strings.TrimSpace(textfile.Decode(stdout)))
 	object := bytes.HasPrefix(text, []byte("{"))
-	if !object || rawjson.CheckDepth(text) != nil || !json.Valid(text) {
+	if !object || rawjson.Check(text) != nil || !json.Valid(text) {
 		switch {
 		case event == sessionStart || event == userPromptSubmit:
 			return reply{context: clip(string(text))}

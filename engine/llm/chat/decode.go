@@ -77,6 +77,10 @@ func (d *decoder) delta(delta *fastjson.Value) {
 		d.content(text) // most deltas are just this, and are spared the search for the rest
 		return
 	}
+	if calls := delta.GetArray("tool_calls"); len(calls) == 1 && delta.GetObject().Len() == 1 {
+		d.call(calls[0], calls[0].Get("function")) // or, in a long write, just this
+		return
+	}
 	d.reasoning(delta)
 	d.content(content.GetStringBytes())
 	for _, part := range content.GetArray() {

@@ -36,7 +36,7 @@ func read(body []byte, key string) report {
 	return r
 }
 
-func isJSON(text string) bool { return rawjson.CheckDepth(text) == nil && gjson.Valid(text) }
+func isJSON(text string) bool { return rawjson.Check(text) == nil && gjson.Valid(text) }
 
 // take reads an error object and then those inside it, so the innermost message wins.
 func (r *report) take(v gjson.Result) {

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 
@@ -30,25 +29,10 @@ func tooLarge() error {
 
 // checkShape refuses JSON that would cost the parser too much stack or memory.
 func checkShape(data []byte) error {
-	const maxValues = 500_000            // each costs the parser some hundred bytes
 	if len(data) <= 2*rawjson.MaxDepth { // too short to nest too deeply
 		return nil
 	}
-	values, quoted := 0, false
-	for i := 0; len(data) > maxValues && i < len(data); i++ {
-		switch c := data[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case !quoted && (c == ',' || c == '[' || c == '{'):
-			values++
-		}
-	}
-	if values > maxValues {
-		return fmt.Errorf("the JSON has more than %d values", maxValues)
-	}
-	return rawjson.CheckDepth(data)
+	return rawjson.Check(data)
 }
 
 // events gives each event of body to yield, until that returns false. The first
