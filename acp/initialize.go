@@ -3,8 +3,8 @@ package acp
 import (
 	"os"
 
+	"sluice/acp/internal/methods"
 	"sluice/acp/jsonrpc"
-	"sluice/acp/wire"
 	"sluice/engine/config"
 )
 
@@ -14,15 +14,15 @@ const (
 )
 
 // initialize answers any version with 1, as the protocol asks. It is for the client to give up.
-func (s *server) initialize(_ *jsonrpc.Request, params wire.InitializeParams) (any, error) {
+func (s *server) initialize(_ *jsonrpc.Request, params methods.InitializeParams) (any, error) {
 	s.client = &params.ClientCapabilities
-	result := wire.InitializeResult{
-		ProtocolVersion: wire.Version,
-		AgentInfo:       wire.Implementation{Name: "sluice", Version: config.Version},
-		AgentCapabilities: wire.AgentCapabilities{
+	result := methods.InitializeResult{
+		ProtocolVersion: methods.Version,
+		AgentInfo:       methods.Implementation{Name: "sluice", Version: config.Version},
+		AgentCapabilities: methods.AgentCapabilities{
 			LoadSession: true,
-			Prompt:      wire.PromptCapabilities{Image: true, EmbeddedContext: true},
-			MCP:         wire.MCPCapabilities{HTTP: true, SSE: true},
+			Prompt:      methods.PromptCapabilities{Image: true, EmbeddedContext: true},
+			MCP:         methods.MCPCapabilities{HTTP: true, SSE: true},
 		},
 		AuthMethods: authMethods(params.ClientCapabilities),
 	}
@@ -30,24 +30,24 @@ func (s *server) initialize(_ *jsonrpc.Request, params wire.InitializeParams) (a
 	return result, nil
 }
 
-func authMethods(client wire.ClientCapabilities) []wire.AuthMethod {
-	login := wire.AuthMethod{ID: loginMethod, Name: "Set up a provider", Description: "Choose a provider and a model, and enter a key, in a terminal"}
+func authMethods(client methods.ClientCapabilities) []methods.AuthMethod {
+	login := methods.AuthMethod{ID: loginMethod, Name: "Set up a provider", Description: "Choose a provider and a model, and enter a key, in a terminal"}
 	if client.Auth.Terminal {
 		login.Type, login.Args = "terminal", []string{"login"}
 	}
 	if client.Meta.TerminalAuth {
 		if self, err := os.Executable(); err == nil {
-			login.Meta = &wire.AuthMeta{TerminalAuth: wire.TerminalAuth{Command: self, Args: []string{"login"}, Label: login.Name}}
+			login.Meta = &methods.AuthMeta{TerminalAuth: methods.TerminalAuth{Command: self, Args: []string{"login"}, Label: login.Name}}
 		}
 	}
 	if login.Type != "" || login.Meta != nil {
-		return []wire.AuthMethod{login}
+		return []methods.AuthMethod{login}
 	}
-	return []wire.AuthMethod{{ID: configuredMethod, Name: "Use the configured provider", Description: "Run `sluice login` in a terminal first, or set a provider's key variable"}}
+	return []methods.AuthMethod{{ID: configuredMethod, Name: "Use the configured provider", Description: "Run `sluice login` in a terminal first, or set a provider's key variable"}}
 }
 
 // authenticate only checks that a provider is set up. A key never travels over this connection.
-func (s *server) authenticate(_ *jsonrpc.Request, params wire.AuthenticateParams) (any, error) {
+func (s *server) authenticate(_ *jsonrpc.Request, params methods.AuthenticateParams) (any, error) {
 	if params.MethodID != loginMethod && params.MethodID != configuredMethod {
 		return nil, jsonrpc.Errorf(jsonrpc.InvalidParams, "there is no login method %.100q", params.MethodID)
 	}
@@ -55,9 +55,9 @@ func (s *server) authenticate(_ *jsonrpc.Request, params wire.AuthenticateParams
 	if err == nil {
 		_, err = settings.Endpoint("")
 	}
-	return wire.Empty{}, err
+	return methods.Empty{}, err
 }
 
-func (s *server) logout(*jsonrpc.Request, wire.Empty) (any, error) {
-	return wire.Empty{}, s.Source.Logout()
+func (s *server) logout(*jsonrpc.Request, methods.Empty) (any, error) {
+	return methods.Empty{}, s.Source.Logout()
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/acp/internal/methods"
 	"sluice/acp/jsonrpc"
 	"sluice/acp/wire"
 	"sluice/engine"
@@ -14,7 +15,7 @@ import (
 	"sluice/engine/llm"
 )
 
-func (s *server) prompt(r *jsonrpc.Request, params wire.PromptParams) (any, error) {
+func (s *server) prompt(r *jsonrpc.Request, params methods.PromptParams) (any, error) {
 	t, content, err := s.input(params)
 	if err != nil {
 		return nil, err
@@ -22,7 +23,7 @@ func (s *server) prompt(r *jsonrpc.Request, params wire.PromptParams) (any, erro
 	return answeredLater{}, t.prompt(r, content)
 }
 
-func (s *server) steer(_ *jsonrpc.Request, params wire.PromptParams) (any, error) {
+func (s *server) steer(_ *jsonrpc.Request, params methods.PromptParams) (any, error) {
 	t, content, err := s.input(params)
 	if err != nil {
 		return nil, err
@@ -33,44 +34,44 @@ func (s *server) steer(_ *jsonrpc.Request, params wire.PromptParams) (any, error
 	}
 	switch err := t.session.Steer(content); {
 	case !errors.Is(err, engine.ErrIdle):
-		return wire.SteeringResult{Outcome: "injected"}, err
+		return methods.SteeringResult{Outcome: "injected"}, err
 	case whenIdle != "":
-		return wire.SteeringResult{Outcome: "promptRequired", Reason: "noRunningTurn"}, nil
+		return methods.SteeringResult{Outcome: "promptRequired", Reason: "noRunningTurn"}, nil
 	}
-	return wire.SteeringResult{Outcome: "startedNewTurn"}, t.prompt(nil, content)
+	return methods.SteeringResult{Outcome: "startedNewTurn"}, t.prompt(nil, content)
 }
 
-func (s *server) cancel(_ *jsonrpc.Request, params wire.SessionParams) (any, error) {
+func (s *server) cancel(_ *jsonrpc.Request, params methods.SessionParams) (any, error) {
 	t, err := s.thread(params.SessionID)
 	if err == nil {
 		t.session.Cancel()
 	}
-	return wire.Empty{}, err
+	return methods.Empty{}, err
 }
 
 // cancelRequest withdraws a prompt. Every other request has been dealt with by the time this is read.
-func (s *server) cancelRequest(_ *jsonrpc.Request, params wire.CancelRequestParams) (any, error) {
+func (s *server) cancelRequest(_ *jsonrpc.Request, params methods.CancelRequestParams) (any, error) {
 	for _, t := range s.threads {
 		t.cancelPrompt(string(params.RequestID))
 	}
-	return wire.Empty{}, nil
+	return methods.Empty{}, nil
 }
 
 // promptResponse is a turn's end as ACP has it.
-func promptResponse(end event.TurnEnd) (wire.PromptResult, error) {
+func promptResponse(end event.TurnEnd) (methods.PromptResult, error) {
 	switch {
 	case end.Failure != nil && end.Failure.Code == string(llm.Authentication):
-		return wire.PromptResult{}, jsonrpc.Errorf(wire.AuthRequired, "%s", end.Failure.Message)
+		return methods.PromptResult{}, jsonrpc.Errorf(methods.AuthRequired, "%s", end.Failure.Message)
 	case end.Failure != nil:
-		return wire.PromptResult{}, errors.New(end.Failure.Message)
+		return methods.PromptResult{}, errors.New(end.Failure.Message)
 	case end.Reason == event.Blocked:
 		// As a refusal, the editor would remove the hook's reason along with the prompt.
-		return wire.PromptResult{StopReason: string(event.EndTurn)}, nil
+		return methods.PromptResult{StopReason: string(event.EndTurn)}, nil
 	}
-	return wire.PromptResult{StopReason: string(end.Reason)}, nil
+	return methods.PromptResult{StopReason: string(end.Reason)}, nil
 }
 
-func (s *server) input(params wire.PromptParams) (*thread, []event.Part, error) {
+func (s *server) input(params methods.PromptParams) (*thread, []event.Part, error) {
 	t, err := s.thread(params.SessionID)
 	if err != nil {
 		return nil, nil, err

@@ -13,8 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"sluice/acp/internal/methods"
 	"sluice/acp/jsonrpc"
-	"sluice/acp/wire"
 	"sluice/engine"
 	"sluice/engine/config"
 	"sluice/engine/event"
@@ -48,7 +48,7 @@ type server struct {
 	engine *engine.Engine
 	conn   *jsonrpc.Conn
 
-	client  *wire.ClientCapabilities // nil before initialize
+	client  *methods.ClientCapabilities // nil before initialize
 	threads map[string]*thread
 	sending sync.WaitGroup // the threads' goroutines, and answers left for later
 }
@@ -168,7 +168,7 @@ func with[Params any](method func(*jsonrpc.Request, Params) (any, error)) func(*
 func asResponse(err error) error {
 	switch {
 	case errors.Is(err, config.ErrNoProvider):
-		return jsonrpc.Errorf(wire.AuthRequired, "%v", err)
+		return jsonrpc.Errorf(methods.AuthRequired, "%v", err)
 	case errors.Is(err, engine.ErrInvalid), errors.Is(err, journal.ErrCursor):
 		return jsonrpc.Errorf(jsonrpc.InvalidParams, "%v", err)
 	}
@@ -176,7 +176,7 @@ func asResponse(err error) error {
 }
 
 func unknownSession(id string) error {
-	err := jsonrpc.Errorf(wire.ResourceNotFound, "there is no session %.100q", id)
-	err.Data, _ = json.Marshal(wire.SessionParams{SessionID: id}) // a string always encodes
+	err := jsonrpc.Errorf(methods.ResourceNotFound, "there is no session %.100q", id)
+	err.Data, _ = json.Marshal(methods.SessionParams{SessionID: id}) // a string always encodes
 	return err
 }

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"sluice/acp/internal/methods"
 	"sluice/acp/jsonrpc"
-	"sluice/acp/wire"
 	"sluice/engine"
 	"sluice/engine/config"
 	"sluice/engine/event"
@@ -19,7 +19,7 @@ import (
 // pageSize is how many sessions one session/list gives.
 const pageSize = 100
 
-func (s *server) create(r *jsonrpc.Request, params wire.OpenParams) (any, error) {
+func (s *server) create(r *jsonrpc.Request, params methods.OpenParams) (any, error) {
 	t := s.newThread()
 	options, err := s.options(params, t)
 	if err != nil {
@@ -36,7 +36,7 @@ func (s *server) create(r *jsonrpc.Request, params wire.OpenParams) (any, error)
 }
 
 // reopen is session/load, which replays the thread before it answers, and session/resume, which does not.
-func (s *server) reopen(r *jsonrpc.Request, params wire.OpenParams) (any, error) {
+func (s *server) reopen(r *jsonrpc.Request, params methods.OpenParams) (any, error) {
 	t := s.newThread()
 	options, err := s.options(params, t)
 	if err != nil {
@@ -65,9 +65,9 @@ func (s *server) reopen(r *jsonrpc.Request, params wire.OpenParams) (any, error)
 	return answeredLater{}, nil
 }
 
-func opened(session *engine.Session) wire.OpenResult {
+func opened(session *engine.Session) methods.OpenResult {
 	state := session.State()
-	return wire.OpenResult{Modes: mapping.Modes(state), ConfigOptions: mapping.ConfigOptions(state)}
+	return methods.OpenResult{Modes: mapping.Modes(state), ConfigOptions: mapping.ConfigOptions(state)}
 }
 
 // start gives a thread its goroutine, which greets the editor and then forwards the session's events.
@@ -87,7 +87,7 @@ func (s *server) retire(id string) *thread {
 	return t
 }
 
-func (s *server) close(r *jsonrpc.Request, params wire.SessionParams) (any, error) {
+func (s *server) close(r *jsonrpc.Request, params methods.SessionParams) (any, error) {
 	t := s.retire(params.SessionID)
 	if t == nil {
 		return nil, unknownSession(params.SessionID)
@@ -95,7 +95,7 @@ func (s *server) close(r *jsonrpc.Request, params wire.SessionParams) (any, erro
 	return s.answerAfter(t, r, nil)
 }
 
-func (s *server) delete(r *jsonrpc.Request, params wire.SessionParams) (any, error) {
+func (s *server) delete(r *jsonrpc.Request, params methods.SessionParams) (any, error) {
 	t := s.retire(params.SessionID)
 	return s.answerAfter(t, r, s.engine.Delete(params.SessionID))
 }
@@ -104,19 +104,19 @@ func (s *server) delete(r *jsonrpc.Request, params wire.SessionParams) (any, err
 func (s *server) answerAfter(t *thread, r *jsonrpc.Request, err error) (any, error) {
 	s.later(func() {
 		t.wait()
-		r.Reply(wire.Empty{}, err)
+		r.Reply(methods.Empty{}, err)
 	})
 	return answeredLater{}, nil
 }
 
-func (s *server) list(_ *jsonrpc.Request, params wire.ListParams) (any, error) {
+func (s *server) list(_ *jsonrpc.Request, params methods.ListParams) (any, error) {
 	page, next, err := s.engine.Store().List(params.Cwd, params.Cursor, pageSize)
-	result := wire.ListResult{Sessions: []wire.SessionInfo{}, NextCursor: next}
+	result := methods.ListResult{Sessions: []methods.SessionInfo{}, NextCursor: next}
 	for _, info := range page {
 		if info.Cwd == "" {
 			continue // too damaged to place; `sluice sessions list` shows it
 		}
-		result.Sessions = append(result.Sessions, wire.SessionInfo{
+		result.Sessions = append(result.Sessions, methods.SessionInfo{
 			SessionID: info.ID, Cwd: info.Cwd, AdditionalDirectories: info.Directories,
 			Title: info.Title, UpdatedAt: info.Updated.UTC().Format(time.RFC3339),
 		})
@@ -131,24 +131,24 @@ func (s *server) thread(id string) (*thread, error) {
 	return nil, unknownSession(id)
 }
 
-func (s *server) setMode(_ *jsonrpc.Request, params wire.SetModeParams) (any, error) {
+func (s *server) setMode(_ *jsonrpc.Request, params methods.SetModeParams) (any, error) {
 	t, err := s.thread(params.SessionID)
 	if err != nil {
 		return nil, err
 	}
-	return wire.Empty{}, t.session.Set(event.SettingMode, params.ModeID)
+	return methods.Empty{}, t.session.Set(event.SettingMode, params.ModeID)
 }
 
-func (s *server) setOption(_ *jsonrpc.Request, params wire.SetOptionParams) (any, error) {
+func (s *server) setOption(_ *jsonrpc.Request, params methods.SetOptionParams) (any, error) {
 	t, err := s.thread(params.SessionID)
 	if err != nil {
 		return nil, err
 	}
 	err = t.session.Set(event.Setting(params.ConfigID), params.Value)
-	return wire.SetOptionResult{ConfigOptions: mapping.ConfigOptions(t.session.State())}, err
+	return methods.SetOptionResult{ConfigOptions: mapping.ConfigOptions(t.session.State())}, err
 }
 
-func (s *server) options(params wire.OpenParams, t *thread) (engine.Options, error) {
+func (s *server) options(params methods.OpenParams, t *thread) (engine.Options, error) {
 	options := engine.Options{Cwd: params.Cwd, Directories: params.AdditionalDirectories, Editor: s.editor(*s.client), Subscriber: t.queue}
 	if s.Observe != nil {
 		options.Subscriber = observed{t.queue, s.Observe}
@@ -190,7 +190,7 @@ func (o observed) Push(e event.Event) {
 	o.Subscriber.Push(e)
 }
 
-func byName(pairs []wire.Pair) map[string]string {
+func byName(pairs []methods.Pair) map[string]string {
 	values := make(map[string]string, len(pairs))
 	for _, pair := range pairs {
 		values[pair.Name] = pair.Value
@@ -199,12 +199,12 @@ func byName(pairs []wire.Pair) map[string]string {
 }
 
 // editor gives a session's tools the editor's buffers, as far as it offers them.
-func (s *server) editor(client wire.ClientCapabilities) func(sessionID string) tools.Editor {
+func (s *server) editor(client methods.ClientCapabilities) func(sessionID string) tools.Editor {
 	return func(sessionID string) (editor tools.Editor) {
 		if client.FS.ReadTextFile {
 			editor.Read = func(ctx context.Context, path string) (string, error) {
-				var file wire.FileResult
-				if err := s.conn.Call(ctx, "fs/read_text_file", wire.FileParams{SessionID: sessionID, Path: path}, &file); err != nil {
+				var file methods.FileResult
+				if err := s.conn.Call(ctx, "fs/read_text_file", methods.FileParams{SessionID: sessionID, Path: path}, &file); err != nil {
 					return "", err
 				}
 				if file.Content == nil { // not to be taken for an empty file
@@ -215,7 +215,7 @@ func (s *server) editor(client wire.ClientCapabilities) func(sessionID string) t
 		}
 		if client.FS.WriteTextFile {
 			editor.Write = func(ctx context.Context, path, content string) error {
-				return s.conn.Call(ctx, "fs/write_text_file", wire.FileParams{SessionID: sessionID, Path: path, Content: &content}, nil)
+				return s.conn.Call(ctx, "fs/write_text_file", methods.FileParams{SessionID: sessionID, Path: path, Content: &content}, nil)
 			}
 		}
 		return editor

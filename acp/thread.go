@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"sluice/acp/internal/methods"
 	"sluice/acp/jsonrpc"
 	"sluice/acp/wire"
 	"sluice/coalesce"
@@ -196,7 +197,7 @@ func (t *thread) openAsk(id string, request wire.PermissionRequest) {
 	answered := make(chan bool, 1)
 	t.ask = &ask{call, withdraw, answered}
 	go func() {
-		var result wire.PermissionResult
+		var result methods.PermissionResult
 		err := call.Wait(ctx, &result)
 		answered <- err == nil || ctx.Err() == nil
 		switch {
@@ -217,7 +218,7 @@ func (t *thread) closeAsk() {
 	if !<-t.ask.answered {
 		t.flush()
 		// It fails only on a closed connection, where there is no request left to withdraw.
-		_ = t.conn.Notify("$/cancel_request", wire.CancelRequestParams{RequestID: strconv.AppendUint(nil, t.ask.call.ID, 10)})
+		_ = t.conn.Notify("$/cancel_request", methods.CancelRequestParams{RequestID: strconv.AppendUint(nil, t.ask.call.ID, 10)})
 	}
 	t.ask = nil
 }

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/term"
 
 	"sluice/acp"
+	"sluice/acp/internal/methods"
 	"sluice/acp/jsonrpc"
 	"sluice/acp/wire"
 	"sluice/engine/config"
@@ -98,20 +99,20 @@ func (t Turn) show(view *view, e event.Event) error {
 
 // prompt is the host's side of the protocol.
 func (t Turn) prompt(ctx context.Context, conn *jsonrpc.Conn) error {
-	if err := conn.Call(ctx, "initialize", wire.InitializeParams{ProtocolVersion: wire.Version}, nil); err != nil {
+	if err := conn.Call(ctx, "initialize", methods.InitializeParams{ProtocolVersion: methods.Version}, nil); err != nil {
 		return err
 	}
-	session, method := wire.SessionParams{SessionID: t.SessionID}, "session/resume"
+	session, method := methods.SessionParams{SessionID: t.SessionID}, "session/resume"
 	if t.SessionID == "" {
 		method = "session/new"
 	}
-	if err := conn.Call(ctx, method, wire.OpenParams{SessionID: t.SessionID, Cwd: t.Cwd}, &session); err != nil {
+	if err := conn.Call(ctx, method, methods.OpenParams{SessionID: t.SessionID, Cwd: t.Cwd}, &session); err != nil {
 		return err
 	}
 	if err := t.pick(ctx, conn, session.SessionID); err != nil {
 		return err
 	}
-	call, err := conn.Send("session/prompt", wire.PromptParams{SessionID: session.SessionID, Prompt: []wire.ContentBlock{{Type: "text", Text: t.Prompt}}})
+	call, err := conn.Send("session/prompt", methods.PromptParams{SessionID: session.SessionID, Prompt: []wire.ContentBlock{{Type: "text", Text: t.Prompt}}})
 	if err != nil {
 		return err
 	}
@@ -131,7 +132,7 @@ func (t Turn) pick(ctx context.Context, conn *jsonrpc.Conn, sessionID string) er
 		if option.flag == "" {
 			continue
 		}
-		if err := conn.Call(ctx, "session/set_config_option", wire.SetOptionParams{SessionID: sessionID, ConfigID: option.id, Value: option.value}, nil); err != nil {
+		if err := conn.Call(ctx, "session/set_config_option", methods.SetOptionParams{SessionID: sessionID, ConfigID: option.id, Value: option.value}, nil); err != nil {
 			return err
 		}
 	}
@@ -139,7 +140,7 @@ func (t Turn) pick(ctx context.Context, conn *jsonrpc.Conn, sessionID string) er
 }
 
 // answer puts an ask to the person at the terminal. With nobody there, the answer is no.
-func (t Turn) answer(ctx context.Context, view *view, question event.AskOpened, typed *bufio.Reader) wire.PermissionResult {
+func (t Turn) answer(ctx context.Context, view *view, question event.AskOpened, typed *bufio.Reader) methods.PermissionResult {
 	view.showAsk(question)
 	choice := event.RejectOnce
 	switch {
@@ -165,7 +166,7 @@ func (t Turn) answer(ctx context.Context, view *view, question event.AskOpened, 
 			choice = event.AllowAlways
 		}
 	}
-	return wire.PermissionResult{Outcome: wire.PermissionOutcome{Outcome: "selected", OptionID: string(choice)}}
+	return methods.PermissionResult{Outcome: methods.PermissionOutcome{Outcome: "selected", OptionID: string(choice)}}
 }
 
 // Is reports whether a stream is a terminal.

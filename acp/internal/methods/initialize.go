@@ -1,6 +1,6 @@
-// Package wire has the messages of the Agent Client Protocol, version 1, as far
-// as sluice uses them. Tests hold them against the published schema.
-package wire
+// Package methods has the params and results of the protocol's methods, as far
+// as sluice uses them. What a session's events are mapped to is in package wire.
+package methods
 
 // Version is the protocol version that sluice speaks.
 const Version = 1

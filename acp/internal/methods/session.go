@@ -1,6 +1,10 @@
-package wire
+package methods
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"sluice/acp/wire"
+)
 
 // SessionParams names a session.
 type SessionParams struct {
@@ -35,15 +39,15 @@ type Pair struct {
 
 // A SystemPrompt is the editor's own instructions for the model.
 type SystemPrompt struct {
-	Mode    string         `json:"mode"`
-	Content []ContentBlock `json:"content"`
+	Mode    string              `json:"mode"`
+	Content []wire.ContentBlock `json:"content"`
 }
 
 // OpenResult answers [OpenParams]; only session/new's has the id.
 type OpenResult struct {
-	SessionID     string         `json:"sessionId,omitempty"`
-	Modes         ModeState      `json:"modes"`
-	ConfigOptions []ConfigOption `json:"configOptions"`
+	SessionID     string              `json:"sessionId,omitempty"`
+	Modes         wire.ModeState      `json:"modes"`
+	ConfigOptions []wire.ConfigOption `json:"configOptions"`
 }
 
 // ListParams asks for a page of stored sessions.
@@ -82,13 +86,13 @@ type SetOptionParams struct {
 
 // SetOptionResult is every option as it now stands.
 type SetOptionResult struct {
-	ConfigOptions []ConfigOption `json:"configOptions"`
+	ConfigOptions []wire.ConfigOption `json:"configOptions"`
 }
 
 // PromptParams are those of session/prompt and _session/steering.
 type PromptParams struct {
-	SessionID string         `json:"sessionId"`
-	Prompt    []ContentBlock `json:"prompt"`
+	SessionID string              `json:"sessionId"`
+	Prompt    []wire.ContentBlock `json:"prompt"`
 	Meta      struct {
 		Steering struct {
 			IdleBehavior string `json:"idleBehavior"`
@@ -112,7 +116,7 @@ type CancelRequestParams struct {
 	RequestID json.RawMessage `json:"requestId"`
 }
 
-// PermissionResult answers a [PermissionRequest].
+// PermissionResult answers a [wire.PermissionRequest].
 type PermissionResult struct {
 	Outcome PermissionOutcome `json:"outcome"`
 }
