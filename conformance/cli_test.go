@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -98,6 +99,41 @@ func TestRunAsksOnTheTerminal(t *testing.T) {
 	equal(t, "the files", []bool{place.Exists("yes.txt"), place.Exists("no.txt"), place.Exists("enter.txt")}, []bool{true, false, false})
 }
 
+func TestRunTakesOnlyAClearAnswerToTheQuestionShown(t *testing.T) {
+	t.Parallel()
+	m, place := model.New(t, model.Chat), editor.NewPlace(t)
+	gate := m.Gate()
+	m.Reply(gate, model.Bash("touch unseen.txt"), model.Bash("touch wanted.txt"))
+	m.Reply(model.Text("Finished."))
+	terminal := startInTerminal(t, place.Command(m.Environ(), "run", "Go."))
+
+	terminal.press("yes\n")
+	terminal.expect("yes\r\n") // echoed, so the terminal holds the line
+	gate.Open()
+	for _, answer := range []string{"n", "yy", "Y"} {
+		terminal.expect("Your answer")
+		terminal.press(answer + "\n")
+	}
+	equal(t, "the status", terminal.status(), 0)
+	equal(t, "the files", []bool{place.Exists("unseen.txt"), place.Exists("wanted.txt")}, []bool{false, true})
+}
+
+func TestRunSaysWhyACallWasDenied(t *testing.T) {
+	t.Parallel()
+	m, place := model.New(t, model.Chat), editor.NewPlace(t)
+	m.Reply(model.Bash("touch a.txt"))
+	m.Reply(model.Text("I could not."))
+	contains(t, "stderr", place.Sluice(m.Environ(), "", "run", "--mode", "plan", "Go.").Stderr, "▸ $ touch a.txt\n  ✗ denied (mode): Plan mode")
+}
+
+func TestRunAddsStdinToTheWords(t *testing.T) {
+	t.Parallel()
+	m, place := model.New(t, model.Chat), editor.NewPlace(t)
+	m.Always(model.Text("Fine."))
+	place.Sluice(m.Environ(), "+a diff", "run", "Is", "3", "-", "2", "--", "--right?", "-")
+	equal(t, "the prompt", m.LastRequest().Last().Text, "Is 3 - 2 --right?\n\n+a diff")
+}
+
 func TestRunIsCancelledByCtrlCAtAnAsk(t *testing.T) {
 	t.Parallel()
 	m, place := model.New(t, model.Chat), editor.NewPlace(t)
@@ -162,6 +198,10 @@ func TestRunContinuesTheLatestSession(t *testing.T) {
 	place.Sluice(m.Environ(), "", "run", "One.")
 	equal(t, "stdout", place.Sluice(m.Environ(), "", "run", "--continue", "Two.").Stdout, "Noted.\n")
 	equal(t, "the prompts", m.LastRequest().Texts(model.User), []string{"One.", "Two."})
+
+	id := editor.Line{Text: place.Sluice(nil, "", "sessions", "list", "--json").Stdout}.Get("sessionId").Str
+	place.Sluice(m.Environ(), "", "run", "--resume", id[:4], "Three.")
+	equal(t, "the prompts, resumed by the start of the id", m.LastRequest().Texts(model.User), []string{"One.", "Two.", "Three."})
 }
 
 func TestExitStatusTellsTheOutcome(t *testing.T) {
@@ -179,10 +219,6 @@ func TestExitStatusTellsTheOutcome(t *testing.T) {
 		"no provider":        {"run Go.", "SLUICE_BASE_URL=", nil, 1, "sluice login"},
 		"bad variable":       {"run Go.", "SLUICE_DIALECT=morse", nil, 1, "SLUICE_DIALECT"},
 		"unknown session":    {"run --resume nope Go.", "", nil, 1, "nope"},
-		"no prompt":          {"run", "", nil, 2, "no prompt"},
-		"unknown flag":       {"run --loud Go.", "", nil, 2, "loud"},
-		"unknown command":    {"fly", "", nil, 2, "fly"},
-		"stray word":         {"map this", "", nil, 2, "this"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -195,6 +231,70 @@ func TestExitStatusTellsTheOutcome(t *testing.T) {
 			contains(t, "the output", out.Stdout+out.Stderr, c.says)
 		})
 	}
+}
+
+func TestWrongUsageIsStatus2ForEveryCommand(t *testing.T) {
+	t.Parallel()
+	place := editor.NewPlace(t)
+	for args, says := range map[string]string{
+		"fly":                          `no command "fly"`,
+		"help fly":                     `no command "fly"`,
+		"--mode loud":                  "--mode: it must be one of ask, edit",
+		"--dump-config run":            "takes no command",
+		"run":                          "no prompt",
+		"run --loud Go.":               "--loud; see `sluice run --help`",
+		"run --effort huge Go.":        "--effort: it must be one of none",
+		"run --continue --resume a Go": "not both",
+		"demo now":                     "`sluice demo --help`",
+		"map this":                     "`sluice map --help`",
+		"engine on":                    "`sluice engine --help`",
+		"serve --port 70000":           "65535",
+		"doctor --loud":                "`sluice doctor --help`",
+		"sessions show":                "one session id",
+		"sessions list --limit x":      "--limit",
+		"login":                        "--provider or --base-url",
+		"login --provider nobody":      "needs a base_url",
+		"login --base-url no-scheme":   "must be an address",
+	} {
+		out := place.Sluice(nil, "", strings.Fields(args)...)
+		equal(t, "the status and stdout of "+args, []any{out.Status, out.Stdout}, []any{2, ""})
+		contains(t, "the stderr of "+args, out.Stderr, says)
+	}
+	must(t, os.MkdirAll(place.Data, 0o700))
+	must(t, os.WriteFile(filepath.Join(place.Data, "config.yaml"), []byte("mode: loud"), 0o600))
+	broken := place.Sluice(nil, "", "login", "--provider", "nobody")
+	equal(t, "the status when the settings are at fault", broken.Status, 1)
+}
+
+func TestLoginIsCancelledByCtrlC(t *testing.T) {
+	t.Parallel()
+	terminal := startInTerminal(t, editor.NewPlace(t).Command(nil, "login"))
+	terminal.expect("Provider: ")
+	terminal.press("\x03")
+	terminal.expect("\nsluice: cancelled; nothing was saved")
+	equal(t, "the status", terminal.status(), 130)
+}
+
+func TestDoctorTakesTheFlagsThatChooseSettings(t *testing.T) {
+	t.Parallel()
+	out := editor.NewPlace(t).Sluice(model.New(t, model.Chat).Environ(), "", "doctor", "--offline", "--mode", "plan")
+	equal(t, "the status", out.Status, 0)
+	contains(t, "stdout", out.Stdout, "mode plan")
+}
+
+func TestDoctorIsCancelledWithoutBlamingTheModel(t *testing.T) {
+	t.Parallel()
+	m := model.New(t, model.Chat)
+	gate := m.Gate()
+	m.Reply(gate)
+	var stdout strings.Builder
+	cmd := editor.NewPlace(t).Command(m.Environ(), "doctor")
+	cmd.Stdout = &stdout
+	must(t, cmd.Start())
+	gate.Reached()
+	must(t, cmd.Process.Signal(os.Interrupt))
+	_ = cmd.Wait()
+	equal(t, "the status, and whether a check failed", []any{cmd.ProcessState.ExitCode(), strings.Contains(stdout.String(), "FAIL")}, []any{130, false})
 }
 
 func TestDemoNeedsNothingAndLeavesNothing(t *testing.T) {
@@ -221,6 +321,7 @@ func TestHelpAndVersion(t *testing.T) {
 		out := place.Sluice(nil, "", command, "--help")
 		equal(t, "the status of "+command+" --help", out.Status, 0)
 		contains(t, "the stdout of "+command+" --help", strings.ToLower(out.Stdout), "usage")
+		equal(t, "help "+command, place.Sluice(nil, "", "help", command), out)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"os"
 
 	"sluice/acp"
+	"sluice/acp/cli/internal/flags"
 	"sluice/acp/cli/internal/sessions"
 	"sluice/acp/cli/internal/setup"
 	"sluice/engine/config"
@@ -45,10 +46,6 @@ type exit struct {
 
 func (e exit) Error() string { return e.message }
 
-func usageError(format string, args ...any) error {
-	return exit{statusUsage, fmt.Sprintf(format, args...)}
-}
-
 // Main runs a command, and returns its exit status.
 func Main(ctx context.Context, p Process) int {
 	c := &command{Process: p, source: config.Source{Environ: p.Environ}}
@@ -65,6 +62,12 @@ func Main(ctx context.Context, p Process) int {
 	if exit, ok := errors.AsType[exit](err); ok {
 		return exit.status
 	}
+	if _, ok := errors.AsType[flags.Misuse](err); ok {
+		return statusUsage
+	}
+	if errors.Is(err, setup.ErrCancelled) {
+		return statusCancelled
+	}
 	return statusFailed
 }
 
@@ -74,12 +77,14 @@ type command struct {
 }
 
 func (c *command) dispatch(ctx context.Context, args []string) error {
-	flags := c.flags()
-	version, dump := flags.Bool("version", false, ""), flags.Bool("dump-config", false, "")
-	if err := c.parse(flags, args, usage); err != nil {
-		return err
-	}
+	set := c.flags("sluice", usage)
+	version, dump := set.Bool("version", false, ""), set.Bool("dump-config", false, "")
+	args, err := set.Leading(args)
 	switch {
+	case err != nil:
+		return err
+	case *dump && len(args) > 0:
+		return set.Misuse("--dump-config takes no command")
 	case *version:
 		fmt.Fprintln(c.Stdout, "sluice", config.Version)
 		return nil
@@ -89,15 +94,15 @@ func (c *command) dispatch(ctx context.Context, args []string) error {
 			return err
 		}
 		return c.source.Dump(c.Stdout, cwd)
-	case flags.NArg() == 0:
+	case len(args) == 0:
 		return c.serveStdio(ctx, acp.Updates)
 	}
 
-	switch name, args := flags.Arg(0), flags.Args()[1:]; name {
+	switch name, args := args[0], args[1:]; name {
 	case "acp": // an editor logs in by appending to its command, as in `sluice acp login`
 		return c.dispatch(ctx, args)
 	case "engine":
-		if err := c.parseAll(c.flags(), args, usage); err != nil {
+		if err := c.flags("sluice engine", engineUsage).Only(args); err != nil {
 			return err
 		}
 		return c.serveStdio(ctx, acp.Events)
@@ -110,51 +115,22 @@ func (c *command) dispatch(ctx context.Context, args []string) error {
 	case "login":
 		return setup.Login(ctx, c.source, args, c.Stdin, c.Stdout, c.Stderr)
 	case "doctor":
-		return setup.Doctor(ctx, c.source, args, c.Stdout, c.Stderr)
+		return setup.Doctor(ctx, c.source, args, c.Stdout)
 	case "sessions":
 		return sessions.Run(journal.Store{Dir: c.source.SessionsDir()}, args, c.Stdout, c.Stderr)
 	case "serve":
 		return c.serve(ctx, args)
 	case "help":
-		fmt.Fprint(c.Stdout, usage)
-		return nil
+		if len(args) == 0 || args[0] == "help" {
+			return c.dispatch(ctx, []string{"--help"})
+		}
+		return c.dispatch(ctx, []string{args[0], "--help"})
 	default:
-		return usageError("there is no command %q; see sluice --help", name)
+		return set.Misuse("there is no command %q", name)
 	}
 }
 
-// flags returns the flags that choose settings, which may stand before a command or after it.
-func (c *command) flags() *flag.FlagSet {
-	flags, source := flag.NewFlagSet("sluice", flag.ContinueOnError), &c.source
-	flags.StringVar(&source.Model, "model", source.Model, "")
-	flags.StringVar(&source.Mode, "mode", source.Mode, "")
-	flags.StringVar(&source.Effort, "effort", source.Effort, "")
-	flags.StringVar(&source.Profile, "profile", source.Profile, "")
-	flags.Func("patch", "", func(file string) error {
-		source.Patches = append(source.Patches, file)
-		return nil
-	})
-	return flags
-}
-
-// parse reads flags up to the first word that is not one.
-func (c *command) parse(flags *flag.FlagSet, args []string, help string) error {
-	flags.SetOutput(io.Discard)
-	switch err := flags.Parse(args); {
-	case errors.Is(err, flag.ErrHelp):
-		fmt.Fprint(c.Stdout, help)
-		return err
-	case err != nil:
-		return usageError("%v; see --help", err)
-	}
-	return nil
-}
-
-// parseAll is for a command that takes flags alone.
-func (c *command) parseAll(flags *flag.FlagSet, args []string, help string) error {
-	err := c.parse(flags, args, help)
-	if err == nil && flags.NArg() > 0 {
-		return usageError("unexpected %q; see --help", flags.Arg(0))
-	}
-	return err
+// flags returns the flags of a command that reads the settings.
+func (c *command) flags(name, help string) flags.Set {
+	return flags.New(name, help, c.Stdout).Settings(&c.source)
 }

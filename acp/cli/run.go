@@ -2,15 +2,14 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"sluice/acp/cli/internal/demo"
+	"sluice/acp/cli/internal/flags"
+	"sluice/acp/cli/internal/sessions"
 	"sluice/acp/cli/internal/terminal"
 	"sluice/acp/jsonrpc"
 	"sluice/engine/event"
@@ -20,12 +19,13 @@ import (
 const runUsage = `Usage: sluice run [flags] PROMPT
 
 Runs one turn in this folder. The answer goes to stdout, and the work to stderr.
-A PROMPT of - is read from stdin. Calls that need approval are asked about on
-the terminal, and denied if there is none: in a script, choose a --mode.
+A last word of - stands for stdin: git diff | sluice run "Review this." -
+Calls that need approval are asked about on the terminal, and denied if stdin
+is not one: in a script, choose a --mode.
 
 Flags:
   --continue      go on with this folder's latest session
-  --resume ID     go on with that session
+  --resume ID     go on with that session; the start of its id will do
   --json          print the events instead, one a line
   --model NAME, --mode MODE, --effort LEVEL, --profile NAME, --patch FILE
 
@@ -35,13 +35,15 @@ Exit status: 0 finished, 1 failed, 2 wrong usage, 3 stopped at a limit,
 
 func (c *command) run(ctx context.Context, args []string) error {
 	turn := terminal.Turn{Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr}
-	flags := c.flags()
-	latest := flags.Bool("continue", false, "")
-	flags.StringVar(&turn.SessionID, "resume", "", "")
-	flags.BoolVar(&turn.JSON, "json", false, "")
-	words, err := c.parseMixed(flags, args, runUsage)
+	set := c.flags("sluice run", runUsage)
+	latest, resume := set.Bool("continue", false, ""), set.String("resume", "", "")
+	set.BoolVar(&turn.JSON, "json", false, "")
+	words, err := set.Mixed(args)
 	if err != nil {
 		return err
+	}
+	if *latest && *resume != "" {
+		return set.Misuse("give --continue or --resume, not both")
 	}
 	if turn.Prompt, err = c.prompt(ctx, words); err != nil {
 		return err
@@ -49,56 +51,43 @@ func (c *command) run(ctx context.Context, args []string) error {
 	if turn.Cwd, err = os.Getwd(); err != nil {
 		return err
 	}
-	if *latest {
-		if turn.SessionID != "" {
-			return usageError("give either --continue or --resume")
-		}
-		page, _, err := journal.Store{Dir: c.source.SessionsDir()}.List(turn.Cwd, "", 1)
-		if err != nil || len(page) == 0 {
-			return errors.Join(fmt.Errorf("there is no session to continue in %s", turn.Cwd), err)
-		}
-		turn.SessionID = page[0].ID
+	switch store := (journal.Store{Dir: c.source.SessionsDir()}); {
+	case *latest:
+		turn.SessionID, err = sessions.Latest(store, turn.Cwd)
+	case *resume != "":
+		turn.SessionID, err = sessions.Find(store, *resume)
+	}
+	if err != nil {
+		return err
 	}
 	turn.Source = c.source
 	return outcome(turn.Run(ctx))
 }
 
-// parseMixed reads flags that stand anywhere before a "--", and returns the other words.
-func (c *command) parseMixed(flags *flag.FlagSet, args []string, help string) (words []string, err error) {
-	var literal []string
-	if i := slices.Index(args, "--"); i >= 0 {
-		args, literal = args[:i], args[i+1:]
-	}
-	for len(args) > 0 {
-		if err := c.parse(flags, args, help); err != nil {
-			return nil, err
-		}
-		if args = flags.Args(); len(args) > 0 {
-			words, args = append(words, args[0]), args[1:]
-		}
-	}
-	return append(words, literal...), nil
-}
-
+// prompt joins the words, with stdin in place of a last "-".
 func (c *command) prompt(ctx context.Context, words []string) (string, error) {
 	prompt := strings.Join(words, " ")
-	if prompt == "-" {
-		var err error
-		prompt, err = terminal.Interruptible(ctx, func() (string, error) {
-			data, err := io.ReadAll(io.LimitReader(c.Stdin, jsonrpc.MaxLine+1))
-			if len(data) > jsonrpc.MaxLine {
-				err = fmt.Errorf("the prompt is longer than %d MiB", jsonrpc.MaxLine>>20)
-			}
-			return strings.TrimPrefix(string(data), "\ufeff"), err
-		})
+	if last := len(words) - 1; last >= 0 && words[last] == "-" {
+		piped, err := terminal.Interruptible(ctx, c.readStdin)
 		if err != nil {
 			return "", err
 		}
+		if prompt = piped; last > 0 {
+			prompt = strings.Join(words[:last], " ") + "\n\n" + piped
+		}
 	}
 	if strings.TrimSpace(prompt) == "" {
-		return "", usageError(`there is no prompt; try: sluice run "Explain this project."`)
+		return "", flags.Misuse(`there is no prompt; try: sluice run "Explain this project."`)
 	}
 	return prompt, nil
+}
+
+func (c *command) readStdin() (string, error) {
+	data, err := io.ReadAll(io.LimitReader(c.Stdin, jsonrpc.MaxLine+1))
+	if len(data) > jsonrpc.MaxLine {
+		err = fmt.Errorf("the prompt is longer than %d MiB", jsonrpc.MaxLine>>20)
+	}
+	return strings.TrimPrefix(string(data), "\ufeff"), err
 }
 
 // outcome turns the end of a turn into the command's exit status.
@@ -127,7 +116,7 @@ a scratch project that is removed afterwards. It needs no key and no network.
 `
 
 func (c *command) demo(ctx context.Context, args []string) error {
-	if err := c.parseAll(flag.NewFlagSet("demo", flag.ContinueOnError), args, demoUsage); err != nil {
+	if err := flags.New("sluice demo", demoUsage, c.Stdout).Only(args); err != nil {
 		return err
 	}
 	return outcome(demo.Run(ctx, c.Environ, c.Stdout, c.Stderr))

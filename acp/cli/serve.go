@@ -19,13 +19,13 @@ Flags:
 `
 
 func (c *command) serve(ctx context.Context, args []string) error {
-	flags := c.flags()
-	port := flags.Int("port", 0, "")
-	if err := c.parseAll(flags, args, serveUsage); err != nil {
+	set := c.flags("sluice serve", serveUsage)
+	port := set.Int("port", 0, "")
+	if err := set.Only(args); err != nil {
 		return err
 	}
 	if *port < 0 || *port > 65535 {
-		return usageError("--port must be from 0 to 65535, not %d", *port)
+		return set.Misuse("--port must be from 0 to 65535, not %d", *port)
 	}
 	cwd, _ := os.Getwd() // it is only a suggestion for new sessions
 	return httpsse.Serve(ctx, httpsse.Config{Source: c.source, Port: *port, Cwd: cwd}, func(url string) {

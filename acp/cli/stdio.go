@@ -2,16 +2,22 @@ package cli
 
 import (
 	"context"
-	"flag"
 	"fmt"
 
 	"sluice/acp"
+	"sluice/acp/cli/internal/flags"
 	"sluice/acp/cli/internal/terminal"
 	"sluice/mapping"
 )
 
 const waiting = `sluice is waiting for an editor to speak the Agent Client Protocol on stdin.
 To use it by hand, press Ctrl-C, then try: sluice demo, sluice run "PROMPT" or sluice --help
+`
+
+const engineUsage = `Usage: sluice engine [flags]
+
+Takes the requests of ACP on stdin, as sluice does, but notifies each raw event
+as session/event in place of session/update. The flags are as in sluice --help.
 `
 
 func (c *command) serveStdio(ctx context.Context, stream acp.Stream) error {
@@ -33,12 +39,12 @@ Flags, for what the editor offers:
 
 func (c *command) mapEvents(ctx context.Context, args []string) error {
 	var client mapping.Client
-	flags := flag.NewFlagSet("map", flag.ContinueOnError)
-	flags.BoolVar(&client.Terminal, "terminal", false, "")
-	flags.BoolVar(&client.Notices, "notices", false, "")
-	flags.BoolVar(&client.Compaction, "compaction", false, "")
-	flags.BoolVar(&client.Subagents, "subagents", false, "")
-	if err := c.parseAll(flags, args, mapUsage); err != nil {
+	set := flags.New("sluice map", mapUsage, c.Stdout)
+	set.BoolVar(&client.Terminal, "terminal", false, "")
+	set.BoolVar(&client.Notices, "notices", false, "")
+	set.BoolVar(&client.Compaction, "compaction", false, "")
+	set.BoolVar(&client.Subagents, "subagents", false, "")
+	if err := set.Only(args); err != nil {
 		return err
 	}
 	bad, err := terminal.Interruptible(ctx, func() (bad int, err error) {

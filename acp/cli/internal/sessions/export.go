@@ -11,12 +11,12 @@ import (
 
 func (c *command) export(args []string) error {
 	format := c.flags.String("format", "markdown", "")
-	args, err := c.parse(args)
+	args, err := c.flags.Mixed(args)
 	if err != nil {
 		return err
 	}
 	if *format != "markdown" && *format != "md" && *format != "jsonl" {
-		return misuse("the format is markdown or jsonl, not %q", *format)
+		return c.flags.Misuse("the format is markdown or jsonl, not %q", *format)
 	}
 	id, contents, err := c.read(args)
 	if err != nil {

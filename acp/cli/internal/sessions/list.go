@@ -26,14 +26,14 @@ type listed struct {
 
 func (c *command) list(args []string) error {
 	cwd, limit, asJSON := c.flags.String("cwd", "", ""), c.flags.Int("limit", 0, ""), c.flags.Bool("json", false, "")
-	args, err := c.parse(args)
+	args, err := c.flags.Mixed(args)
 	switch {
 	case err != nil:
 		return err
 	case len(args) > 0:
-		return misuse("list does not take %q", args[0])
+		return c.flags.Misuse("list does not take %q", args[0])
 	case *limit < 0:
-		return misuse("the limit cannot be negative")
+		return c.flags.Misuse("the limit cannot be negative")
 	case *cwd != "":
 		if *cwd, err = filepath.Abs(*cwd); err != nil {
 			return err
@@ -76,13 +76,13 @@ func titleOf(info journal.Info) string {
 }
 
 func (c *command) search(args []string) error {
-	words, err := c.parse(args)
+	words, err := c.flags.Mixed(args)
 	if err != nil {
 		return err
 	}
 	// Quoted or not, the words are looked for one by one.
 	if words = strings.Fields(strings.Join(words, " ")); len(words) == 0 {
-		return misuse("search takes the words to look for")
+		return c.flags.Misuse("search takes the words to look for")
 	}
 	last := ""
 	for match := range c.store.Search(words) {

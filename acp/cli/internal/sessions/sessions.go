@@ -5,11 +5,11 @@ package sessions
 import (
 	"bufio"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"strings"
 
+	"sluice/acp/cli/internal/flags"
 	"sluice/engine/journal"
 )
 
@@ -27,25 +27,20 @@ The start of an ID will do, if only one session has it.
 // A command has what every subcommand needs.
 type command struct {
 	store journal.Store
-	flags *flag.FlagSet
+	flags flags.Set
 	// out keeps its first error, so prints need no checking.
 	out    *bufio.Writer
 	stderr io.Writer
 }
 
-// Run runs the subcommand that args name. Asked for help, it prints that and
-// returns [flag.ErrHelp]. Any other error is left for the caller to print.
+// Run runs the subcommand that args name. Its errors are as a [flags.Set]'s.
 func Run(store journal.Store, args []string, stdout, stderr io.Writer) error {
 	name := "list"
 	if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
 		name, args = args[0], args[1:]
 	}
-	c := &command{store, flag.NewFlagSet(name, flag.ContinueOnError), bufio.NewWriter(stdout), stderr}
-	c.flags.SetOutput(io.Discard)
+	c := &command{store, flags.New("sluice sessions", usage, stdout), bufio.NewWriter(stdout), stderr}
 	err := c.run(name, args)
-	if errors.Is(err, flag.ErrHelp) {
-		fmt.Fprint(c.out, usage)
-	}
 	if flushErr := c.out.Flush(); err == nil {
 		return flushErr
 	}
@@ -65,33 +60,32 @@ func (c *command) run(name string, args []string) error {
 	case "delete":
 		return c.delete(args)
 	case "help":
-		return flag.ErrHelp
+		return c.flags.Only([]string{"--help"})
 	}
-	return misuse("there is no command %q", name)
-}
-
-func misuse(format string, args ...any) error {
-	return fmt.Errorf("%s; see sluice sessions --help", fmt.Sprintf(format, args...))
-}
-
-// parse sets the flags, wherever they stand before a "--", and returns the other arguments.
-func (c *command) parse(args []string) (operands []string, err error) {
-	for {
-		if err := c.flags.Parse(args); errors.Is(err, flag.ErrHelp) {
-			return nil, err
-		} else if err != nil {
-			return nil, misuse("%v", err)
-		}
-		rest := c.flags.Args()
-		if used := len(args) - len(rest); len(rest) == 0 || used > 0 && args[used-1] == "--" {
-			return append(operands, rest...), nil
-		}
-		operands, args = append(operands, rest[0]), rest[1:]
-	}
+	return c.flags.Misuse("there is no command %q", name)
 }
 
 // note tells the user something that is not the command's output.
 func (c *command) note(text string) { fmt.Fprintln(c.stderr, oneLine(text)) }
+
+// Latest returns the id of the newest session in a folder.
+func Latest(store journal.Store, cwd string) (string, error) {
+	page, _, err := store.List(cwd, "", 1)
+	if err != nil || len(page) == 0 {
+		return "", errors.Join(fmt.Errorf("there is no session to continue in %s", cwd), err)
+	}
+	return page[0].ID, nil
+}
+
+// Find returns the id of the one session that starts with prefix.
+func Find(store journal.Store, prefix string) (string, error) {
+	sessions, _, err := store.List("", "", 0)
+	if err != nil {
+		return "", err
+	}
+	info, err := resolve(sessions, prefix)
+	return info.ID, err
+}
 
 // resolve returns the one of sessions whose id is prefix or starts with it.
 func resolve(sessions []journal.Info, prefix string) (journal.Info, error) {
@@ -107,7 +101,7 @@ func resolve(sessions []journal.Info, prefix string) (journal.Info, error) {
 	}
 	switch len(ids) {
 	case 0:
-		return found, fmt.Errorf("%q: %w; see sluice sessions list", prefix, journal.ErrNotFound)
+		return found, fmt.Errorf("%q: %w; see `sluice sessions list`", prefix, journal.ErrNotFound)
 	case 1:
 		return found, nil
 	}
@@ -117,17 +111,11 @@ func resolve(sessions []journal.Info, prefix string) (journal.Info, error) {
 // read reads the one session that args name. A subagent's needs its whole id.
 func (c *command) read(args []string) (id string, contents journal.Contents, err error) {
 	if len(args) != 1 {
-		return "", contents, misuse("%s takes one session id", c.flags.Name())
+		return "", contents, c.flags.Misuse("give one session id")
 	}
 	id = args[0]
 	if contents, err = c.store.Read(id); errors.Is(err, journal.ErrNotFound) {
-		sessions, _, listErr := c.store.List("", "", 0)
-		if listErr != nil {
-			return "", contents, listErr
-		}
-		var info journal.Info
-		if info, err = resolve(sessions, id); err == nil {
-			id = info.ID
+		if id, err = Find(c.store, id); err == nil {
 			contents, err = c.store.Read(id)
 		}
 	}
@@ -138,12 +126,12 @@ func (c *command) read(args []string) (id string, contents journal.Contents, err
 }
 
 func (c *command) delete(args []string) error {
-	args, err := c.parse(args)
+	args, err := c.flags.Mixed(args)
 	if err != nil {
 		return err
 	}
 	if len(args) == 0 {
-		return misuse("delete takes a session id")
+		return c.flags.Misuse("delete takes a session id")
 	}
 	sessions, _, err := c.store.List("", "", 0)
 	if err != nil {

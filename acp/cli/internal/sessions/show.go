@@ -12,7 +12,7 @@ const (
 )
 
 func (c *command) show(args []string) error {
-	args, err := c.parse(args)
+	args, err := c.flags.Mixed(args)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package setup
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"io/fs"
@@ -14,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/acp/cli/internal/flags"
 	"sluice/engine/config"
 	"sluice/engine/llm"
 	"sluice/engine/llm/dialects"
@@ -21,12 +21,14 @@ import (
 	"sluice/tools/sandbox"
 )
 
-const doctorUsage = `Usage: sluice doctor [--offline]
+const doctorUsage = `Usage: sluice doctor [flags]
 
 Checks the settings, key, model, shell and sandbox for the current folder,
 and says what to do about each fault. It sends the model one short request.
 
+Flags:
   --offline  do not contact the provider
+  --model, --mode, --effort, --profile and --patch are as in sluice --help
 `
 
 // A checkup prints a line for each finding and counts the faults.
@@ -50,10 +52,10 @@ func (c *checkup) fail(subject, format string, args ...any) {
 }
 
 // Doctor checks the set-up for the current folder. It returns an error if any check fails.
-func Doctor(ctx context.Context, src config.Source, args []string, stdout, _ io.Writer) error {
-	flags := flag.NewFlagSet("doctor", flag.ContinueOnError)
-	offline := flags.Bool("offline", false, "")
-	if err := parseFlags(flags, doctorUsage, args, stdout); err != nil {
+func Doctor(ctx context.Context, src config.Source, args []string, stdout io.Writer) error {
+	set := flags.New("sluice doctor", doctorUsage, stdout).Settings(&src)
+	offline := set.Bool("offline", false, "")
+	if err := set.Only(args); err != nil {
 		return err
 	}
 	c := checkup{out: stdout}
@@ -62,6 +64,9 @@ func Doctor(ctx context.Context, src config.Source, args []string, stdout, _ io.
 			c.model(ctx, settings, endpoint)
 		}
 		c.servers(settings)
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
 	}
 	c.sessions(src.SessionsDir())
 	c.commands()
@@ -117,7 +122,9 @@ func (c *checkup) model(ctx context.Context, settings config.Settings, endpoint 
 	// The request is the test. The list, which not every server has, only adds detail.
 	models, _ := listModels(ctx, endpoint)
 	listed := slices.IndexFunc(models, func(m dialects.Model) bool { return m.ID == endpoint.Model })
-	if err := tryRequest(ctx, endpoint); err != nil {
+	if err := tryRequest(ctx, endpoint); ctx.Err() != nil {
+		return
+	} else if err != nil {
 		c.fail("model", "%s: %v", endpoint.Model, err)
 		if listed < 0 && len(models) > 0 {
 			c.note("model", "the server does not list %s; `sluice login` offers the %d that it has", endpoint.Model, len(models))

@@ -13,7 +13,7 @@ import (
 
 func runDoctor(t *testing.T, src config.Source, args ...string) (string, error) {
 	var out bytes.Buffer
-	err := Doctor(t.Context(), src, args, &out, &out)
+	err := Doctor(t.Context(), src, args, &out)
 	return out.String(), err
 }
 

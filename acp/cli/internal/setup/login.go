@@ -5,12 +5,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
 
+	"sluice/acp/cli/internal/flags"
 	"sluice/engine/config"
 	"sluice/engine/llm"
 )
@@ -20,6 +20,7 @@ const loginUsage = `Usage: sluice login [flags]
 Sets up a provider, tries one request, and makes its model the default.
 In a terminal it asks for whatever the flags leave out.
 
+Flags:
   --provider NAME  a preset, such as anthropic, openai or ollama, or a name of your own
   --base-url URL   the server's address, up to and including /v1
   --dialect NAME   chat, responses or messages
@@ -34,6 +35,7 @@ const customName = "custom"
 
 type login struct {
 	src     config.Source
+	flags   flags.Set
 	account config.Account
 	// terminal is nil when there is nobody to ask.
 	terminal *terminal
@@ -45,16 +47,15 @@ type login struct {
 // Login sets up a provider from flags and, in a terminal, from questions. It
 // saves nothing unless the provider answers.
 func Login(ctx context.Context, src config.Source, args []string, stdin io.Reader, stdout, stderr io.Writer) error {
-	l := login{src: src, terminal: newTerminal(stdin, stdout), out: stdout}
-	flags := flag.NewFlagSet("login", flag.ContinueOnError)
-	flags.StringVar(&l.account.Provider, "provider", "", "")
-	flags.StringVar(&l.account.BaseURL, "base-url", "", "")
-	flags.StringVar(&l.account.Dialect, "dialect", "", "")
-	flags.StringVar(&l.account.Model, "model", src.Model, "")
-	flags.StringVar(&l.account.KeyVariable, "key-env", "", "")
-	flags.BoolVar(&l.noCheck, "no-check", false, "")
-	keyStdin := flags.Bool("key-stdin", false, "")
-	if err := parseFlags(flags, loginUsage, args, stdout); err != nil {
+	l := login{src: src, flags: flags.New("sluice login", loginUsage, stdout), terminal: newTerminal(stdin, stdout), out: stdout}
+	l.flags.StringVar(&l.account.Provider, "provider", "", "")
+	l.flags.StringVar(&l.account.BaseURL, "base-url", "", "")
+	l.flags.StringVar(&l.account.Dialect, "dialect", "", "")
+	l.flags.StringVar(&l.account.Model, "model", src.Model, "")
+	l.flags.StringVar(&l.account.KeyVariable, "key-env", "", "")
+	l.flags.BoolVar(&l.noCheck, "no-check", false, "")
+	keyStdin := l.flags.Bool("key-stdin", false, "")
+	if err := l.flags.Only(args); err != nil {
 		return err
 	}
 	if *keyStdin {
@@ -64,7 +65,7 @@ func Login(ctx context.Context, src config.Source, args []string, stdin io.Reade
 	}
 	for _, step := range []func(context.Context) error{l.chooseProvider, l.chooseKey, l.chooseModel, l.check} {
 		if err := step(ctx); ctx.Err() != nil {
-			return errCancelled
+			return ErrCancelled
 		} else if err != nil {
 			return err
 		}
@@ -79,7 +80,7 @@ func Login(ctx context.Context, src config.Source, args []string, stdin io.Reade
 func (l *login) readKey(ctx context.Context, stdin io.Reader) (err error) {
 	switch {
 	case l.account.KeyVariable != "":
-		return errors.New("give --key-stdin or --key-env, not both")
+		return l.flags.Misuse("give --key-stdin or --key-env, not both")
 	case l.terminal != nil:
 		l.account.Key, err = l.terminal.askSecret(ctx, "API key")
 	default:
@@ -104,13 +105,21 @@ func (l *login) endpoint() (llm.Endpoint, error) {
 	return endpoint, err
 }
 
+// blame tells whose fault it is that the account is not valid: the settings', or else the flags'.
+func (l *login) blame(err error) error {
+	if _, broken := l.src.Preview(config.Account{Provider: config.Presets()[0].ID}); broken != nil && !errors.Is(broken, config.ErrNoProvider) {
+		return err
+	}
+	return l.flags.Misuse("%v", err)
+}
+
 func (l *login) chooseProvider(ctx context.Context) error {
 	switch a := &l.account; {
 	case a.Provider != "" || a.BaseURL != "":
 		a.Provider = cmp.Or(a.Provider, customName)
 		return nil
 	case l.terminal == nil:
-		return errors.New("there is no terminal to ask in: give --provider or --base-url; see `sluice login -h`")
+		return l.flags.Misuse("there is no terminal to ask on: give --provider or --base-url")
 	}
 	l.guided = true
 	return l.askProvider(ctx)
@@ -123,13 +132,13 @@ func (l *login) chooseKey(ctx context.Context) error {
 	missing := errors.Is(err, config.ErrNoProvider)
 	switch {
 	case err != nil && !missing:
-		return err
+		return l.blame(err)
 	case l.account.KeyVariable != "" && missing && !l.noCheck:
 		return errors.New("--key-env: the variable that it names is not set") // the name may be a key, given by mistake
 	case l.account.Key != "" || l.account.KeyVariable != "":
 		return nil
 	case missing && l.terminal == nil:
-		return fmt.Errorf("%s needs a key: give --key-stdin or --key-env", endpoint.BaseURL)
+		return l.flags.Misuse("%s needs a key: give --key-stdin or --key-env", endpoint.BaseURL)
 	case missing:
 		for err = nil; err == nil && l.account.Key == ""; {
 			err = l.askKey(ctx, "API key")
@@ -224,7 +233,7 @@ func (l *login) check(ctx context.Context) error {
 }
 
 func unsaved(err error) error {
-	if err == nil || errors.Is(err, errCancelled) {
+	if err == nil || errors.Is(err, ErrCancelled) {
 		return err
 	}
 	return fmt.Errorf("nothing was saved: %s", printable(err.Error()))

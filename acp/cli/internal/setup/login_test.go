@@ -57,7 +57,7 @@ func TestLoginThatFailsSavesNothing(t *testing.T) {
 	at := "--base-url " + s.url
 	for _, c := range []struct{ args, stdin, want string }{
 		{"", "", "give --provider or --base-url"},
-		{"--bogus", "", "see `sluice login -h`"},
+		{"--bogus", "", "see `sluice login --help`"},
 		{goodKey, "", "takes only flags"},
 		{"--provider nobody", "", "provider nobody needs a base_url"},
 		{"--provider openai --no-check", "", "needs a key: give --key-stdin or --key-env"},

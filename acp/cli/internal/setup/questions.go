@@ -18,7 +18,7 @@ func (l *login) askProvider(ctx context.Context) error {
 	// No answer can mend a fault in the files or flags, so look for one first, under any preset.
 	l.account.Provider = config.Presets()[0].ID
 	if _, err := l.endpoint(); err != nil {
-		return err
+		return l.blame(err)
 	}
 	presets := append(config.Presets(), config.Preset{ID: customName, Name: "Another server"})
 	for i, preset := range presets {

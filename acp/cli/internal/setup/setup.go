@@ -4,9 +4,7 @@ package setup
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 	"unicode"
@@ -21,22 +19,6 @@ const (
 	// replyWait leaves a local server time to load its model.
 	replyWait = 2 * time.Minute
 )
-
-// parseFlags prints the usage for -h, and leaves any other error to the caller.
-func parseFlags(flags *flag.FlagSet, usage string, args []string, stdout io.Writer) error {
-	flags.SetOutput(io.Discard)
-	err := flags.Parse(args)
-	switch {
-	case errors.Is(err, flag.ErrHelp):
-		fmt.Fprint(stdout, usage)
-		return err
-	case err != nil:
-		return fmt.Errorf("%w; see `sluice %s -h`", err, flags.Name())
-	case flags.NArg() > 0: // not quoted: it may be a key
-		return fmt.Errorf("%s takes only flags; see `sluice %[1]s -h`", flags.Name())
-	}
-	return nil
-}
 
 func listModels(ctx context.Context, endpoint llm.Endpoint) ([]dialects.Model, error) {
 	ctx, cancel := context.WithTimeout(ctx, listWait)

@@ -12,11 +12,13 @@ import (
 	"golang.org/x/term"
 )
 
-var errCancelled = errors.New("cancelled; nothing was saved")
+// ErrCancelled means that the user broke off a login.
+var ErrCancelled = errors.New("cancelled; nothing was saved")
 
 // A terminal asks the user questions.
 type terminal struct {
 	fd     int
+	out    io.Writer
 	editor *term.Terminal
 }
 
@@ -26,7 +28,7 @@ func newTerminal(stdin io.Reader, stdout io.Writer) *terminal {
 	if !ok || !term.IsTerminal(int(file.Fd())) {
 		return nil
 	}
-	t := &terminal{fd: int(file.Fd())}
+	t := &terminal{fd: int(file.Fd()), out: stdout}
 	t.editor = term.NewTerminal(struct {
 		io.Reader
 		io.Writer
@@ -59,7 +61,11 @@ func (t *terminal) read(ctx context.Context, readLine func() (string, error)) (s
 		return "", fmt.Errorf("cannot use the terminal: %w", err)
 	}
 	defer func() { _ = term.Restore(t.fd, state) }() // it fails only if the terminal is gone
-	return await(ctx, readLine)
+	line, err := await(ctx, readLine)
+	if err != nil { // the cursor is still behind the question
+		fmt.Fprint(t.out, "\r\n")
+	}
+	return line, err
 }
 
 // await gives up on a read when ctx ends. Reads of standard input cannot be
@@ -74,10 +80,10 @@ func await(ctx context.Context, read func() (string, error)) (string, error) {
 	}()
 	select {
 	case <-ctx.Done():
-		return "", errCancelled
+		return "", ErrCancelled
 	case err := <-done:
 		if errors.Is(err, io.EOF) { // Ctrl-C or Ctrl-D
-			return "", errCancelled
+			return "", ErrCancelled
 		}
 		if errors.Is(err, term.ErrPasteIndicator) {
 			err = nil

@@ -115,7 +115,7 @@ func TestLoginToAHostedPreset(t *testing.T) {
 func TestLeavingLogin(t *testing.T) {
 	for _, answer := range []string{"\x03", "\x04", interrupt} {
 		src := newSource(t)
-		if _, err := converse(t, src, []string{"--no-check"}, "Provider: ", "1\r", "API key: ", answer); !errors.Is(err, errCancelled) {
+		if _, err := converse(t, src, []string{"--no-check"}, "Provider: ", "1\r", "API key: ", answer); !errors.Is(err, ErrCancelled) {
 			t.Errorf("%q: got %v", answer, err)
 		}
 		wantNothingSaved(t, src)

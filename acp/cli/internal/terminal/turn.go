@@ -5,13 +5,10 @@
 package terminal
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"os"
-	"strings"
 	"sync"
 
 	"golang.org/x/term"
@@ -57,14 +54,14 @@ func (t Turn) Run(ctx context.Context) (reason event.Reason, err error) {
 		err = t.prompt(ctx, conn)
 	})
 
-	view, answers := newView(t.Stdout, t.Stderr), bufio.NewReader(t.Stdin)
+	view := newView(t.Stdout, t.Stderr)
 	var question event.AskOpened
 	for request := range conn.Requests() {
 		var e event.Event
 		if request.Method == "session/request_permission" {
 			// After Ctrl-C the cancel withdraws the ask. A refusal could overtake it, and send the model on.
-			if answer := t.answer(ctx, view, question, answers); ctx.Err() == nil {
-				request.Reply(answer, nil)
+			if answer := t.answer(ctx, view, question); ctx.Err() == nil {
+				request.Reply(methods.PermissionResult{Outcome: methods.PermissionOutcome{Outcome: "selected", OptionID: string(answer)}}, nil)
 			}
 		}
 		if request.Method != "session/event" || json.Unmarshal(request.Params, &e) != nil {
@@ -137,36 +134,6 @@ func (t Turn) pick(ctx context.Context, conn *jsonrpc.Conn, sessionID string) er
 		}
 	}
 	return nil
-}
-
-// answer puts an ask to the person at the terminal. With nobody there, the answer is no.
-func (t Turn) answer(ctx context.Context, view *view, question event.AskOpened, typed *bufio.Reader) methods.PermissionResult {
-	view.showAsk(question)
-	choice := event.RejectOnce
-	switch {
-	case t.AllowAll:
-		view.status("  Allowed: this run answers yes for you.")
-		choice = event.AllowOnce
-	case !Is(t.Stdin):
-		view.status("  Denied: there is no terminal to ask on. To allow it, use --mode or an allow rule.")
-	default:
-		keys := map[event.Answer]string{event.AllowOnce: "y", event.AllowAlways: "a", event.RejectOnce: "n"}
-		for _, option := range question.Options {
-			view.status(fmt.Sprintf("  %s  %s", keys[option.Kind], option.Label))
-		}
-		fmt.Fprint(t.Stderr, "  Your answer [n]: ")
-		line, err := Interruptible(ctx, func() (string, error) { return typed.ReadString('\n') })
-		if err != nil {
-			fmt.Fprintln(t.Stderr)
-		}
-		switch strings.ToLower(strings.TrimSpace(line)) {
-		case "y", "yes":
-			choice = event.AllowOnce
-		case "a", "always":
-			choice = event.AllowAlways
-		}
-	}
-	return methods.PermissionResult{Outcome: methods.PermissionOutcome{Outcome: "selected", OptionID: string(choice)}}
 }
 
 // Is reports whether a stream is a terminal.

@@ -33,11 +33,14 @@ type view struct {
 	stdout, stderr printer
 	onScreen       bool // stdout is a terminal, which it shares with stderr
 	cwd            string
+	askDepth       int // how far down among subagents the latest ask came from
 	calls          map[string]*shownCall
 }
 
 type shownCall struct {
-	title             string
+	title string
+	// denial says who, other than the user, denied the call.
+	denial            string
 	announced, diffed bool
 }
 
@@ -54,12 +57,26 @@ func (v *view) note(e event.Event) {
 	case event.State:
 		v.cwd = p.Cwd
 	case event.ToolCall:
-		v.calls[callKey(e, p.ToolCallID)] = &shownCall{title: strings.Repeat("↳ ", len(e.Origin)) + mapping.Title(p.Name, p.Arguments, v.cwd)}
+		v.calls[callKey(e, p.ToolCallID)] = &shownCall{title: v.title(len(e.Origin), p.Name, p.Arguments)}
+	case event.Approval:
+		if call := v.calls[callKey(e, p.ToolCallID)]; call != nil && !p.Allowed && p.By != event.ByUser {
+			call.denial = fmt.Sprintf(" (%s): %.300s", p.By, p.Detail)
+		}
 	case event.AskOpened:
+		v.askDepth = len(e.Origin)
 		if call := v.calls[callKey(e, p.ToolCallID)]; call != nil {
 			call.announced, call.diffed = true, true
 		}
 	}
+}
+
+// title names a call, with an arrow for each level of subagent. A command is given whole.
+func (v *view) title(depth int, name, arguments string) string {
+	indent := strings.Repeat("↳ ", depth)
+	if name == "bash" {
+		return indent + "$ " + gjson.Get(arguments, "command").Str
+	}
+	return indent + mapping.Title(name, arguments, v.cwd)
 }
 
 func callKey(e event.Event, id string) string { return strings.Join(e.Origin, "/") + "/" + id }
@@ -133,6 +150,8 @@ func (v *view) showResult(call *shownCall, result event.ToolResult) {
 		_, message, _ := strings.Cut(result.Text, "Error: ")
 		first, _, _ := strings.Cut(cmp.Or(message, result.Text), "\n")
 		v.line(red, fmt.Sprintf("  ✗ %.300s", first))
+	case result.Outcome == event.OutcomeDenied && call != nil:
+		v.line(red, "  ✗ denied"+call.denial)
 	default:
 		v.line(red, "  ✗ "+string(result.Outcome))
 	}
@@ -140,13 +159,7 @@ func (v *view) showResult(call *shownCall, result event.ToolResult) {
 
 // showAsk prints all that the user is asked to allow: the diff, or the whole command.
 func (v *view) showAsk(question event.AskOpened) {
-	title := question.Title
-	if command := gjson.Get(question.Arguments, "command").Str; question.Name == "bash" {
-		title = "$ " + command
-	} else if title == "" {
-		title = mapping.Title(question.Name, question.Arguments, v.cwd)
-	}
-	v.line(bold, "▸ "+title)
+	v.line(bold, "▸ "+cmp.Or(question.Title, v.title(v.askDepth, question.Name, question.Arguments)))
 	if question.Name != "bash" && question.Arguments != "" && len(question.Changes) == 0 {
 		v.line(plain, "  "+question.Arguments)
 	}

@@ -1,0 +1,53 @@
+package terminal
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"sluice/engine/event"
+)
+
+// answer puts an ask to the person at the terminal. With nobody there, the answer is no.
+func (t Turn) answer(ctx context.Context, view *view, question event.AskOpened) event.Answer {
+	if Is(t.Stdin) { // what was typed before the question showed is no answer to it
+		discardTyped(t.Stdin.(*os.File))
+	}
+	view.showAsk(question)
+	switch {
+	case t.AllowAll:
+		view.status("  Allowed: this run answers yes for you.")
+		return event.AllowOnce
+	case Is(t.Stdin):
+		return t.choose(ctx, view, question.Options)
+	case question.ToolCallID == "":
+		view.status("  There is no terminal to ask on. Answer once in a terminal or in your editor.")
+	default:
+		view.status("  There is no terminal to ask on. To allow it, use --mode or an allow rule.")
+	}
+	return event.RejectOnce
+}
+
+// choose asks until the person names an option, in full or by its first letter.
+func (t Turn) choose(ctx context.Context, view *view, options []event.Option) event.Answer {
+	words := map[event.Answer]string{event.AllowOnce: "yes", event.AllowAlways: "always", event.RejectOnce: "no"}
+	answers := map[string]event.Answer{"": event.RejectOnce}
+	for _, option := range options {
+		word := words[option.Kind]
+		answers[word], answers[word[:1]] = option.Kind, option.Kind
+		view.status(fmt.Sprintf("  %s  %s", word[:1], option.Label))
+	}
+	for typed := bufio.NewReader(t.Stdin); ; {
+		fmt.Fprint(t.Stderr, "  Your answer [n]: ")
+		line, err := Interruptible(ctx, func() (string, error) { return typed.ReadString('\n') })
+		if err != nil {
+			fmt.Fprintln(t.Stderr)
+			return event.RejectOnce
+		}
+		if answer, ok := answers[strings.ToLower(strings.TrimSpace(line))]; ok {
+			return answer
+		}
+	}
+}
