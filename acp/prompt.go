@@ -7,11 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"sluice/acp/internal/methods"
 	"sluice/acp/jsonrpc"
 	"sluice/acp/wire"
 	"sluice/engine"
 	"sluice/engine/event"
+	"sluice/engine/event/rawjson"
 	"sluice/engine/llm"
 )
 
@@ -51,8 +54,12 @@ func (s *server) cancel(_ *jsonrpc.Request, params methods.SessionParams) (any, 
 
 // cancelRequest withdraws a prompt. Every other request has been dealt with by the time this is read.
 func (s *server) cancelRequest(_ *jsonrpc.Request, params methods.CancelRequestParams) (any, error) {
+	id := string(params.RequestID)
+	if text := gjson.Parse(id); text.Type == gjson.String { // a string can be escaped in many ways, and a request's id is in this one
+		id = string(rawjson.AppendString(nil, text.Str))
+	}
 	for _, t := range s.threads {
-		t.cancelPrompt(string(params.RequestID))
+		t.cancelPrompt(id)
 	}
 	return methods.Empty{}, nil
 }

@@ -70,6 +70,19 @@ func TestCancelRequestSparesTheOtherPrompts(t *testing.T) {
 	third.Ends("end_turn")
 }
 
+func TestAPromptIsWithdrawnHoweverItsIDIsEscaped(t *testing.T) {
+	t.Parallel()
+	m := model.New(t, model.Chat)
+	gate := m.Gate()
+	m.Reply(gate)
+	e := editor.Start(t, editor.Config{Model: m})
+	s := e.NewSession()
+	turn := e.SendLine(`{"jsonrpc":"2.0","id":"é/1","method":"session/prompt","params":{"sessionId":"` + s.ID + `","prompt":[{"type":"text","text":"Go."}]}}`)
+	gate.Reached()
+	e.SendLine(`{"jsonrpc":"2.0","method":"$/cancel_request","params":{"requestId":"\u00e9\/1"}}`)
+	turn.Ends("cancelled")
+}
+
 func TestAuthenticateAndLogout(t *testing.T) {
 	t.Parallel()
 	m := model.New(t, model.Chat)
