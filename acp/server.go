@@ -50,7 +50,7 @@ type server struct {
 
 	client  *methods.ClientCapabilities // nil before initialize
 	threads map[string]*thread
-	sending sync.WaitGroup // the threads' goroutines, and answers left for later
+	running sync.WaitGroup // the threads' goroutines
 }
 
 // Serve answers requests until the input, the output or the context ends. It then
@@ -77,17 +77,17 @@ func Serve(ctx context.Context, cfg Config, in io.Reader, out io.Writer) {
 	}
 }
 
+// shutDown ends the sessions, and gives the editor a moment to take their last lines.
 func (s *server) shutDown() {
 	s.engine.Close()
 	for _, t := range s.threads {
 		t.queue.Close()
 	}
 	sent := make(chan struct{})
-	go func() {
-		s.later(func() {}) // behind the answers to bad lines
-		s.sending.Wait()
+	go s.conn.Later(func() { // behind every answer, and the start of every thread
+		s.running.Wait()
 		close(sent)
-	}()
+	})
 	select {
 	case <-sent:
 	case <-time.After(farewell):
@@ -100,17 +100,10 @@ type answeredLater struct{}
 
 func (s *server) admit(request *jsonrpc.Request) {
 	result, err := s.route(request)
-	if result != (answeredLater{}) || err != nil {
-		s.later(func() { request.Reply(result, asResponse(err)) })
+	if _, later := result.(answeredLater); later && err == nil {
+		return
 	}
-}
-
-func (s *server) later(send func()) {
-	s.sending.Add(1)
-	s.conn.Later(func() {
-		defer s.sending.Done()
-		send()
-	})
+	s.conn.Later(func() { request.Reply(result, asResponse(err)) })
 }
 
 func (s *server) route(r *jsonrpc.Request) (any, error) {

@@ -1,14 +1,10 @@
 package acp
 
 import (
-	"context"
-	"errors"
 	"log/slog"
-	"strconv"
 	"sync"
 	"time"
 
-	"sluice/acp/internal/methods"
 	"sluice/acp/jsonrpc"
 	"sluice/acp/wire"
 	"sluice/coalesce"
@@ -36,7 +32,6 @@ type thread struct {
 	mapper  *mapping.Mapper
 	conn    *jsonrpc.Conn
 	stream  Stream
-	seq     int64  // of the last event forwarded
 	lines   []byte // not written yet
 	ask     *ask   // the permission request that is open, if any
 	done    chan struct{}
@@ -49,13 +44,6 @@ type thread struct {
 type prompt struct {
 	turn    *engine.Turn
 	request *jsonrpc.Request
-}
-
-// An ask is a permission request and the goroutine that awaits its answer.
-type ask struct {
-	call     *jsonrpc.Call
-	withdraw context.CancelFunc
-	answered chan bool
 }
 
 func (s *server) newThread() *thread {
@@ -74,33 +62,35 @@ func (s *server) newThread() *thread {
 func (t *thread) run(greet func()) {
 	defer close(t.done)
 	greet()
+	var seq int64 // of the last event forwarded
 	for batch := t.queue.Take(); batch != nil; batch = t.queue.Take() {
 		for _, e := range batch {
 			t.forward(e)
 		}
 		t.flush()
-		if t.inBurst(batch) {
+		if seq > 0 && inBurst(batch, seq) {
 			time.Sleep(breather)
 		}
+		seq = batch[len(batch)-1].Seq
 	}
 }
 
-// inBurst reports whether the batch ended in mid-segment, with many deltas merged into it.
-func (t *thread) inBurst(batch []event.Event) bool {
+// inBurst reports whether the batch that follows seq ends in mid-segment, with many deltas merged into it.
+func inBurst(batch []event.Event, seq int64) bool {
 	last := batch[len(batch)-1]
-	merged := last.Seq - t.seq - int64(len(batch))
-	first := t.seq == 0
-	t.seq = last.Seq
+	merged := last.Seq - seq - int64(len(batch))
 	piece, _ := last.Payload.(event.Streaming)
-	return !first && merged >= burst && piece.Delta != ""
+	return merged >= burst && piece.Delta != ""
 }
 
+// wait returns when the thread, if there is one, has sent its last line.
 func (t *thread) wait() {
 	if t != nil {
 		<-t.done
 	}
 }
 
+// forward tells the editor of an event, and does what the event asks of a host.
 func (t *thread) forward(e event.Event) {
 	t.add(e, t.mapper.Map(e), false)
 	switch p := e.Payload.(type) {
@@ -136,6 +126,21 @@ func (t *thread) add(e event.Event, updates []wire.Notification, replayed bool) 
 	if len(t.lines) >= writeSize {
 		t.flush()
 	}
+}
+
+// appendEventLine appends a session/event notification. One that session/load
+// replays from the journal says so in its params.
+func appendEventLine(out []byte, e event.Event, replayed bool) []byte {
+	params, err := e.MarshalJSON()
+	if err != nil {
+		slog.Error("an event could not be encoded", "type", e.Payload.Type(), "cause", err)
+		return out
+	}
+	out = append(out, `{"jsonrpc":"2.0","method":"session/event","params":`...)
+	if replayed {
+		out, params = append(out, `{"replay":true,`...), params[1:]
+	}
+	return append(append(out, params...), "}\n"...)
 }
 
 func (t *thread) flush() {
@@ -175,50 +180,11 @@ func (t *thread) answerPrompt(turnID string) {
 	t.mu.Unlock()
 
 	result, err := promptResponse(p.turn.Wait())
-	if p.request != nil {
+	switch {
+	case p.request != nil:
 		p.request.Reply(result, err)
-	} else if err != nil { // nobody awaits this turn, so its failure has to be shown
+	case err != nil && t.stream == Updates: // nobody awaits this turn, so its failure has to be shown
 		notice := event.Notice{Severity: event.Warning, Title: "The turn failed", Detail: err.Error()}
-		if t.stream == Updates {
-			t.forward(event.Event{SessionID: t.session.ID(), Payload: notice})
-		}
+		t.forward(event.Event{SessionID: t.session.ID(), Payload: notice})
 	}
-}
-
-// openAsk puts a question to the editor. An error, or any outcome but a selection, is a refusal.
-func (t *thread) openAsk(id string, request wire.PermissionRequest) {
-	call, err := t.conn.Send("session/request_permission", request)
-	if err != nil {
-		slog.Error("the permission request could not be sent", "cause", err)
-		t.session.Answer(id, "")
-		return
-	}
-	ctx, withdraw := context.WithCancel(context.Background())
-	answered := make(chan bool, 1)
-	t.ask = &ask{call, withdraw, answered}
-	go func() {
-		var result methods.PermissionResult
-		err := call.Wait(ctx, &result)
-		answered <- err == nil || ctx.Err() == nil
-		switch {
-		case err == nil && result.Outcome.Outcome == "selected":
-			t.session.Answer(id, event.Answer(result.Outcome.OptionID))
-		case !errors.Is(err, jsonrpc.ErrHungUp): // after a hang-up the turn is about to be cancelled
-			t.session.Answer(id, "")
-		}
-	}()
-}
-
-// closeAsk withdraws the permission request if the editor has not answered it.
-func (t *thread) closeAsk() {
-	if t.ask == nil {
-		return
-	}
-	t.ask.withdraw()
-	if !<-t.ask.answered {
-		t.flush()
-		// It fails only on a closed connection, where there is no request left to withdraw.
-		_ = t.conn.Notify("$/cancel_request", methods.CancelRequestParams{RequestID: strconv.AppendUint(nil, t.ask.call.ID, 10)})
-	}
-	t.ask = nil
 }

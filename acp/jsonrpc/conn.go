@@ -40,7 +40,7 @@ type Conn struct {
 	closed chan struct{}
 
 	sending sync.Mutex // held while jsonrpc2 writes a message
-	params  Appender   // that message's, for the stream to add
+	params  appender   // that message's, for the stream to add
 
 	writing sync.Mutex
 	out     io.Writer
@@ -139,15 +139,15 @@ type Call struct {
 	waiter jsonrpc2.Waiter
 }
 
-// An Appender is params that encode themselves. They go round jsonrpc2, which
+// An appender is params that encode themselves. They go round jsonrpc2, which
 // passes params through encoding/json four times: too slow for a whole file.
-type Appender interface{ AppendJSON([]byte) []byte }
+type appender interface{ AppendJSON([]byte) []byte }
 
-// Send writes a request.
+// Send writes a request. Params that have a method AppendJSON([]byte) []byte are encoded by it.
 func (c *Conn) Send(method string, params any) (*Call, error) {
 	c.sending.Lock()
 	defer c.sending.Unlock()
-	if own, ok := params.(Appender); ok {
+	if own, ok := params.(appender); ok {
 		c.params, params = own, nil
 		defer func() { c.params = nil }()
 	}

@@ -11,13 +11,11 @@ import (
 	"sluice/engine/event/rawjson"
 )
 
-// The error codes of JSON-RPC itself.
+// The error codes of JSON-RPC itself that are for a method to give.
 const (
-	ParseError     = jsonrpc2.CodeParseError
 	InvalidRequest = jsonrpc2.CodeInvalidRequest
 	MethodNotFound = jsonrpc2.CodeMethodNotFound
 	InvalidParams  = jsonrpc2.CodeInvalidParams
-	InternalError  = jsonrpc2.CodeInternalError
 )
 
 // An Error is an error response.
@@ -84,7 +82,7 @@ func (r *Request) Reply(result any, err error) {
 	}
 	response, ok := errors.AsType[*Error](err)
 	if !ok {
-		response = &Error{Code: InternalError, Message: err.Error()}
+		response = &Error{Code: jsonrpc2.CodeInternalError, Message: err.Error()}
 	}
 	r.conn.Write(errorLine(r.ID, response))
 }

@@ -83,14 +83,11 @@ func isResponse(message gjson.Result) bool {
 func (s stream) refuse(line []byte, cause error, message any) bool {
 	reflect.ValueOf(message).Elem().SetZero() // a failed decode leaves it half filled
 	if errors.Is(cause, errNotJSON) {
-		s.conn.later(errorLine("null", &Error{Code: ParseError, Message: cause.Error()}))
+		s.conn.later(errorLine("null", &Error{Code: jsonrpc2.CodeParseError, Message: cause.Error()}))
 		return false
 	}
 	head := gjson.ParseBytes(line[:min(len(line), headSize)])
-	id := head.Get("id").Raw
-	if kind := head.Get("id").Type; kind != gjson.Number && kind != gjson.String || !json.Valid([]byte(id)) || !utf8.ValidString(id) {
-		id = "null"
-	}
+	id := echoID(head.Get("id"))
 	answer := errorLine(id, &Error{Code: InvalidRequest, Message: cause.Error()})
 	if !isResponse(head) {
 		s.conn.later(answer)
@@ -101,6 +98,15 @@ func (s stream) refuse(line []byte, cause error, message any) bool {
 	}
 	reflect.ValueOf(message).Elem().SetZero()
 	return false
+}
+
+// echoID gives a bad line's id as JSON text, or null if it is unfit to be sent back.
+func echoID(id gjson.Result) string {
+	scalar := id.Type == gjson.Number || id.Type == gjson.String
+	if scalar && json.Valid([]byte(id.Raw)) && utf8.ValidString(id.Raw) {
+		return id.Raw
+	}
+	return "null"
 }
 
 func (s stream) WriteObject(message any) error {

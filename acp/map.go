@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 
 	"sluice/acp/jsonrpc"
 	"sluice/coalesce"
@@ -15,21 +14,6 @@ import (
 	"sluice/engine/event/rawjson"
 	"sluice/mapping"
 )
-
-// appendEventLine appends a session/event notification. One that session/load
-// replays from the journal says so in its params.
-func appendEventLine(out []byte, e event.Event, replayed bool) []byte {
-	params, err := e.MarshalJSON()
-	if err != nil {
-		slog.Error("an event could not be encoded", "type", e.Payload.Type(), "cause", err)
-		return out
-	}
-	out = append(out, `{"jsonrpc":"2.0","method":"session/event","params":`...)
-	if replayed {
-		out, params = append(out, `{"replay":true,`...), params[1:]
-	}
-	return append(append(out, params...), "}\n"...)
-}
 
 // Map turns session/event lines into the session/update lines that an editor
 // with the given capabilities would get. Other JSON-RPC messages are passed
@@ -89,7 +73,8 @@ func (t *transcript) take(line []byte) error {
 		t.drain(false)
 	}
 	t.latest, session.seq = session, e.Seq
-	if session.queue.Push(e); replayed {
+	session.queue.Push(e)
+	if replayed {
 		t.drain(true)
 	}
 	return nil
