@@ -3,8 +3,10 @@ package builtin
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"sluice/engine/event"
 	"sluice/tools"
@@ -105,7 +107,7 @@ func (f *Files) Reapply(ctx context.Context, changes []event.Change) Restored {
 	var restored Restored
 	for _, path := range paths {
 		own := byPath[path]
-		if err := f.workspace.Replay(ctx, own); err != nil {
+		if err := f.replay(ctx, own); err != nil {
 			restored.Kept = append(restored.Kept, Kept{path, err.Error()})
 			continue
 		}
@@ -116,6 +118,20 @@ func (f *Files) Reapply(ctx context.Context, changes []event.Change) Restored {
 		}
 	}
 	return restored
+}
+
+// replayTimeout gives up on one file. An undo is never cancelled, so an editor
+// that does not answer would otherwise hold its session for ever.
+const replayTimeout = time.Minute
+
+func (f *Files) replay(ctx context.Context, changes []event.Change) error {
+	ctx, stop := context.WithTimeout(ctx, replayTimeout)
+	defer stop()
+	err := f.workspace.Replay(ctx, changes)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return errors.New("there was no answer from the editor for a minute")
+	}
+	return err
 }
 
 // pageSize bounds the body of a long result, leaving room to say how to go on.

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 
 	"sluice/engine/event"
 	"sluice/tools"
@@ -317,6 +318,30 @@ func TestUndoAndRedoGiveTheSameBytes(t *testing.T) {
 			t.Errorf("redo left out %d files", len(after))
 		}
 	}
+}
+
+func TestUndoGivesUpOnAnEditorThatNeverAnswers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFilesFixture(t, nil)
+		var changes []event.Change
+		for _, name := range []string{"hung", "fine"} {
+			f.put(name, "one\n")
+			changes = append(changes, f.must("edit", toEdit(name, "one", "two")).Changes...)
+		}
+		f.config.Editor.Read = func(ctx context.Context, path string) (string, error) {
+			if path == f.path("hung") {
+				<-ctx.Done()
+			}
+			return "two\n", ctx.Err()
+		}
+		f.restart()
+		restored := f.Revert(context.WithoutCancel(t.Context()), changes)
+		if len(restored.Kept) != 1 || !strings.Contains(restored.Kept[0].Why, "no answer") {
+			t.Errorf("got %v", restored)
+		}
+		f.holds("hung", "two\n")
+		f.holds("fine", "one\n")
+	})
 }
 
 func TestUndoSparesTheUsersChanges(t *testing.T) {
