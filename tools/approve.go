@@ -31,10 +31,10 @@ func (p *Pipeline) check(job *job) error {
 	}
 	if err := checkArguments(tool.Schema, job.Arguments); err != nil {
 		return fmt.Errorf("wrong arguments for %s: %s. Call it again with arguments that fit this schema: %s",
-			tool.Name, clip(err.Error(), maxDetail), tool.Schema)
+			tool.Name, clip(err.Error()), tool.Schema)
 	}
-	job.Action, err = contain(func() (Action, error) { return tool.Prepare(job.Arguments) })
-	job.Needs, job.untimed = job.Action.Needs, tool.Untimed
+	job.action, err = contain(func() (Action, error) { return tool.Prepare(job.Arguments) })
+	job.Needs, job.untimed = job.action.Needs, tool.Untimed
 	return err
 }
 
@@ -58,15 +58,11 @@ func (p *Pipeline) judge(ctx context.Context, job *job) Verdict {
 
 // ask puts the call to the user, with a preview of its changes.
 func (p *Pipeline) ask(ctx context.Context, job *job, verdict Verdict) Verdict {
-	var changes []event.Change
-	if preview := job.Action.Preview; preview != nil {
-		var err error
-		changes, err = contain(func() ([]event.Change, error) { return preview(ctx) })
-		// A call that is bound to fail is not worth the user's time. But its
-		// error may quote the file, and the model may need leave to see that.
-		if err != nil && p.mayRead(job.Call) {
-			return deny(event.ByCheck, err.Error())
-		}
+	changes, err := job.preview(ctx)
+	// A call that is bound to fail is not worth the user's time. But its
+	// error may quote the file, and the model may need leave to see that.
+	if err != nil && p.mayRead(job.Call) {
+		return deny(event.ByCheck, err.Error())
 	}
 	if ctx.Err() != nil || !p.Host.Ask(ctx, job.Call, verdict, changes) {
 		return deny(event.ByUser, "")

@@ -3,11 +3,8 @@ package tools
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"log/slog"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -58,9 +55,9 @@ func (p *Pipeline) Concurrent(name string) bool {
 
 // Run takes one call to its result.
 func (p *Pipeline) Run(ctx context.Context, committed event.ToolCall) event.ToolResult {
-	job := job{Call: Call{ID: committed.ToolCallID, Name: committed.Name, Arguments: json.RawMessage(committed.Arguments)}}
-	verdict := p.approve(ctx, &job)
-	approval := event.Approval{ToolCallID: job.ID, Allowed: verdict.Ruling == Allow, By: verdict.By, Detail: clip(verdict.Detail, maxDetail)}
+	job := &job{Call: Call{ID: committed.ToolCallID, Name: committed.Name, Arguments: json.RawMessage(committed.Arguments)}}
+	verdict := p.approve(ctx, job)
+	approval := event.Approval{ToolCallID: job.ID, Allowed: verdict.Ruling == Allow, By: verdict.By, Detail: clip(verdict.Detail)}
 	if job.rewritten {
 		approval.Arguments = validText(string(job.Arguments))
 	}
@@ -71,38 +68,15 @@ func (p *Pipeline) Run(ctx context.Context, committed event.ToolCall) event.Tool
 		result = p.execute(ctx, job, verdict.Sandboxed)
 	}
 	if job.rewritten && approval.Allowed { // the model must know what really ran
-		result.Text = joinLines(result.Text, "[A hook changed the arguments to: "+clip(approval.Arguments, maxDetail)+"]")
+		result.Text = joinLines(result.Text, "[A hook changed the arguments to: "+clip(approval.Arguments)+"]")
 	}
 	result.ToolCallID, result.Text = job.ID, p.freeze(result.Text)
 	p.Host.Emit(result)
 	return result
 }
 
-// A job is a call on its way through the pipeline.
-type job struct {
-	Call
-	Action             Action
-	rewritten, untimed bool
-}
-
-// timeout ends a call that hangs, as on an editor that never answers.
-const timeout = 5 * time.Minute
-
-func (j job) run(ctx context.Context, runtime Runtime) (Output, error) {
-	if !j.untimed {
-		var stop context.CancelFunc
-		ctx, stop = context.WithTimeout(ctx, timeout)
-		defer stop()
-	}
-	out, err := contain(func() (Output, error) { return j.Action.Run(ctx, runtime) })
-	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		err = fmt.Errorf("the call timed out after %v", timeout)
-	}
-	return out, err
-}
-
 // execute runs an approved call and has it reviewed.
-func (p *Pipeline) execute(ctx context.Context, job job, sandboxed bool) event.ToolResult {
+func (p *Pipeline) execute(ctx context.Context, job *job, sandboxed bool) event.ToolResult {
 	if err := p.Host.Store(); err != nil {
 		return event.ToolResult{Outcome: event.OutcomeError, Text: "Not run: no tool runs while the session cannot be saved. Tell the user: " + err.Error()}
 	}
@@ -175,24 +149,13 @@ func (p *Pipeline) find(name string) (Tool, error) {
 	return Tool{}, fmt.Errorf("there is no tool named %q. Call one of: %s", name, strings.Join(names, ", "))
 }
 
-// contain turns a panic in a tool into an error.
-func contain[T any](f func() (T, error)) (value T, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			slog.Error("a tool panicked", "cause", cause, "stack", string(debug.Stack()))
-			err = fmt.Errorf("the tool crashed: %v", cause)
-		}
-	}()
-	return f()
-}
-
 // maxDetail bounds text that may quote a call's arguments.
 const maxDetail = 1000
 
 // clip keeps the start and the end of a long text.
-func clip(text string, limit int) string {
-	if len(text) > limit {
-		text = text[:limit/2] + " … " + text[len(text)-limit/2:]
+func clip(text string) string {
+	if len(text) > maxDetail {
+		text = text[:maxDetail/2] + " … " + text[len(text)-maxDetail/2:]
 	}
 	return strings.ToValidUTF8(text, "")
 }

@@ -240,6 +240,20 @@ func TestAHungCallTimesOutUnlessItKeepsItsOwnTime(t *testing.T) {
 	}
 }
 
+func TestAHungPreviewTimesOut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tr := newTrial()
+		tr.rules.Ruling = Unsure
+		tr.preview = func(ctx context.Context) ([]event.Change, error) {
+			<-ctx.Done()
+			return nil, ctx.Err()
+		}
+		if _, result := tr.echo(t); tr.ran != nil || result.Outcome != event.OutcomeError || !strings.Contains(result.Text, "timed out") {
+			t.Errorf("ran %v, gave %+v", tr.ran, result)
+		}
+	})
+}
+
 func TestAReviewReplacesOrBlocks(t *testing.T) {
 	tr := newTrial()
 	tr.review = Review{Replace: new("hidden"), Feedback: "try again", Block: true}

@@ -44,24 +44,29 @@ func checkArguments(schema, arguments json.RawMessage) error {
 // valueOf decodes valid JSON, and refuses an object with a key twice. Parsers
 // disagree on which counts, so the user could be shown one value while another runs.
 func valueOf(text gjson.Result) (_ any, err error) {
-	if text.Type != gjson.JSON {
-		return text.Value(), nil
-	}
-	object, list, isList := map[string]any{}, []any{}, text.IsArray()
-	text.ForEach(func(key, member gjson.Result) bool {
-		var value any
-		value, err = valueOf(member)
-		if _, repeated := object[key.Str]; isList {
+	switch {
+	case text.IsArray():
+		list := []any{}
+		text.ForEach(func(_, member gjson.Result) bool {
+			var value any
+			value, err = valueOf(member)
 			list = append(list, value)
-		} else if object[key.Str] = value; repeated {
-			err = fmt.Errorf("they have the key %q twice", key.Str)
-		}
-		return err == nil
-	})
-	if isList {
+			return err == nil
+		})
 		return list, err
+	case text.IsObject():
+		object := map[string]any{}
+		text.ForEach(func(key, member gjson.Result) bool {
+			if _, repeated := object[key.Str]; repeated {
+				err = fmt.Errorf("they have the key %q twice", key.Str)
+			} else {
+				object[key.Str], err = valueOf(member)
+			}
+			return err == nil
+		})
+		return object, err
 	}
-	return object, err
+	return text.Value(), nil
 }
 
 // schemas caches [resolve] by the schema's text.

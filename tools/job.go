@@ -1,0 +1,59 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"time"
+
+	"sluice/engine/event"
+)
+
+// A job is a call on its way through the pipeline.
+type job struct {
+	Call
+	action             Action
+	rewritten, untimed bool
+}
+
+// timeout ends a preview or a run that hangs, as on an editor that never answers.
+const timeout = 5 * time.Minute
+
+func (j *job) preview(ctx context.Context) ([]event.Change, error) {
+	if j.action.Preview == nil {
+		return nil, nil
+	}
+	return timed(ctx, j.action.Preview)
+}
+
+func (j *job) run(ctx context.Context, runtime Runtime) (Output, error) {
+	run := func(ctx context.Context) (Output, error) { return j.action.Run(ctx, runtime) }
+	if j.untimed {
+		return contain(func() (Output, error) { return run(ctx) })
+	}
+	return timed(ctx, run)
+}
+
+// timed is [contain] under the timeout.
+func timed[T any](ctx context.Context, f func(context.Context) (T, error)) (T, error) {
+	ctx, stop := context.WithTimeout(ctx, timeout)
+	defer stop()
+	value, err := contain(func() (T, error) { return f(ctx) })
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		err = fmt.Errorf("the call timed out after %v", timeout)
+	}
+	return value, err
+}
+
+// contain turns a panic in a tool into an error.
+func contain[T any](f func() (T, error)) (value T, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			slog.Error("a tool panicked", "cause", cause, "stack", string(debug.Stack()))
+			err = fmt.Errorf("the tool crashed: %v", cause)
+		}
+	}()
+	return f()
+}
