@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -171,6 +170,19 @@ func TestRunDeniesWithoutATerminal(t *testing.T) {
 	contains(t, "the result", m.LastRequest().Last().Text, "denied")
 }
 
+func TestRunSuggestsNoModeWhereNoneWouldHelp(t *testing.T) {
+	t.Parallel()
+	m, place := model.New(t, model.Chat), editor.NewPlace(t)
+	place.Settings("permissions: {ask: [Bash]}")
+	place.Write(".sluice/config.yaml", "mode: full")
+	m.Reply(model.Bash("true"))
+	m.Reply(model.Text("I could not."))
+	out := place.Sluice(m.Environ(), "", "run", "Go.")
+
+	equal(t, "the asks, for trust and by the rule", strings.Count(out.Stderr, "no terminal"), 2)
+	equal(t, "--mode is suggested", strings.Contains(out.Stderr, "--mode"), false)
+}
+
 func TestRunPrintsEventsAsJSON(t *testing.T) {
 	t.Parallel()
 	m, place := model.New(t, model.Chat), editor.NewPlace(t)
@@ -260,8 +272,7 @@ func TestWrongUsageIsStatus2ForEveryCommand(t *testing.T) {
 		equal(t, "the status and stdout of "+args, []any{out.Status, out.Stdout}, []any{2, ""})
 		contains(t, "the stderr of "+args, out.Stderr, says)
 	}
-	must(t, os.MkdirAll(place.Data, 0o700))
-	must(t, os.WriteFile(filepath.Join(place.Data, "config.yaml"), []byte("mode: loud"), 0o600))
+	place.Settings("mode: loud")
 	broken := place.Sluice(nil, "", "login", "--provider", "nobody")
 	equal(t, "the status when the settings are at fault", broken.Status, 1)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"sluice/engine/event"
@@ -22,12 +23,17 @@ func (t Turn) answer(ctx context.Context, view *view, question event.AskOpened) 
 		return event.AllowOnce
 	case Is(t.Stdin):
 		return t.choose(ctx, view, question.Options)
-	case question.ToolCallID == "":
-		view.status("  There is no terminal to ask on. Answer once in a terminal or in your editor.")
-	default:
+	case routine(question):
 		view.status("  There is no terminal to ask on. To allow it, use --mode or an allow rule.")
+	default:
+		view.status("  There is no terminal to ask on. To allow it, answer in a terminal or in your editor.")
 	}
 	return event.RejectOnce
+}
+
+// routine reports whether an allow rule would settle an ask, which is when "always" is offered for a call.
+func routine(question event.AskOpened) bool {
+	return question.ToolCallID != "" && slices.ContainsFunc(question.Options, func(o event.Option) bool { return o.Kind == event.AllowAlways })
 }
 
 // choose asks until the person names an option, in full or by its first letter.
