@@ -155,7 +155,7 @@ func TestBadEventsAreRefused(t *testing.T) {
 		}
 	}
 	deep := opening + `{"more":` + strings.Repeat("[", rawjson.MaxDepth-1) + strings.Repeat("]", rawjson.MaxDepth-1) + `}}`
-	if err := new(Event).UnmarshalJSON([]byte(deep)); !errors.Is(err, rawjson.ErrTooDeep) {
+	if err := new(Event).UnmarshalJSON([]byte(deep)); err == nil || !errors.Is(err, rawjson.CheckDepth(deep)) {
 		t.Errorf("deep nesting gave %v", err)
 	}
 	roundTrip(t, Event{Payload: Title{strings.Repeat("[{", 1000)}})

@@ -1,10 +1,6 @@
 package event
 
-import (
-	"encoding/json"
-	"maps"
-	"slices"
-)
+import "encoding/json"
 
 // The names below are stored in journals, so none may change.
 
@@ -71,9 +67,6 @@ var decoders = byType(
 	decoderOf[CompactionEnd](),
 	decoderOf[Subagent](),
 )
-
-// Types lists the types that this release knows, sorted.
-func Types() []Type { return slices.Sorted(maps.Keys(decoders)) }
 
 type decoder struct {
 	of     Type

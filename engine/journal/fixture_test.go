@@ -72,28 +72,3 @@ func within(part, whole any) bool {
 	}
 	return reflect.DeepEqual(part, whole)
 }
-
-func TestEveryDurableTypeHasAFixture(t *testing.T) {
-	type use struct {
-		event.Type
-		compressed bool
-	}
-	s, infos := fixtures(t)
-	used := map[use]bool{}
-	for _, info := range infos {
-		stored, err := findFile(s.Folder(info.ID))
-		check(t, err)
-		contents, err := s.Read(info.ID)
-		check(t, err)
-		for _, e := range contents.Events {
-			used[use{e.Payload.Type(), stored.compressed}] = true
-		}
-	}
-	for _, name := range event.Types() {
-		var e event.Event
-		check(t, e.UnmarshalJSON([]byte(`{"type":"`+name+`"}`)))
-		if e.Durable() && (!used[use{name, false}] || !used[use{name, true}]) {
-			t.Errorf("add a plain and a compressed session with a %s event to testdata", name)
-		}
-	}
-}

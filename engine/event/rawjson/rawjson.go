@@ -10,8 +10,7 @@ import (
 // MaxDepth is how deeply JSON may nest, anywhere.
 const MaxDepth = 256
 
-// ErrTooDeep reports nesting beyond [MaxDepth].
-var ErrTooDeep = fmt.Errorf("the JSON is nested more than %d levels deep", MaxDepth)
+var errTooDeep = fmt.Errorf("the JSON is nested more than %d levels deep", MaxDepth)
 
 // maxValues bounds memory: a parser spends some hundred bytes on a value that may take two as text.
 const maxValues = 500_000
@@ -22,7 +21,7 @@ var errTooMany = fmt.Errorf("the JSON has more than %d values", maxValues)
 // to be parsed safely. It does not check that text is JSON.
 func Check[T ~string | ~[]byte](text T) error { return check(text, maxValues) }
 
-// CheckDepth returns [ErrTooDeep] if text nests too deeply for a recursive
+// CheckDepth refuses text that nests too deeply for a recursive
 // parser to be given it. It does not check that text is JSON.
 func CheckDepth[T ~string | ~[]byte](text T) error { return check(text, len(text)) }
 
@@ -44,7 +43,7 @@ func check[T ~string | ~[]byte](text T, values int) error {
 		case '{', '[':
 			values--
 			if depth++; depth > MaxDepth {
-				return ErrTooDeep
+				return errTooDeep
 			}
 		case '}', ']':
 			depth = max(depth-1, 0)

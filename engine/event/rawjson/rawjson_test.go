@@ -19,12 +19,12 @@ func TestCheckDepth(t *testing.T) {
 		want error
 	}{
 		"at the limit":            {nested(MaxDepth, ""), nil},
-		"past it":                 {nested(MaxDepth, "{}"), ErrTooDeep},
-		"never closed":            {strings.Repeat("{", MaxDepth+1), ErrTooDeep},
+		"past it":                 {nested(MaxDepth, "{}"), errTooDeep},
+		"never closed":            {strings.Repeat("{", MaxDepth+1), errTooDeep},
 		"wide":                    {nested(1, strings.Repeat("{},", 1000)+"0"), nil},
 		"in a string":             {`"\"` + nested(1000, "") + `"`, nil},
-		"after a backslash":       {`["\\",` + nested(MaxDepth, "") + `]`, ErrTooDeep},
-		"closers buy no credit":   {strings.Repeat("]", 1000) + nested(MaxDepth+1, ""), ErrTooDeep},
+		"after a backslash":       {`["\\",` + nested(MaxDepth, "") + `]`, errTooDeep},
+		"closers buy no credit":   {strings.Repeat("]", 1000) + nested(MaxDepth+1, ""), errTooDeep},
 		"cut off after an escape": {strings.Repeat(" ", MaxDepth) + `"\`, nil},
 	} {
 		for _, got := range []error{CheckDepth(test.text), CheckDepth([]byte(test.text))} {
