@@ -1,21 +1,23 @@
 package engine
 
 import (
-	"context"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/semaphore"
+
+	"sluice/engine/config"
 	"sluice/engine/event"
 	"sluice/tools"
 )
 
 // asks lets a family put one question at a time to the user.
 type asks struct {
-	turn     tools.Lock
-	open     sync.Map     // from an ask's id to the chan event.Answer that awaits it
-	declined atomic.Value // the hash of the project's request for trust, if the user refused it
+	floor    *semaphore.Weighted // held by whoever is asking
+	open     sync.Map            // from an ask's id to the chan event.Answer that awaits it
+	declined atomic.Value        // the hash of the project's request for trust, if the user refused it
 }
 
 // Answer answers an ask of this session or of a subagent of its, and reports
@@ -29,7 +31,7 @@ func (s *Session) Answer(askID string, answer event.Answer) bool {
 }
 
 // ask waits for the user. It returns no answer if the turn is cancelled.
-// The caller holds the family's turn to ask.
+// The caller has the floor.
 func (t *Turn) ask(question event.AskOpened) (answer event.Answer) {
 	s, asks := t.s, &t.s.family.asks
 	question.AskID = t.newID("a")
@@ -53,21 +55,8 @@ func (t *Turn) ask(question event.AskOpened) (answer event.Answer) {
 	return answer
 }
 
-func (h host) Ask(ctx context.Context, call tools.Call, verdict tools.Verdict, changes []event.Change) bool {
-	f := h.s.family
-	waited := !f.asks.turn.TryAcquire()
-	if waited && !f.asks.turn.Acquire(ctx) {
-		return false
-	}
-	defer f.asks.turn.Release()
-
-	// While this call waited its turn, an "always" or a change of mode may have settled it.
-	if waited {
-		now := h.Rules(call)
-		if now.Ruling == tools.Deny || now.Ruling == tools.Allow && verdict.Ruling == tools.Unsure && now.Sandboxed == verdict.Sandboxed {
-			return now.Ruling == tools.Allow
-		}
-	}
+// askAbout reports whether the user allows a call, and remembers an "always". The caller has the floor.
+func (t *Turn) askAbout(call tools.Call, verdict tools.Verdict, changes []event.Change) bool {
 	question := event.AskOpened{
 		ToolCallID: call.ID, Name: call.Name, Arguments: string(call.Arguments), Reason: verdict.Reason, Changes: changes,
 		Options: []event.Option{{Kind: event.AllowOnce, Label: "Allow"}, {Kind: event.RejectOnce, Label: "Deny"}},
@@ -81,8 +70,8 @@ func (h host) Ask(ctx context.Context, call tools.Call, verdict tools.Verdict, c
 			question.Paths = append(question.Paths, need.Target)
 		}
 	}
-	answer := h.ask(question)
-	if answer == event.AllowAlways {
+	answer := t.ask(question)
+	if f := t.s.family; answer == event.AllowAlways {
 		if err := f.live.Grant(verdict.Always); err != nil {
 			f.warn("The permission could not be remembered", err.Error())
 		}
@@ -90,17 +79,22 @@ func (h host) Ask(ctx context.Context, call tools.Call, verdict tools.Verdict, c
 	return answer == event.AllowOnce || answer == event.AllowAlways
 }
 
+// undecided reports whether the project asks for a trust that the user has neither given nor refused.
+func (a *asks) undecided(consent *config.Consent) bool {
+	return consent != nil && consent.Hash != a.declined.Load()
+}
+
 // askTrust asks, once, whether the project's own hooks, servers and allow rules
 // may take effect. It runs before each call as well as each turn: a change of
 // branch can void a consent, and the project's guards must not lapse unnoticed.
 func (t *Turn) askTrust() {
 	f := t.s.family
-	if consent := f.settings().Untrusted; consent == nil || consent.Hash == f.asks.declined.Load() || t.ctx.Err() != nil || !f.asks.turn.Acquire(t.ctx) {
+	if !f.asks.undecided(f.settings().Untrusted) || f.asks.floor.Acquire(t.ctx, 1) != nil {
 		return
 	}
-	defer f.asks.turn.Release()
+	defer f.asks.floor.Release(1)
 	consent := f.reload().Untrusted // an ask ahead of this one may have settled it
-	if consent == nil || consent.Hash == f.asks.declined.Load() {
+	if !f.asks.undecided(consent) {
 		return
 	}
 

@@ -41,7 +41,7 @@ func (s *Session) brief(offered []tools.Tool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !reflect.DeepEqual(briefing, s.history.Briefing()) {
-		s.publish(event.Event{Payload: briefing})
+		s.publish(briefing)
 	}
 }
 

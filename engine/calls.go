@@ -3,16 +3,13 @@ package engine
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"sluice/engine/config"
 	"sluice/engine/event"
 	"sluice/engine/internal/project"
 	"sluice/engine/llm/dialects"
-	"sluice/engine/policy"
 	"sluice/tools"
 	"sluice/tools/builtin"
-	"sluice/tools/sandbox"
 )
 
 // A dispatcher runs one step's calls, each as soon as it commits.
@@ -33,7 +30,7 @@ func (t *Turn) newDispatcher() *dispatcher {
 	return &dispatcher{
 		turn:      t,
 		pipeline:  &tools.Pipeline{Tools: t.s.toolset(t.ctx), Host: host{t}, OutputDir: t.s.outputDir()},
-		scheduler: tools.NewScheduler(t.s.family.exclusive),
+		scheduler: t.s.family.scheduler.Sibling(),
 	}
 }
 
@@ -82,37 +79,4 @@ func (d *dispatcher) wait() {
 		}
 	}
 	d.started = nil
-}
-
-// host is a turn as the tool pipeline sees it. Its other methods are in ask.go and hooks.go.
-type host struct{ *Turn }
-
-func (h host) Emit(payload event.Payload) { h.s.emit(payload) }
-func (h host) Pace(ctx context.Context)   { h.s.options.Subscriber.Wait(ctx) }
-func (h host) Redact(text string) string  { return h.s.family.settings().Redact(text) }
-func (h host) Store() error               { return h.s.journal.Flush() }
-
-func (h host) Rules(call tools.Call) tools.Verdict {
-	h.s.family.reload()
-	return h.s.policy().Judge(call)
-}
-
-func (h host) Readable() func(string) bool {
-	filter := sync.OnceValue(func() func(string) bool { return h.s.policy().Filter() })
-	return func(path string) bool { return filter()(path) }
-}
-
-// policy is the mode as it is now, and the rules as they were last read.
-func (s *Session) policy() policy.Policy {
-	f, source := s.family, s.family.engine.source
-	settings := f.settings()
-	readable := []string{s.outputDir()}
-	for _, skill := range f.project.Load().Skills {
-		readable = append(readable, skill.Dir)
-	}
-	return policy.Policy{
-		Mode: f.root.choices(settings).Mode, Rules: settings.Permissions,
-		Cwd: s.options.Cwd, Home: source.Home(), Roots: s.roots(), Readable: readable,
-		Protected: source.Protected(s.options.Cwd), Secret: source.Secrets(), Sandbox: sandbox.Available,
-	}
 }

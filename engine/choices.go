@@ -48,7 +48,7 @@ func (s *Session) pinMode() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.facts.settings[event.SettingMode] == "" {
-		s.publish(event.Event{Payload: event.SettingChange{Name: event.SettingMode, Value: string(settings.Mode)}})
+		s.publish(event.SettingChange{Name: event.SettingMode, Value: string(settings.Mode)})
 	}
 }
 
@@ -60,9 +60,9 @@ func (s *Session) announce() {
 	if state := s.resolve(settings); !reflect.DeepEqual(state, s.facts.state) {
 		if picked := s.facts.settings[event.SettingModel]; picked != "" && picked != state.Model && state.Model != s.facts.state.Model {
 			detail := fmt.Sprintf("%s is no longer in the settings, so this session now uses %s.", picked, state.Model)
-			s.publish(event.Event{Payload: event.Notice{Severity: event.Warning, Title: "The model has changed", Detail: detail}})
+			s.publish(event.Notice{Severity: event.Warning, Title: "The model has changed", Detail: detail})
 		}
-		s.publish(event.Event{Payload: state})
+		s.publish(state)
 	}
 }
 

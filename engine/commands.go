@@ -10,6 +10,7 @@ import (
 	"sluice/engine/event"
 	"sluice/engine/event/rawjson"
 	"sluice/engine/internal/project"
+	"sluice/engine/journal"
 )
 
 // A command is a slash command that sluice answers itself, in Markdown.
@@ -110,14 +111,31 @@ func (t *Turn) compactCommand() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	before := read(s, s.tokens)
-	switch err := t.compact(model, t.cut(s.window(model)/5), "manual", t.arguments); {
+	before := s.tokens()
+	switch err := t.compact(model, t.cut(recent(s.window(model))), "manual", t.arguments); {
 	case errors.Is(err, errNothingToCompact):
 		return "There is nothing to compact yet.", nil
 	case err != nil:
 		return "", err
 	}
-	return fmt.Sprintf("Compacted the context from about %d tokens to about %d.", before, read(s, s.tokens)), nil
+	return fmt.Sprintf("Compacted the context from about %d tokens to about %d.", before, s.tokens()), nil
+}
+
+func (t *Turn) fork() (string, error) {
+	s := t.s
+	events, err := s.stored()
+	if err != nil {
+		return "", err
+	}
+	events = slices.DeleteFunc(events, func(e event.Event) bool { return e.TurnID == t.id })
+	if len(events) == 0 {
+		return "There is nothing to fork yet.", nil
+	}
+	id := journal.NewID()
+	if err := s.family.engine.store.Copy(s.id, id, events, s.family.settings().Compress); err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("Copied this thread to session %s. Open it from your editor's history, or with `sluice run --resume %s`.", code(id), id), nil
 }
 
 func (t *Turn) help() (string, error) {
@@ -155,17 +173,4 @@ func (t *Turn) status() (string, error) {
 	}
 	fmt.Fprintf(&text, "- **Session:** %s\n", code(s.id))
 	return text.String(), nil
-}
-
-// code quotes text as one line of Markdown code, whatever it holds.
-func code(text string) string {
-	text = strings.NewReplacer("\n", " ", "\r", " ").Replace(text)
-	fence := "`"
-	for strings.Contains(text, fence) {
-		fence += "`"
-	}
-	if fence != "`" {
-		text = " " + text + " "
-	}
-	return fence + text + fence
 }

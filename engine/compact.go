@@ -16,18 +16,23 @@ var errNothingToCompact = errors.New("there is nothing to compact")
 // threshold is how full a context may be before a request. The rest is room for the reply.
 func threshold(window int) int { return window - min(window/5, 32_000) }
 
+// recent is how many tokens of the latest steps a compaction keeps word for word.
+func recent(window int) int { return window / 5 }
+
+// freesEnough reports whether a cut is worth making. One that frees little would only be followed by another.
+func freesEnough(cut history.Cut, window int) bool { return cut.Frees >= window/10 }
+
 // makeRoom compacts if the next request would not fit. If that fails, the
 // request is tried anyway: the estimate may be wrong, and the provider will say.
 func (t *Turn) makeRoom(model model) {
 	s, window := t.s, t.s.window(model)
-	if read(s, s.tokens) <= threshold(window) || t.cannotSpare || t.ctx.Err() != nil {
+	if s.tokens() <= threshold(window) || t.compactionFailed || t.ctx.Err() != nil {
 		return
 	}
-	// A compaction that frees little would only be followed by another.
-	if cut := t.cut(window / 5); cut.Frees >= window/10 && t.canFit(window) {
-		t.cannotSpare = t.compact(model, cut, "auto", "") != nil
+	if cut := t.cut(recent(window)); freesEnough(cut, window) && t.canFit(window) {
+		t.compactionFailed = t.compact(model, cut, "auto", "") != nil
 	}
-	if read(s, s.tokens) > threshold(window) && !t.cannotSpare && !s.warnedFull {
+	if s.tokens() > threshold(window) && !t.compactionFailed && !s.warnedFull {
 		s.warnedFull = true
 		s.family.warn("The context is nearly full, and compacting cannot free much", s.describeContext(window))
 	}
@@ -39,8 +44,8 @@ func (t *Turn) compactAfterOverflow(model model, overflow *llm.Error) error {
 	if !t.canFit(window) {
 		return fmt.Errorf("%w\nThe instructions, the tools and this prompt alone do not fit, so compacting cannot help. %s", overflow, t.s.describeContext(window))
 	}
-	cut := t.cut(window / 5)
-	if cut.Frees < window/10 {
+	cut := t.cut(recent(window))
+	if !freesEnough(cut, window) {
 		cut = t.cut(0)
 	}
 	if err := t.compact(model, cut, "overflow", ""); err != nil {
@@ -74,7 +79,7 @@ func (t *Turn) compact(model model, cut history.Cut, trigger, focus string) erro
 
 	job := summary.Job{
 		Whole: s.conversation(model), Old: cut.Old, Focus: focus, Window: end.Window,
-		Tokens: read(s, s.tokens), Density: float64(read(s, func() int { return s.history.Estimate(1000) })) / 1000,
+		Tokens: s.tokens(), Density: float64(read(s, func() int { return s.history.Estimate(1000) })) / 1000,
 		Ask: func(request llm.Request) (string, error) { return t.askForSummary(model, request) },
 	}
 	text, err := job.Run()
@@ -129,5 +134,5 @@ func (t *Turn) askForSummary(model model, request llm.Request) (string, error) {
 func (s *Session) describeContext(window int) string {
 	parts := read(s, func() history.Breakdown { return s.history.Breakdown() })
 	return fmt.Sprintf("About %d of %d tokens are in use: system prompt %d, project instructions %d, tool definitions %d, messages %d, tool results %d.",
-		read(s, s.tokens), window, parts.System, parts.Project, parts.Tools, parts.Messages, parts.Results)
+		s.tokens(), window, parts.System, parts.Project, parts.Tools, parts.Messages, parts.Results)
 }

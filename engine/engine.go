@@ -4,7 +4,7 @@
 // It knows no editor protocol. A host opens a [Session], reads its events
 // through a [Subscriber], and answers the asks among them with [Session.Answer].
 //
-// To follow a prompt, read inbox.go, turn.go, step.go, reply.go and calls.go.
+// To follow a prompt, read inbox.go, turn.go, step.go, reply.go, calls.go and host.go.
 package engine
 
 import (
@@ -50,7 +50,8 @@ type Options struct {
 	// Instructions are the host's own addition to the system prompt.
 	Instructions string
 	// Editor, if set, gives the session with that id the user's open buffers.
-	Editor     func(sessionID string) tools.Editor
+	Editor func(sessionID string) tools.Editor
+	// Subscriber must be set.
 	Subscriber Subscriber
 }
 

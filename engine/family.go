@@ -5,6 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/semaphore"
+
 	"sluice/engine/config"
 	"sluice/engine/event"
 	"sluice/engine/internal/project"
@@ -26,8 +28,8 @@ type family struct {
 	project  atomic.Pointer[project.Project]
 	servers  *mcp.Pool
 	asks     asks
-	// exclusive keeps the family's edits and commands from overlapping.
-	exclusive tools.Lock
+	// Each step's scheduler is a sibling of this one, so the family's edits and commands never overlap.
+	scheduler *tools.Scheduler
 
 	fault  atomic.Value // what was wrong with the settings when they were last read, as a string
 	warned sync.Map     // the notices given by warnOnce
@@ -35,7 +37,7 @@ type family struct {
 
 // open starts the family with its root session.
 func (f *family) open(id string, options Options, writer *journal.Writer, stored journal.Contents) *Session {
-	f.asks.turn, f.exclusive = tools.NewLock(1), tools.NewLock(1)
+	f.asks.floor, f.scheduler = semaphore.NewWeighted(1), tools.NewScheduler()
 	f.servers = mcp.NewPool(mcp.Config{Cwd: options.Cwd, Version: config.Version, Env: f.childEnv, Warn: f.warn, Transport: dialects.Transport})
 	f.root = f.newSession(id, nil, options, writer, stored.Events)
 	f.root.introduce()
@@ -46,14 +48,13 @@ func (f *family) open(id string, options Options, writer *journal.Writer, stored
 	return f.root
 }
 
-// refresh catches up with the user's files. It runs when the session opens and before each turn.
+// refresh catches up with the user's files. It runs when the session opens,
+// before each turn, and when the user trusts the project.
 func (f *family) refresh() {
 	root, source := f.root, f.engine.source
 	var servers []mcp.Server
-	for _, server := range slices.Concat(root.options.Servers, f.reload().Servers) {
-		if !slices.ContainsFunc(servers, func(s mcp.Server) bool { return s.Name == server.Name }) {
-			servers = append(servers, mcp.Server(server))
-		}
+	for _, server := range slices.Concat(root.options.Servers, f.reload().Servers) { // of two with one name, the first counts
+		servers = append(servers, mcp.Server(server))
 	}
 	f.servers.Set(servers)
 	root.announce()

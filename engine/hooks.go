@@ -1,12 +1,8 @@
 package engine
 
 import (
-	"context"
-	"encoding/json"
-
 	"sluice/engine/event"
 	"sluice/engine/internal/hooks"
-	"sluice/tools"
 )
 
 // maxProlonged keeps a Stop hook that never relents from holding a turn for ever.
@@ -80,21 +76,4 @@ func (t *Turn) hooksLetStop() bool {
 	}
 	t.s.inbox.addContext("A hook of the user's objects to your stopping here: " + outcome.Reason)
 	return false
-}
-
-func (h host) Hooks(ctx context.Context, call tools.Call) (tools.Verdict, json.RawMessage) {
-	if reason := h.halted.Load(); reason != nil {
-		return tools.Verdict{Ruling: tools.Deny, By: event.ByHook, Detail: *reason}, nil
-	}
-	h.s.family.reload()
-	h.askTrust()
-	verdict, arguments, outcome := h.s.hooks().PreToolUse(ctx, call)
-	h.heed(outcome)
-	return verdict, arguments
-}
-
-func (h host) Review(ctx context.Context, call tools.Call, out tools.Output) tools.Review {
-	review, outcome := h.s.hooks().PostToolUse(ctx, call, out)
-	h.heed(outcome)
-	return review
 }

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -39,20 +38,19 @@ func (s *Session) Prompt(content []event.Part) (*Turn, error) {
 		return nil, fmt.Errorf("%d prompts are waiting already", maxQueued)
 	}
 	in.issued++
-	t := &Turn{s: s, id: fmt.Sprint("t", in.issued), prompt: content, done: make(chan struct{})}
-	t.ctx, t.cancel = context.WithCancel(context.Background())
-	if s.parent == nil {
-		t.command, t.arguments = parseCommand(content)
-	}
-	t.steerable = builtinCommand(t.command) == nil
-	if in.turns = append(in.turns, t); len(in.turns) == 1 {
-		in.worker.Go(func() {
-			for next := t; next != nil; next = in.advance() {
-				next.run()
-			}
-		})
+	t := s.newTurn(in.issued, content)
+	in.turns = append(in.turns, t)
+	if len(in.turns) == 1 {
+		in.worker.Go(func() { in.work(t) })
 	}
 	return t, nil
+}
+
+// work runs turns, from the given one on, until there are none.
+func (in *inbox) work(t *Turn) {
+	for ; t != nil; t = in.advance() {
+		t.run()
+	}
 }
 
 // Steer adds to the running turn, whose next step will carry the words.
@@ -70,19 +68,22 @@ func (s *Session) Steer(content []event.Part) error {
 }
 
 // Cancel cancels the running turn and those queued. Each still ends with its own events.
-func (s *Session) Cancel() { s.inbox.cancel(false) }
+func (s *Session) Cancel() { s.inbox.cancel() }
 
-func (in *inbox) cancel(closing bool) {
+func (in *inbox) cancel() {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.closed = in.closed || closing
 	for _, t := range in.turns {
 		t.cancel()
 	}
 }
 
+// close refuses further prompts, cancels those that it has, and waits for their ends.
 func (in *inbox) close() {
-	in.cancel(true)
+	in.mu.Lock()
+	in.closed = true
+	in.mu.Unlock()
+	in.cancel()
 	in.worker.Wait()
 }
 

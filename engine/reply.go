@@ -106,7 +106,8 @@ func (r *reply) classify(class event.Class) {
 			answer.WriteString(message.Text)
 		}
 	}
-	if r.waiting = nil; answer.Len() > 0 {
+	r.waiting = nil
+	if answer.Len() > 0 {
 		r.turn.answer = answer.String()
 	}
 }

@@ -18,26 +18,20 @@ const maxOverflows = 3
 
 // retries decides what follows each failed attempt at one step's request.
 type retries struct {
-	turn               *Turn
-	attempts           int
-	backoffs, overflow int
-}
-
-func (r *retries) attempt() int {
-	r.attempts++
-	return r.attempts
+	turn                *Turn
+	backoffs, overflows int
 }
 
 // plan records a failure, and returns what to do once the attempt's calls have
 // finished. If that returns nil, the request is worth making again.
-func (r *retries) plan(model model, err error, discarded string) (remedy func() error) {
+func (r *retries) plan(model model, attempt int, err error, discarded string) (remedy func() error) {
 	t, s := r.turn, r.turn.s
-	failed := event.AttemptFailed{Failure: *failure(err), Attempt: r.attempts, Discarded: discarded}
+	failed := event.AttemptFailed{Failure: *failure(err), Attempt: attempt, Discarded: discarded}
 	remedy = func() error { return err }
 
 	switch cause, _ := errors.AsType[*llm.Error](err); {
 	case cause == nil:
-	case (cause.Code == llm.Rejected || cause.Status == http.StatusRequestEntityTooLarge) && read(s, func() bool { return s.history.HasImages() }):
+	case s.mayBeTheImages(cause):
 		// Left in the history, an image that is refused would be refused at every later prompt.
 		failed.Retry, failed.DropImages = true, true
 		failed.Message += " Trying again without the images."
@@ -46,9 +40,9 @@ func (r *retries) plan(model model, err error, discarded string) (remedy func() 
 		model.listing.await(t.ctx)
 		failed.Window, failed.Tokens, failed.Given = cause.Window, cause.Tokens, model.givenWindow()
 		if failed.Window == 0 { // all that is known is that this much was too much
-			failed.Window = min(s.window(model), read(s, s.tokens))
+			failed.Window = min(s.window(model), s.tokens())
 		}
-		if r.overflow++; r.overflow <= maxOverflows {
+		if r.overflows++; r.overflows <= maxOverflows {
 			failed.Retry = true
 			remedy = func() error { return t.compactAfterOverflow(model, cause) }
 		}
@@ -61,6 +55,12 @@ func (r *retries) plan(model model, err error, discarded string) (remedy func() 
 	}
 	s.emit(failed)
 	return remedy
+}
+
+// mayBeTheImages reports whether the request was refused in a way that an image in it could explain.
+func (s *Session) mayBeTheImages(cause *llm.Error) bool {
+	refused := cause.Code == llm.Rejected || cause.Status == http.StatusRequestEntityTooLarge
+	return refused && read(s, func() bool { return s.history.HasImages() })
 }
 
 // backoff returns how long to wait after the nth failure, or why not to try again.

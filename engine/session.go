@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"sluice/engine/event"
 	"sluice/engine/history"
 	"sluice/engine/journal"
@@ -23,7 +25,7 @@ type Session struct {
 	journal  *journal.Writer
 	files    *builtin.Files
 	shell    *builtin.Shell
-	children tools.Lock // one place for each subagent that may run at once
+	children *semaphore.Weighted // one place for each subagent that may run at once
 	inbox    inbox
 	closing  sync.Once
 
@@ -41,7 +43,7 @@ type Session struct {
 
 func (f *family) newSession(id string, parent *Session, options Options, writer *journal.Writer, stored []event.Event) *Session {
 	s := &Session{family: f, id: id, parent: parent, options: options, journal: writer, history: history.From(stored), startHook: "startup"}
-	s.children = tools.NewLock(max(f.settings().Subagents.Parallel, 1))
+	s.children = semaphore.NewWeighted(int64(max(f.settings().Subagents.Parallel, 1)))
 	var editor tools.Editor
 	if options.Editor != nil {
 		editor = options.Editor(id)
@@ -101,16 +103,17 @@ func (s *Session) emit(payloads ...event.Payload) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, payload := range payloads {
-		s.publish(event.Event{Payload: payload})
+		s.publish(payload)
 	}
 }
 
 // publish is the one door to the stream: the session's state, its journal and
 // its subscriber all get each event here, in one order. The caller holds s.mu.
-func (s *Session) publish(e event.Event) {
+// Only a subagent's event has an origin.
+func (s *Session) publish(payload event.Payload, origin ...string) {
 	s.seq++
-	e.SessionID, e.Seq, e.TurnID, e.Time = s.id, s.seq, s.turnID, time.Now().UnixMilli()
-	if len(e.Origin) == 0 {
+	e := event.Event{SessionID: s.id, Seq: s.seq, TurnID: s.turnID, Origin: origin, Time: time.Now().UnixMilli(), Payload: payload}
+	if len(origin) == 0 {
 		s.facts.apply(e)
 	}
 	if e.Durable() {

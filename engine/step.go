@@ -15,18 +15,19 @@ func (t *Turn) step(number int) (*reply, error) {
 
 	calls := t.newDispatcher()
 	t.s.brief(calls.pipeline.Tools)
-	for retries := (retries{turn: t}); ; {
+	retries := retries{turn: t}
+	for attempt := 1; ; attempt++ {
 		model, err := t.s.model()
 		if err != nil {
 			return nil, err
 		}
 		t.makeRoom(model)
-		reply, err := t.request(model, calls, retries.attempt())
+		reply, err := t.request(model, calls, attempt)
 		if err == nil || t.ctx.Err() != nil {
 			calls.wait()
 			return reply, t.ctx.Err()
 		}
-		remedy := retries.plan(model, err, reply.discarded())
+		remedy := retries.plan(model, attempt, err, reply.discarded())
 		calls.wait()
 		if err := remedy(); err != nil {
 			return nil, err

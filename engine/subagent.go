@@ -39,10 +39,10 @@ func (s *Session) subagentTool() tools.Tool {
 
 // runSubagent runs a child session for one turn, and returns its report.
 func (s *Session) runSubagent(ctx context.Context, callID string, args subagentArgs) (tools.Output, error) {
-	if !s.children.Acquire(ctx) {
-		return tools.Output{}, ctx.Err()
+	if err := s.children.Acquire(ctx, 1); err != nil {
+		return tools.Output{}, err
 	}
-	defer s.children.Release()
+	defer s.children.Release(1)
 
 	id := journal.ChildID(s.id)
 	s.emit(event.Subagent{ToolCallID: callID, ChildID: id, Title: args.Description})
@@ -89,13 +89,14 @@ func (s *Session) depth() int {
 	return s.parent.depth() + 1
 }
 
-// A relay puts a child's events on its parent's stream.
+// A relay puts a child's events on its parent's stream. The child's lock is held
+// meanwhile, so nothing may take a child's lock while it holds the parent's.
 type relay struct{ parent *Session }
 
 func (r relay) Push(e event.Event) {
 	r.parent.mu.Lock()
 	defer r.parent.mu.Unlock()
-	r.parent.publish(event.Event{Origin: append([]string{e.SessionID}, e.Origin...), Payload: e.Payload})
+	r.parent.publish(e.Payload, append([]string{e.SessionID}, e.Origin...)...)
 }
 
 func (r relay) Wait(ctx context.Context) { r.parent.options.Subscriber.Wait(ctx) }

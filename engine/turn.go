@@ -27,12 +27,22 @@ type Turn struct {
 	steerable bool
 	steering  [][]event.Part
 
-	ids         atomic.Int64
-	halted      atomic.Pointer[string] // why a hook wants the turn to end
-	repeats     repeats
-	prolonged   int    // how often Stop hooks have sent the model back to work
-	cannotSpare bool   // a compaction failed, so none is tried again until one must be
-	answer      string // the text of the latest reply
+	ids              atomic.Int64
+	halted           atomic.Pointer[string] // why a hook wants the turn to end
+	repeats          repeats
+	prolonged        int    // how often Stop hooks have sent the model back to work
+	compactionFailed bool   // so none is tried again until an overflow forces one
+	answer           string // the text of the latest reply
+}
+
+func (s *Session) newTurn(number int, prompt []event.Part) *Turn {
+	t := &Turn{s: s, id: fmt.Sprint("t", number), prompt: prompt, done: make(chan struct{})}
+	t.ctx, t.cancel = context.WithCancel(context.Background())
+	if s.parent == nil {
+		t.command, t.arguments = parseCommand(prompt)
+	}
+	t.steerable = builtinCommand(t.command) == nil
+	return t
 }
 
 // ID returns the id that the turn's events carry.
@@ -54,7 +64,8 @@ func (t *Turn) run() {
 	t.finish(reason, err)
 }
 
-// play is the turn loop.
+// play is the turn loop. It takes steps until the model has nothing more to call
+// and nothing new to hear. A cancel or an error overrules the reason that it gives.
 func (t *Turn) play() (event.Reason, error) {
 	if run := builtinCommand(t.command); run != nil {
 		return event.EndTurn, t.runCommand(run)
@@ -97,7 +108,7 @@ func (t *Turn) begin() {
 	s := t.s
 	s.mu.Lock()
 	s.turnID = t.id
-	s.publish(event.Event{Payload: event.TurnStart{}})
+	s.publish(event.TurnStart{})
 	s.mu.Unlock()
 	if s.parent == nil {
 		s.family.refresh()
@@ -122,9 +133,9 @@ func (t *Turn) finish(reason event.Reason, err error) {
 	s.mu.Lock()
 	if state := s.facts.state; s.parent == nil {
 		state.Activity = event.Idle
-		s.publish(event.Event{Payload: state})
+		s.publish(state)
 	}
-	s.publish(event.Event{Payload: t.end})
+	s.publish(t.end)
 	s.turnID = ""
 	s.mu.Unlock()
 

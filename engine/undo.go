@@ -10,7 +10,6 @@ import (
 	"sluice/engine/event"
 	"sluice/engine/history"
 	"sluice/engine/internal/timeline"
-	"sluice/engine/journal"
 	"sluice/tools/builtin"
 )
 
@@ -58,28 +57,15 @@ func (t *Turn) redo() (string, error) {
 	return "Brought back what was undone.\n" + describeRestored(restored), t.s.markRewind(event.Rewind{Turns: turns, Redo: true})
 }
 
-func (t *Turn) fork() (string, error) {
-	s := t.s
-	events, err := s.stored()
-	if err != nil {
-		return "", err
-	}
-	events = slices.DeleteFunc(events, func(e event.Event) bool { return e.TurnID == t.id })
-	if len(events) == 0 {
-		return "There is nothing to fork yet.", nil
-	}
-	id := journal.NewID()
-	if err := s.family.engine.store.Copy(s.id, id, events, s.family.settings().Compress); err != nil {
-		return "", err
-	}
-	return fmt.Sprintf("Copied this thread to session %s. Open it from your editor's history, or with `sluice run --resume %s`.", code(id), id), nil
-}
-
 // stored reads the whole session back. A session keeps in memory only what the model can still see.
 func (s *Session) stored() ([]event.Event, error) {
 	if !s.started() {
 		return nil, nil
 	}
+	return s.readJournal()
+}
+
+func (s *Session) readJournal() ([]event.Event, error) {
 	if err := s.journal.Flush(); err != nil {
 		return nil, fmt.Errorf("the session could not be saved: %w", err)
 	}
@@ -92,21 +78,18 @@ func (s *Session) markRewind(rewind event.Rewind) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// The lock is held through the reading, so that no event falls between the two histories.
-	if err := s.journal.Flush(); err != nil {
-		return fmt.Errorf("the session could not be saved: %w", err)
-	}
-	contents, err := s.family.engine.store.Read(s.id)
+	events, err := s.readJournal()
 	if err != nil {
 		return err
 	}
 	todos := s.history.Todos()
-	events := append(contents.Events, event.Event{Payload: rewind})
+	events = append(events, event.Event{Payload: rewind})
 	s.history = history.From(events)
 	s.recallFiles(events)
 	rewind.Used, rewind.Window = s.history.Tokens(), s.facts.assumed[s.facts.author]
-	s.publish(event.Event{Payload: rewind})
+	s.publish(rewind)
 	if now := s.history.Todos(); !slices.Equal(now, todos) {
-		s.publish(event.Event{Payload: event.Todos{Items: now}})
+		s.publish(event.Todos{Items: now})
 	}
 	return nil
 }
@@ -143,11 +126,4 @@ func describeIrreversible(calls []string) string {
 		fmt.Fprintf(&text, "- %s\n", code(call))
 	}
 	return text.String()
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprint(n, " ", noun, "s")
 }

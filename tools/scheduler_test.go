@@ -49,7 +49,7 @@ func (c *calls) after(t *testing.T, finished, want string) {
 
 func TestSafeCallsOverlapAndOthersAreBarriers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c, s := calls{running: map[rune]chan struct{}{}}, NewScheduler(NewLock(1))
+		c, s := calls{running: map[rune]chan struct{}{}}, NewScheduler()
 		c.start(t.Context(), s, "abCDef")
 		c.after(t, "", "ab")
 		c.after(t, "b", "a")
@@ -63,17 +63,17 @@ func TestSafeCallsOverlapAndOthersAreBarriers(t *testing.T) {
 
 func TestBarriersOfTwoSchedulersDoNotOverlap(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c, shared := calls{running: map[rune]chan struct{}{}}, NewLock(1)
-		c.start(t.Context(), NewScheduler(shared), "A")
+		c, shared := calls{running: map[rune]chan struct{}{}}, NewScheduler()
+		c.start(t.Context(), shared.Sibling(), "A")
 		c.after(t, "", "A")
-		c.start(t.Context(), NewScheduler(shared), "bC")
+		c.start(t.Context(), shared.Sibling(), "bC")
 		c.after(t, "b", "A")
 		c.after(t, "A", "C")
 
 		// A cancelled call does not wait for the lock: it only has its refusal to give.
 		cancelled, cancel := context.WithCancel(t.Context())
 		cancel()
-		c.start(cancelled, NewScheduler(shared), "D")
+		c.start(cancelled, shared.Sibling(), "D")
 		c.after(t, "", "CD")
 		c.after(t, "CD", "")
 	})

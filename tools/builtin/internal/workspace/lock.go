@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"sluice/tools"
+	"golang.org/x/sync/semaphore"
 )
 
 // locks has an entry for each real path that someone is changing or waiting to change.
@@ -16,7 +16,7 @@ var locks struct {
 
 // A pathLock serves its waiters in the order in which they came.
 type pathLock struct {
-	tools.Lock
+	*semaphore.Weighted
 	users int
 }
 
@@ -30,11 +30,11 @@ func Lock(ctx context.Context, paths ...Path) (unlock func(), err error) {
 	slices.Sort(names) // one order for all, so that none waits on another in a ring
 	unlock = func() {
 		for _, name := range held {
-			countUser(name, -1).Release()
+			countUser(name, -1).Release(1)
 		}
 	}
 	for _, name := range slices.Compact(names) {
-		if lock := countUser(name, +1); !lock.TryAcquire() && !lock.Acquire(ctx) {
+		if lock := countUser(name, +1); !lock.TryAcquire(1) && lock.Acquire(ctx, 1) != nil {
 			countUser(name, -1)
 			unlock()
 			return nil, ctx.Err()
@@ -53,7 +53,7 @@ func countUser(name string, change int) *pathLock {
 	}
 	lock := locks.byPath[name]
 	if lock == nil {
-		lock = &pathLock{Lock: tools.NewLock(1)}
+		lock = &pathLock{Weighted: semaphore.NewWeighted(1)}
 		locks.byPath[name] = lock
 	}
 	if lock.users += change; lock.users == 0 {
