@@ -23,7 +23,7 @@ func TestBuiltInCommands(t *testing.T) {
 	s := e.NewSession(editor.Params{"mcpServers": []editor.Params{{"name": "broken", "command": e.Path("missing"), "args": []string{}, "env": []string{}}}})
 	names := []string{"compact", "undo", "redo", "rewind", "fork", "status", "init", "help", "own"}
 	equal(t, "the commands", announcedCommands(s), names)
-	contains(t, "/help", s.Run("/help").Answer(), append(names, "Do my thing.")...)
+	contains(t, "/help", s.Run("/help").Answer(), append(names, "Do my thing.", "`/rewind <how many>`")...)
 	contains(t, "/status before a prompt", s.Run("/status").Answer(), "`fake`", "ask", "of 200000 tokens")
 	equal(t, "threads before a prompt", e.Call("session/list", editor.Params{}).Get("sessions.#").Int(), 0)
 

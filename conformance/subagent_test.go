@@ -147,7 +147,7 @@ func TestWhatHoldsAChildBackIsToldToItsParent(t *testing.T) {
 		child  []model.Step
 		told   string
 	}{
-		"plan mode":    {editor.Config{Mode: event.ModePlan}, write, "denied by a mode"},
+		"plan mode":    {editor.Config{Mode: event.ModePlan}, write, "denied by the mode"},
 		"a rule":       {editor.Config{Mode: event.ModeFull, Settings: "permissions: {deny: ['Edit(a.txt)']}\n"}, write, "denied by a rule"},
 		"the user":     {editor.Config{Asks: editor.Deny}, write, "the user denied"},
 		"the provider": {editor.Config{}, []model.Step{model.Error(http.StatusBadRequest, "no such luck")}, "no such luck"},

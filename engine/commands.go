@@ -141,7 +141,14 @@ func (t *Turn) fork() (string, error) {
 func (t *Turn) help() (string, error) {
 	var text strings.Builder
 	for _, c := range offeredCommands(t.s.family.project.Load()) {
-		fmt.Fprintf(&text, "- %s: %s\n", code("/"+c.Name), c.Description)
+		usage := "/" + c.Name
+		switch {
+		case strings.ContainsAny(c.Hint, "<["): // it has its own brackets
+			usage += " " + c.Hint
+		case c.Hint != "":
+			usage += " <" + c.Hint + ">"
+		}
+		fmt.Fprintf(&text, "- %s: %s\n", code(usage), c.Description)
 	}
 	return text.String(), nil
 }

@@ -109,7 +109,11 @@ func (s *Session) recallFiles(events []event.Event) {
 func describeRestored(restored builtin.Restored) string {
 	var text strings.Builder
 	for _, path := range restored.Done {
-		fmt.Fprintf(&text, "- Restored %s\n", code(path))
+		verb := "Restored"
+		if restored.Removed[path] {
+			verb = "Removed"
+		}
+		fmt.Fprintf(&text, "- %s %s\n", verb, code(path))
 	}
 	for _, kept := range restored.Kept {
 		fmt.Fprintf(&text, "- Left %s alone: %s\n", code(kept.Path), kept.Why)

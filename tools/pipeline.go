@@ -118,6 +118,8 @@ func refusal(verdict Verdict) event.ToolResult {
 		return event.ToolResult{Outcome: event.OutcomeCancelled, Text: "Not run: cancelled by the user."}
 	case event.ByUser:
 		return event.ToolResult{Outcome: event.OutcomeDenied, Text: "Not run: the user denied this call. Do not try to reach the same end another way; ask, or go on without it."}
+	case event.ByMode:
+		return event.ToolResult{Outcome: event.OutcomeDenied, Text: "Not run: denied by the mode. " + verdict.Detail}
 	}
 	return event.ToolResult{Outcome: event.OutcomeDenied, Text: fmt.Sprintf("Not run: denied by a %s. %s", verdict.By, verdict.Detail)}
 }

@@ -226,7 +226,7 @@ func (s Settings) endpoint(p provider, id string) (llm.Endpoint, error) {
 	case !s.providers.usable(p):
 		advice = fmt.Sprintf("%s needs a key; run `sluice login`, or set %s", p.baseURL, p.keyVariables[0])
 	case id == "":
-		advice = fmt.Sprintf("no model is named for %s; set SLUICE_MODEL, or run `sluice login`", p.baseURL)
+		advice = fmt.Sprintf("%s needs a model's name; set SLUICE_MODEL, or run `sluice login`", p.baseURL)
 	case !isKey(key):
 		return llm.Endpoint{}, fmt.Errorf("the key in %s %w", origin, errOddKey)
 	default:

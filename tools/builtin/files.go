@@ -73,9 +73,10 @@ func (f *Files) stale(path, hash string) bool {
 
 // Restored says what became of each file in an undo or a redo.
 type Restored struct {
-	// Done are the files that are now as wanted.
-	Done []string
-	Kept []Kept
+	// Done are the files that are now as wanted, and Removed says which of them are gone.
+	Done    []string
+	Removed map[string]bool
+	Kept    []Kept
 }
 
 // Kept is a file that was left alone.
@@ -104,17 +105,18 @@ func (f *Files) Reapply(ctx context.Context, changes []event.Change) Restored {
 		}
 		byPath[change.Path] = append(byPath[change.Path], change)
 	}
-	var restored Restored
+	restored := Restored{Removed: map[string]bool{}}
 	for _, path := range paths {
 		own := byPath[path]
 		if err := f.replay(ctx, own); err != nil {
 			restored.Kept = append(restored.Kept, Kept{path, err.Error()})
 			continue
 		}
-		restored.Done = append(restored.Done, path)
+		after := own[len(own)-1].After
+		restored.Done, restored.Removed[path] = append(restored.Done, path), after == ""
 		// The model's context moves with the file.
 		if !f.stale(path, own[0].Before) {
-			f.Remember([]event.File{{Path: path, Hash: own[len(own)-1].After}})
+			f.Remember([]event.File{{Path: path, Hash: after}})
 		}
 	}
 	return restored

@@ -61,7 +61,7 @@ func (r report) diagnose() (code llm.Code, advice string) {
 	case r.status == http.StatusForbidden, r.coded("permission"):
 		return llm.Authentication, "Check that the key may use this model, or run `sluice login`."
 	case r.status == http.StatusNotFound, r.status == http.StatusMethodNotAllowed, r.status == http.StatusNotImplemented, r.coded("not_found"):
-		return llm.Rejected, "Check the model's name, the base URL and the dialect; `sluice doctor` tries them."
+		return llm.Rejected, "Check the model's name, the dialect, and that the base URL runs up to and including /v1."
 	case r.status == http.StatusProxyAuthRequired:
 		return llm.Transport, proxyAdvice
 	case r.status == http.StatusRequestTimeout, r.status == http.StatusGatewayTimeout, r.coded("timeout", "deadline_exceeded"):

@@ -1,6 +1,8 @@
 package failure
 
 import (
+	"errors"
+	"net"
 	"net/http"
 	"strconv"
 	"strings"
@@ -144,4 +146,11 @@ func FuzzResponse(f *testing.F) {
 			t.Errorf("got %+v", *got)
 		}
 	})
+}
+
+func TestAFailedDialNamesTheAddressOnce(t *testing.T) {
+	dial := &net.OpError{Op: "dial", Net: "tcp", Addr: &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: 1}, Err: errors.New("connection refused")}
+	if got := Connection(dial, "127.0.0.1:1", "").Message; !strings.HasPrefix(got, "Cannot reach 127.0.0.1:1: connection refused. Check") {
+		t.Errorf("got %q", got)
+	}
 }

@@ -20,13 +20,17 @@ func Connection(err error, host, key string) *llm.Error {
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapper.Err // its text has the whole URL, which may hold a secret
 	}
-	message := fmt.Sprintf("Cannot reach %s: %s.", host, Quote(err.Error(), key))
+	cause := err
+	op, _ := errors.AsType[*net.OpError](err)
+	if op != nil && op.Op == "dial" && op.Err != nil {
+		cause = op.Err // its own text only adds the address again
+	}
+	message := fmt.Sprintf("Cannot reach %s: %s.", host, Quote(cause.Error(), key))
 	if errors.Is(err, io.EOF) {
 		message = host + " closed the connection without an answer."
 	}
 	_, certificate := errors.AsType[*tls.CertificateVerificationError](err)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
-	op, _ := errors.AsType[*net.OpError](err)
 	switch {
 	case certificate:
 		return Lasting(llm.Transport, message+" If a proxy or a private authority signs its certificate, name that authority's PEM file in NODE_EXTRA_CA_CERTS or SSL_CERT_FILE.")
