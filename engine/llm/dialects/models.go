@@ -18,8 +18,8 @@ import (
 // A Model is an entry of a provider's list.
 type Model struct {
 	ID string
-	// Window and MaxOutput are in tokens, and 0 where the server does not say.
-	Window, MaxOutput int
+	// Window is the context's size in tokens, or 0 where the server does not say.
+	Window int
 }
 
 // maxPages stops a server that always has more.
@@ -91,10 +91,6 @@ func readModel(e llm.Endpoint, entry gjson.Result) Model {
 		// The size that is being served comes before the size that the model could have.
 		Window: first("meta.n_ctx", "loaded_context_length", "max_model_len", "max_input_tokens",
 			"context_length", "context_window", "max_context_length"),
-		MaxOutput: first("max_output_tokens", "max_completion_tokens", "top_provider.max_completion_tokens"),
-	}
-	if entry.Get("max_input_tokens").Exists() { // elsewhere max_tokens may mean the window
-		model.MaxOutput = cmp.Or(model.MaxOutput, first("max_tokens"))
 	}
 	if e.Flavor == "gemini" {
 		model.ID = strings.TrimPrefix(model.ID, "models/")
