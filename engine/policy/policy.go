@@ -65,7 +65,9 @@ func (p Policy) Judge(call tools.Call) tools.Verdict {
 // unlike between two opinions on one thing, Unsure outweighs Allow.
 func stricter(a, b tools.Verdict) tools.Verdict {
 	order := []tools.Ruling{tools.Abstain, tools.Allow, tools.Unsure, tools.Ask, tools.Deny}
-	if more := slices.Index(order, b.Ruling) - slices.Index(order, a.Ruling); more > 0 || more == 0 && a.By == event.ByMode && b.By == event.ByRule {
+	outweighs := slices.Index(order, b.Ruling) > slices.Index(order, a.Ruling)
+	saysMore := b.Ruling == a.Ruling && b.By == event.ByRule && a.By == event.ByMode
+	if outweighs || saysMore {
 		a, b = b, a
 	}
 	a.Sandboxed = a.Sandboxed || b.Sandboxed
