@@ -82,7 +82,7 @@ func (p *Pipeline) guard(ctx context.Context, job *job, verdict Verdict) Verdict
 	if ctx.Err() != nil {
 		return deny(event.ByCancel, "")
 	}
-	if verdict.Ruling == Allow && verdict.By == event.ByUser {
+	if verdict.By == event.ByUser { // a no too, as the host gives one for a call that was forbidden while it waited
 		if now := p.Host.Rules(job.Call); now.Ruling == Deny {
 			return deny(event.ByGuard, now.Detail)
 		}
