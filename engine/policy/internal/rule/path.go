@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -69,10 +70,10 @@ func broadly(pattern string, a Anchors) Path {
 
 // Tree covers the given files or folders, as broadly as [Withholding] would.
 func Tree(paths ...string) Path {
-	p := Path{broad: true}
+	p, known := Path{broad: true}, realPaths{}
 	for _, path := range paths {
 		if path != "" {
-			p.dirs = append(p.dirs, strings.ToLower(folder(filepath.Clean(path))), strings.ToLower(folder(Real(path))))
+			p.dirs = append(p.dirs, strings.ToLower(folder(filepath.Clean(path))), strings.ToLower(folder(known.of(path))))
 		}
 	}
 	p.dirs = slices.Compact(p.dirs)
@@ -199,6 +200,23 @@ func Real(path string) string {
 		return resolved
 	}
 	return filepath.Clean(path)
+}
+
+// realPaths is [Real] for many paths at one moment. It asks the system once about each folder that they share.
+type realPaths map[string]string
+
+func (known realPaths) of(path string) string {
+	parent := filepath.Dir(path)
+	if parent == path || !filepath.IsAbs(path) || path != filepath.Clean(path) {
+		return Real(path)
+	}
+	if known[path] == "" {
+		known[path] = filepath.Join(known.of(parent), filepath.Base(path))
+		if _, err := os.Readlink(known[path]); err == nil {
+			known[path] = Real(known[path])
+		}
+	}
+	return known[path]
 }
 
 func folder(path string) string { return strings.TrimSuffix(filepath.ToSlash(path), "/") + "/" }
