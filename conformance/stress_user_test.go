@@ -13,7 +13,8 @@ import (
 	"sluice/engine/event"
 )
 
-// stressPatience is below the agent's own timeouts, so that none of them can hide a lost cancel.
+// stressPatience is how long a turn may be silent. It is below the agent's
+// own timeouts, so that none of them can hide a lost cancel.
 const stressPatience = 90 * time.Second
 
 // A restlessUser works in one session, on a goroutine of its own. A wait in vain fails the test and ends that goroutine.
@@ -52,6 +53,11 @@ func (u *restlessUser) awaitLast() {
 	for deadline := time.Now().Add(stressPatience); !u.last().Done(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			events := u.s.Events()
+			// Under the race detector the editor can fall many seconds behind, and a turn may wait for it
+			// dozens of times. Such a turn is slow; one that is stuck has been silent for the whole time.
+			if deadline = time.UnixMilli(events[len(events)-1].Time).Add(stressPatience); time.Now().Before(deadline) {
+				continue
+			}
 			for _, e := range events[max(len(events)-20, 0):] {
 				u.t.Logf("%d %s %v %s %.200s", e.Time, e.TurnID, e.Origin, e.Payload.Type(), fmt.Sprintf("%+v", e.Payload))
 			}
