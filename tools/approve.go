@@ -34,7 +34,7 @@ func (p *Pipeline) check(job *job) error {
 			tool.Name, clip(err.Error()), tool.Schema)
 	}
 	job.action, err = contain(func() (Action, error) { return tool.Prepare(job.Arguments) })
-	job.Needs, job.untimed = job.action.Needs, tool.Untimed
+	job.Needs, job.Traits, job.untimed = job.action.Needs, tool.Traits, tool.Untimed
 	return err
 }
 

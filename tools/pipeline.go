@@ -81,7 +81,7 @@ func (p *Pipeline) execute(ctx context.Context, job *job, sandboxed bool) event.
 		return event.ToolResult{Outcome: event.OutcomeError, Text: "Not run: no tool runs while the session cannot be saved. Tell the user: " + err.Error()}
 	}
 	p.Host.Emit(event.ToolUpdated{Kind: event.ToolStarted, ToolCallID: job.ID})
-	runtime := Runtime{CallID: job.ID, MayRead: p.Host.Readable(), Sandboxed: sandboxed, Progress: func(output string) {
+	runtime := Runtime{CallID: job.ID, MayRead: p.Host.Readable(), Sandboxed: sandboxed, Redact: p.Host.Redact, Progress: func(output string) {
 		p.Host.Pace(ctx)
 		p.Host.Emit(event.ToolUpdated{Kind: event.ToolProgress, ToolCallID: job.ID, Output: p.Host.Redact(output)})
 	}}

@@ -11,6 +11,8 @@ type Call struct {
 	ID, Name  string
 	Arguments json.RawMessage
 	Needs     []Need
+	// Traits are those of the call's tool.
+	Traits event.Traits
 }
 
 // A Verdict is what a hook or the rules say of a call.

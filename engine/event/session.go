@@ -33,6 +33,8 @@ type ToolSpec struct {
 	Description string `json:"description"`
 	// Schema is the JSON Schema of the arguments, without insignificant space.
 	Schema json.RawMessage `json:"schema"`
+	// Traits are for sluice, and are not sent to the model.
+	Traits Traits `json:"traits,omitzero"`
 }
 
 // SettingChange sets one of the session's own settings.
