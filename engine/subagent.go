@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -13,7 +12,7 @@ import (
 )
 
 type subagentArgs struct {
-	Description string `json:"description"`
+	Description string `json:"description" description:"A few words for the user"`
 	Prompt      string `json:"prompt"`
 }
 
@@ -22,7 +21,11 @@ func (s *Session) subagentTool() tools.Tool {
 		ToolSpec: event.ToolSpec{
 			Name:        "run_subagent",
 			Description: "Hand a self-contained task, such as a wide search, to an agent with your tools and a fresh context. It sees only the prompt, and you get only its report. Calls made together run side by side.",
-			Schema:      json.RawMessage(`{"type":"object","properties":{"description":{"type":"string","description":"A few words for the user"},"prompt":{"type":"string"}},"required":["description","prompt"],"additionalProperties":false}`),
+			Schema:      tools.SchemaOf[subagentArgs](),
+			Traits: event.Traits{
+				Kind: event.ToolThink, Effect: event.EffectNone, Aliases: []string{"Task", "Agent"},
+				Title: "Run a subagent", Args: event.ArgRoles{Title: "description"}, Result: event.ResultMarkdown,
+			},
 		},
 		Concurrent: true,
 		Untimed:    true,

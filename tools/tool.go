@@ -96,6 +96,9 @@ type Output struct {
 	Exit    *event.Exit
 	// Failed marks output that reports a failure, such as a command's non-zero exit.
 	Failed bool
+	// Waiting says that the call only waited on something that is still going
+	// on, so the same result again is no loop.
+	Waiting bool
 }
 
 // An Editor reads and writes files as the user has them open. A nil function

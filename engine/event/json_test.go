@@ -51,6 +51,8 @@ func fill(t testing.TB, v reflect.Value) {
 		for _, field := range v.Fields() {
 			fill(t, field)
 		}
+	case v.Type() == reflect.TypeFor[map[string]string]():
+		v.Set(reflect.ValueOf(map[string]string{"key": "value"}))
 	default:
 		t.Fatalf("teach fill about %s", v.Type())
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/engine/event"
 	"sluice/tools"
 	"sluice/tools/builtin/internal/patch"
 	"sluice/tools/builtin/internal/workspace"
@@ -16,11 +17,17 @@ type patchArgs struct {
 
 func (f *Files) patchTool() tools.Tool {
 	return tools.Tool{
-		ToolSpec: toolSpec("apply_patch",
-			"Change several places or files at once, all or nothing. Give hunks in file order, with about 3 lines of context.\n"+
-				"*** Begin Patch\n*** Update File: path\n*** Move to: optional new path\n@@ optional earlier line, as an anchor\n context\n-old\n+new\n"+
+		ToolSpec: event.ToolSpec{
+			Name: "apply_patch",
+			Description: "Change several places or files at once, all or nothing. Give hunks in file order, with about 3 lines of context.\n" +
+				"*** Begin Patch\n*** Update File: path\n*** Move to: optional new path\n@@ optional earlier line, as an anchor\n context\n-old\n+new\n" +
 				"*** Add File: path\n+line\n*** Delete File: path\n*** End Patch",
-			`{"type":"object","properties":{"patch":{"type":"string"}},"required":["patch"],"additionalProperties":false}`),
+			Schema: tools.SchemaOf[patchArgs](),
+			Traits: event.Traits{
+				Kind: event.ToolEdit, Effect: event.EffectRecorded, Family: event.FamilyEdit,
+				Title: "Patch", Args: event.ArgRoles{Patch: "patch"},
+			},
+		},
 		Prepare: tools.Typed(f.preparePatch),
 	}
 }

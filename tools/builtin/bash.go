@@ -2,7 +2,6 @@ package builtin
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"runtime"
@@ -22,17 +21,11 @@ const bashDescription = "Run a shell command: builds, tests, git and other progr
 	"Long output is cut to its head and tail and saved to a file, so do not pipe to head or tail. " +
 	"Commit, push or destroy work only when asked."
 
-const bashSchema = `{"type":"object","properties":{"command":{"type":"string"},` +
-	`"timeout_ms":{"type":"integer","description":"Default 120000, at most 3600000"},` +
-	`"background":{"type":"boolean","description":"Start a job and return at once; for servers and watchers"},` +
-	`"unsandboxed":{"type":"boolean","description":"Ask to leave the sandbox, only if it blocked this command"}},` +
-	`"required":["command"],"additionalProperties":false}`
-
 type bashArgs struct {
 	Command     string  `json:"command"`
-	TimeoutMs   float64 `json:"timeout_ms"`
-	Background  bool    `json:"background"`
-	Unsandboxed bool    `json:"unsandboxed"`
+	TimeoutMs   float64 `json:"timeout_ms,omitempty" type:"integer" description:"Default 120000, at most 3600000"`
+	Background  bool    `json:"background,omitempty" description:"Start a job and return at once; for servers and watchers"`
+	Unsandboxed bool    `json:"unsandboxed,omitempty" description:"Ask to leave the sandbox, only if it blocked this command"`
 }
 
 func (s *Shell) bashTool() tools.Tool {
@@ -43,9 +36,18 @@ func (s *Shell) bashTool() tools.Tool {
 		}
 	}
 	return tools.Tool{
-		ToolSpec: event.ToolSpec{Name: "bash", Description: description, Schema: json.RawMessage(bashSchema)},
-		Untimed:  true,
-		Prepare:  tools.Typed(s.prepareBash),
+		ToolSpec: event.ToolSpec{
+			Name:        "bash",
+			Description: description,
+			Schema:      tools.SchemaOf[bashArgs](),
+			Traits: event.Traits{
+				Kind: event.ToolExecute, Effect: event.EffectUnrecorded, Family: event.FamilyBash, Aliases: []string{"Bash"},
+				ArgAliases: map[string]string{"timeout": "timeout_ms", "run_in_background": "background", "description": ""},
+				Title:      "Run a command", Args: event.ArgRoles{Subject: "command"},
+			},
+		},
+		Untimed: true,
+		Prepare: tools.Typed(s.prepareBash),
 	}
 }
 

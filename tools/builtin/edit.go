@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"sluice/engine/event"
 	"sluice/tools"
 	"sluice/tools/builtin/internal/text"
 	"sluice/tools/builtin/internal/workspace"
@@ -13,16 +14,22 @@ type editArgs struct {
 	FilePath   string `json:"file_path"`
 	OldString  string `json:"old_string"`
 	NewString  string `json:"new_string"`
-	ReplaceAll bool   `json:"replace_all"`
+	ReplaceAll bool   `json:"replace_all,omitempty"`
 }
 
 func (f *Files) editTool() tools.Tool {
 	return tools.Tool{
-		ToolSpec: toolSpec("edit",
-			"Replace exact text in a file. Copy old_string from the file with its indentation, without read's line numbers. "+
-				"It must occur once, unless replace_all is set, so include just enough context. "+
+		ToolSpec: event.ToolSpec{
+			Name: "edit",
+			Description: "Replace exact text in a file. Copy old_string from the file with its indentation, without read's line numbers. " +
+				"It must occur once, unless replace_all is set, so include just enough context. " +
 				"Line endings and encoding are kept. There is no need to read the file back.",
-			`{"type":"object","properties":{"file_path":{"type":"string"},"old_string":{"type":"string"},"new_string":{"type":"string"},"replace_all":{"type":"boolean"}},"required":["file_path","old_string","new_string"],"additionalProperties":false}`),
+			Schema: tools.SchemaOf[editArgs](),
+			Traits: event.Traits{
+				Kind: event.ToolEdit, Effect: event.EffectRecorded, Family: event.FamilyEdit, Aliases: []string{"Edit", "MultiEdit"},
+				Title: "Edit", Args: event.ArgRoles{Subject: "file_path", Path: "file_path", Old: "old_string", New: "new_string"},
+			},
+		},
 		Prepare: tools.Typed(f.prepareEdit),
 	}
 }

@@ -2,7 +2,6 @@ package builtin
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"sync"
@@ -138,7 +137,3 @@ func (f *Files) replay(ctx context.Context, changes []event.Change) error {
 
 // pageSize bounds the body of a long result, leaving room to say how to go on.
 const pageSize = tools.MaxResult - 2048
-
-func toolSpec(name, description, schema string) event.ToolSpec {
-	return event.ToolSpec{Name: name, Description: description, Schema: json.RawMessage(schema)}
-}

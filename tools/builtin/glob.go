@@ -12,6 +12,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"sluice/engine/event"
 	"sluice/tools"
 	"sluice/tools/builtin/internal/search"
 	"sluice/tools/builtin/internal/text"
@@ -25,14 +26,20 @@ const (
 
 type globArgs struct {
 	Pattern string `json:"pattern"`
-	Path    string `json:"path"`
+	Path    string `json:"path,omitempty" description:"Folder to search"`
 }
 
 func (f *Files) globTool() tools.Tool {
 	return tools.Tool{
-		ToolSpec: toolSpec("glob",
-			"Find files by a pattern such as src/**/*.ts. One without a slash matches names at any depth. Skips what .gitignore excludes.",
-			`{"type":"object","properties":{"pattern":{"type":"string"},"path":{"type":"string","description":"Folder to search"}},"required":["pattern"],"additionalProperties":false}`),
+		ToolSpec: event.ToolSpec{
+			Name:        "glob",
+			Description: "Find files by a pattern such as src/**/*.ts. One without a slash matches names at any depth. Skips what .gitignore excludes.",
+			Schema:      tools.SchemaOf[globArgs](),
+			Traits: event.Traits{
+				Kind: event.ToolSearch, Effect: event.EffectNone, Family: event.FamilyRead, Aliases: []string{"Glob"},
+				Title: "Find", Args: event.ArgRoles{Subject: "pattern", Path: "path"},
+			},
+		},
 		Concurrent: true,
 		Prepare:    tools.Typed(f.prepareGlob),
 	}

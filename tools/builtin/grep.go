@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"sluice/engine/event"
 	"sluice/tools"
 	"sluice/tools/builtin/internal/search"
 )
@@ -18,18 +19,24 @@ const (
 
 type grepArgs struct {
 	Pattern   string  `json:"pattern"`
-	Path      string  `json:"path"`
-	Glob      string  `json:"glob"`
-	Context   float64 `json:"context"`
-	FilesOnly bool    `json:"files_only"`
+	Path      string  `json:"path,omitempty" description:"File or folder"`
+	Glob      string  `json:"glob,omitempty" description:"Like *.{ts,tsx} or !*_test.go"`
+	Context   float64 `json:"context,omitempty" type:"integer" minimum:"0" description:"Lines around each match"`
+	FilesOnly bool    `json:"files_only,omitempty"`
 }
 
 func (f *Files) grepTool() tools.Tool {
 	return tools.Tool{
-		ToolSpec: toolSpec("grep",
-			"Search file contents, line by line, with an RE2 regular expression; start it with (?i) to ignore case. "+
+		ToolSpec: event.ToolSpec{
+			Name: "grep",
+			Description: "Search file contents, line by line, with an RE2 regular expression; start it with (?i) to ignore case. " +
 				"Skips binaries and what .gitignore excludes, unless path names it. Prefer this to grep in bash.",
-			`{"type":"object","properties":{"pattern":{"type":"string"},"path":{"type":"string","description":"File or folder"},"glob":{"type":"string","description":"Like *.{ts,tsx} or !*_test.go"},"context":{"type":"integer","minimum":0,"description":"Lines around each match"},"files_only":{"type":"boolean"}},"required":["pattern"],"additionalProperties":false}`),
+			Schema: tools.SchemaOf[grepArgs](),
+			Traits: event.Traits{
+				Kind: event.ToolSearch, Effect: event.EffectNone, Family: event.FamilyRead, Aliases: []string{"Grep"},
+				Title: "Search", Args: event.ArgRoles{Subject: "pattern", Path: "path", Glob: "glob"},
+			},
+		},
 		Concurrent: true,
 		Prepare:    tools.Typed(f.prepareGrep),
 	}

@@ -2,7 +2,6 @@ package builtin
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -22,14 +21,10 @@ const (
 const jobDescription = "Manage a background job. read: its new output and status. " +
 	"wait: the same once it ends or timeout_ms passes; prefer this to sleeping. stop: kill it."
 
-const jobSchema = `{"type":"object","properties":{"id":{"type":"integer"},` +
-	`"action":{"type":"string","enum":["read","wait","stop"]},"timeout_ms":{"type":"integer"}},` +
-	`"required":["id","action"],"additionalProperties":false}`
-
 type jobArgs struct {
-	ID        float64 `json:"id"`
-	Action    string  `json:"action"`
-	TimeoutMs float64 `json:"timeout_ms"`
+	ID        float64 `json:"id" type:"integer"`
+	Action    string  `json:"action" enum:"read,wait,stop"`
+	TimeoutMs float64 `json:"timeout_ms,omitempty" type:"integer"`
 }
 
 // A shellJob is a command that runs on after the call that started it.
@@ -110,8 +105,17 @@ func (s *Shell) watchJob(job *shellJob, timeoutMs float64) {
 
 func (s *Shell) jobTool() tools.Tool {
 	return tools.Tool{
-		ToolSpec: event.ToolSpec{Name: "job", Description: jobDescription, Schema: json.RawMessage(jobSchema)},
-		Untimed:  true,
+		ToolSpec: event.ToolSpec{
+			Name:        "job",
+			Description: jobDescription,
+			Schema:      tools.SchemaOf[jobArgs](),
+			Traits: event.Traits{
+				Effect: event.EffectNone, Aliases: []string{"BashOutput", "KillShell"},
+				Title: "Check job", Titles: map[string]string{"wait": "Wait for job", "stop": "Stop job"},
+				Args: event.ArgRoles{Subject: "id", Title: "action"},
+			},
+		},
+		Untimed: true,
 		Prepare: tools.Typed(func(args jobArgs) (tools.Action, error) {
 			run := func(ctx context.Context, rt tools.Runtime) (tools.Output, error) {
 				return s.runJobAction(ctx, rt, args)
@@ -143,7 +147,9 @@ func (s *Shell) runJobAction(ctx context.Context, rt tools.Runtime, args jobArgs
 		}
 		job.Kill() // it may have left a silent child
 	}
-	return job.report(rt), nil
+	out := job.report(rt)
+	out.Waiting = args.Action == "wait" && out.Exit == nil
+	return out, nil
 }
 
 // report gives a job's new output and its status. The status is read first, so

@@ -33,16 +33,22 @@ var (
 // JSON Schema's integers include 2.0 and 1e3, which Go's do not.
 type readArgs struct {
 	FilePath string  `json:"file_path"`
-	Offset   float64 `json:"offset"`
-	Limit    float64 `json:"limit"`
+	Offset   float64 `json:"offset,omitempty" type:"integer" minimum:"0" description:"First line, from 1"`
+	Limit    float64 `json:"limit,omitempty" type:"integer" minimum:"0" description:"Number of lines"`
 }
 
 func (f *Files) readTool() tools.Tool {
 	return tools.Tool{
-		ToolSpec: toolSpec("read",
-			"Read a text file as numbered lines, view an image, or list a folder. Paths are absolute or relative to the working folder. "+
+		ToolSpec: event.ToolSpec{
+			Name: "read",
+			Description: "Read a text file as numbered lines, view an image, or list a folder. Paths are absolute or relative to the working folder. " +
 				"A long file comes in pages. Read the files that you need together, in one reply.",
-			`{"type":"object","properties":{"file_path":{"type":"string"},"offset":{"type":"integer","minimum":0,"description":"First line, from 1"},"limit":{"type":"integer","minimum":0,"description":"Number of lines"}},"required":["file_path"],"additionalProperties":false}`),
+			Schema: tools.SchemaOf[readArgs](),
+			Traits: event.Traits{
+				Kind: event.ToolRead, Effect: event.EffectNone, Family: event.FamilyRead, Aliases: []string{"Read"},
+				Title: "Read", Args: event.ArgRoles{Subject: "file_path", Path: "file_path", Line: "offset"},
+			},
+		},
 		Concurrent: true,
 		Prepare: tools.Typed(func(args readArgs) (tools.Action, error) {
 			path, err := f.workspace.Locate(args.FilePath)

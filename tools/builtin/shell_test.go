@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"sluice/engine/event"
 	"sluice/tools"
 	"sluice/tools/sandbox"
 )
@@ -112,6 +113,7 @@ func (f *shellFixture) holders(fifo string) (gone func()) {
 func TestShellToolsAreSmall(t *testing.T) {
 	size := 0
 	for _, tool := range NewShell(ShellConfig{}).Tools() {
+		tool.Traits = event.Traits{} // they are not sent
 		spec, err := json.Marshal(tool.ToolSpec)
 		if err != nil || !strings.Contains(string(spec), string(tool.Schema)) {
 			t.Errorf("the schema of %s is not compact JSON: %v", tool.Name, err)

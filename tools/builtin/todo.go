@@ -10,29 +10,38 @@ import (
 )
 
 type todoArgs struct {
-	Todos []event.Todo `json:"todos"`
+	Todos []struct {
+		Content string `json:"content"`
+		Status  string `json:"status" enum:"pending,in_progress,completed"`
+	} `json:"todos"`
 }
 
 // Todo returns the tool with which the model keeps a todo list. Each call gives
 // set the whole list. It is not concurrent, so that the last call's list is the one that stays.
 func Todo(set func(event.Todos)) tools.Tool {
 	return tools.Tool{
-		ToolSpec: toolSpec("todo",
-			"Show the user your plan for work of three or more steps. Each call replaces the whole list. "+
+		ToolSpec: event.ToolSpec{
+			Name: "todo",
+			Description: "Show the user your plan for work of three or more steps. Each call replaces the whole list. " +
 				"Keep one item in_progress, and mark it completed as soon as it is done and checked.",
-			`{"type":"object","properties":{"todos":{"type":"array","items":{"type":"object","properties":{"content":{"type":"string"},"status":{"type":"string","enum":["pending","in_progress","completed"]}},"required":["content","status"],"additionalProperties":false}}},"required":["todos"],"additionalProperties":false}`),
+			Schema: tools.SchemaOf[todoArgs](),
+			Traits: event.Traits{
+				Kind: event.ToolThink, Effect: event.EffectNone, Aliases: []string{"TodoWrite"},
+				Title: "Update the plan", Result: event.ResultHidden,
+			},
+		},
 		Prepare: tools.Typed(func(args todoArgs) (tools.Action, error) {
-			done := 0
+			items, done := make([]event.Todo, len(args.Todos)), 0
 			for i, item := range args.Todos {
 				if strings.TrimSpace(item.Content) == "" {
 					return tools.Action{}, fmt.Errorf("item %d has no content", i+1)
 				}
-				if item.Status == "completed" {
+				if items[i] = event.Todo(item); item.Status == "completed" {
 					done++
 				}
 			}
 			return tools.Action{Run: func(context.Context, tools.Runtime) (tools.Output, error) {
-				set(event.Todos{Items: args.Todos})
+				set(event.Todos{Items: items})
 				return tools.Output{Text: fmt.Sprintf("%d of %d done.", done, len(args.Todos))}, nil
 			}}, nil
 		}),

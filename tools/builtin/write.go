@@ -3,6 +3,7 @@ package builtin
 import (
 	"os"
 
+	"sluice/engine/event"
 	"sluice/tools"
 	"sluice/tools/builtin/internal/text"
 	"sluice/tools/builtin/internal/workspace"
@@ -15,9 +16,15 @@ type writeArgs struct {
 
 func (f *Files) writeTool() tools.Tool {
 	return tools.Tool{
-		ToolSpec: toolSpec("write",
-			"Create a file, with any missing folders, or replace one whole. Read a file before replacing it; to change part of one, use edit.",
-			`{"type":"object","properties":{"file_path":{"type":"string"},"content":{"type":"string"}},"required":["file_path","content"],"additionalProperties":false}`),
+		ToolSpec: event.ToolSpec{
+			Name:        "write",
+			Description: "Create a file, with any missing folders, or replace one whole. Read a file before replacing it; to change part of one, use edit.",
+			Schema:      tools.SchemaOf[writeArgs](),
+			Traits: event.Traits{
+				Kind: event.ToolEdit, Effect: event.EffectRecorded, Family: event.FamilyEdit, Aliases: []string{"Write"},
+				Title: "Write", Args: event.ArgRoles{Subject: "file_path", Path: "file_path", New: "content"},
+			},
+		},
 		Prepare: tools.Typed(f.prepareWrite),
 	}
 }

@@ -3,7 +3,6 @@ package project
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -105,13 +104,18 @@ func (p *Project) Catalog() string {
 // It needs no permission, so it runs none of the skill's !`commands`.
 func SkillTool(current func() *Project) tools.Tool {
 	type args struct {
-		Name string `json:"name"`
+		Name string   `json:"name"`
+		_    struct{} `additionalProperties:"true"` // other agents' skills take arguments
 	}
 	return tools.Tool{
 		ToolSpec: event.ToolSpec{
 			Name:        "skill",
 			Description: "Load the instructions of a skill that the system prompt lists.",
-			Schema:      json.RawMessage(`{"type":"object","properties":{"name":{"type":"string"}},"required":["name"]}`),
+			Schema:      tools.SchemaOf[args](),
+			Traits: event.Traits{
+				Kind: event.ToolRead, Effect: event.EffectNone, Aliases: []string{"Skill"}, Retained: true,
+				Title: "Use skill", Args: event.ArgRoles{Subject: "name"},
+			},
 		},
 		Concurrent: true,
 		Prepare: tools.Typed(func(a args) (tools.Action, error) {

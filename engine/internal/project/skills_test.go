@@ -77,7 +77,7 @@ func TestSkillTool(t *testing.T) {
 		"config/skills/m/SKILL.md": skill("description: x\ndisable-model-invocation: yes"),
 	})
 	tool := SkillTool(func() *Project { return Load(places) })
-	if spec, _ := json.Marshal(tool.ToolSpec); len(spec) > 240 || !tool.Concurrent {
+	if spec, _ := json.Marshal([]any{tool.Name, tool.Description, tool.Schema}); len(spec) > 210 || !tool.Concurrent {
 		t.Errorf("the tool has %d bytes; concurrent: %v", len(spec), tool.Concurrent)
 	}
 	action, err := tool.Prepare([]byte(`{"name":"a"}`))

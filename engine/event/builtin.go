@@ -1,0 +1,42 @@
+package event
+
+import (
+	"iter"
+	"maps"
+	"sync"
+)
+
+// BuiltinTraits yields the traits of the tools that are older than traits, for
+// journals and streams that lack them. A new tool needs no entry.
+func BuiltinTraits() iter.Seq2[string, Traits] { return maps.All(builtinTraits()) }
+
+var builtinTraits = sync.OnceValue(func() map[string]Traits {
+	return map[string]Traits{
+		"read": {Kind: ToolRead, Effect: EffectNone, Family: FamilyRead, Aliases: []string{"Read"},
+			Title: "Read", Args: ArgRoles{Subject: "file_path", Path: "file_path", Line: "offset"}},
+		"write": {Kind: ToolEdit, Effect: EffectRecorded, Family: FamilyEdit, Aliases: []string{"Write"},
+			Title: "Write", Args: ArgRoles{Subject: "file_path", Path: "file_path", New: "content"}},
+		"edit": {Kind: ToolEdit, Effect: EffectRecorded, Family: FamilyEdit, Aliases: []string{"Edit", "MultiEdit"},
+			Title: "Edit", Args: ArgRoles{Subject: "file_path", Path: "file_path", Old: "old_string", New: "new_string"}},
+		"apply_patch": {Kind: ToolEdit, Effect: EffectRecorded, Family: FamilyEdit,
+			Title: "Patch", Args: ArgRoles{Patch: "patch"}},
+		"grep": {Kind: ToolSearch, Effect: EffectNone, Family: FamilyRead, Aliases: []string{"Grep"},
+			Title: "Search", Args: ArgRoles{Subject: "pattern", Path: "path", Glob: "glob"}},
+		"glob": {Kind: ToolSearch, Effect: EffectNone, Family: FamilyRead, Aliases: []string{"Glob"},
+			Title: "Find", Args: ArgRoles{Subject: "pattern", Path: "path"}},
+		"bash": {Kind: ToolExecute, Effect: EffectUnrecorded, Family: FamilyBash, Aliases: []string{"Bash"},
+			ArgAliases: map[string]string{"timeout": "timeout_ms", "run_in_background": "background", "description": ""},
+			Title:      "Run a command", Args: ArgRoles{Subject: "command"}},
+		"job": {Effect: EffectNone, Aliases: []string{"BashOutput", "KillShell"},
+			Title: "Check job", Titles: map[string]string{"wait": "Wait for job", "stop": "Stop job"},
+			Args: ArgRoles{Subject: "id", Title: "action"}},
+		"fetch": {Kind: ToolFetch, Effect: EffectNone, Family: FamilyFetch, Aliases: []string{"WebFetch"},
+			Title: "Fetch", Args: ArgRoles{Subject: "url"}},
+		"skill": {Kind: ToolRead, Effect: EffectNone, Aliases: []string{"Skill"}, Retained: true,
+			Title: "Use skill", Args: ArgRoles{Subject: "name"}},
+		"todo": {Kind: ToolThink, Effect: EffectNone, Aliases: []string{"TodoWrite"},
+			Title: "Update the plan", Result: ResultHidden},
+		"run_subagent": {Kind: ToolThink, Effect: EffectNone, Aliases: []string{"Task", "Agent"},
+			Title: "Run a subagent", Args: ArgRoles{Title: "description"}, Result: ResultMarkdown},
+	}
+})
