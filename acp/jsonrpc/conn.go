@@ -1,4 +1,12 @@
-// Package jsonrpc carries JSON-RPC 2.0, one message a line, through sourcegraph/jsonrpc2.
+// Package jsonrpc carries JSON-RPC 2.0, one message a line. sourcegraph/jsonrpc2
+// decodes, routes and encodes the messages. Two things go round it:
+//
+//   - The stream of updates. It leaves in batches through [Conn.Write], since the
+//     library spends microseconds on each message, and its params arrive as they
+//     were written, since the library would reorder a tool's arguments.
+//   - Params too large to copy: those of a long line, which the library would hold
+//     at ten times their size, and an ask's, which can be a whole file that it
+//     would encode four times.
 //
 // Three goroutines keep a slow peer from holding up a cancel. One reads, and
 // routes responses to their calls. The owner's takes requests from
@@ -15,13 +23,12 @@ import (
 	"io"
 	"log"
 	"sync"
-	"sync/atomic"
 
 	"github.com/sourcegraph/jsonrpc2"
 )
 
 // backlog is how many requests, and how many answers, may wait before reading pauses.
-const backlog = 1024
+const backlog = 2048
 
 // ErrHungUp is the error of a call that the peer can no longer answer.
 var ErrHungUp = errors.New("the editor has disconnected")
@@ -31,16 +38,14 @@ type Conn struct {
 	rpc      *jsonrpc2.Conn
 	requests chan *Request
 	outbox   chan func()
-	calls    atomic.Uint64
-	received json.RawMessage // the params of the request just read; for the reading goroutine alone
+	closed   chan struct{}
 
-	hangUp func()
-	hungUp chan struct{} // no response will come
-	close  func()
-	closed chan struct{}
+	connected context.Context // ends when no response can come
+	hangUp    context.CancelFunc
 
-	sending sync.Mutex // held while jsonrpc2 writes a message
-	params  appender   // that message's, for the stream to add
+	sending     sync.Mutex // held while jsonrpc2 writes a message
+	largeParams appender   // that message's, for the stream to add
+	lastID      uint64     // ids start at 1, since jsonrpc2 reads a null id as 0
 
 	writing sync.Mutex
 	out     io.Writer
@@ -51,13 +56,13 @@ type Conn struct {
 func New(in io.Reader, out io.Writer) *Conn {
 	c := &Conn{
 		requests: make(chan *Request, backlog), outbox: make(chan func(), backlog), out: out,
-		hungUp: make(chan struct{}), closed: make(chan struct{}), broken: make(chan struct{}),
+		closed: make(chan struct{}), broken: make(chan struct{}),
 	}
-	c.hangUp = sync.OnceFunc(func() { close(c.hungUp) })
-	c.close = sync.OnceFunc(func() { close(c.closed) })
+	c.connected, c.hangUp = context.WithCancel(context.Background())
 	// The library's only complaint is of a late answer to a withdrawn call, which is expected.
 	quiet := jsonrpc2.SetLogger(log.New(io.Discard, "", 0))
-	c.rpc = jsonrpc2.NewConn(context.Background(), stream{c, bufio.NewReaderSize(in, 32<<10)}, handler{c}, quiet)
+	s := &stream{conn: c, in: bufio.NewReaderSize(in, 32<<10)}
+	c.rpc = jsonrpc2.NewConn(context.Background(), s, s, quiet)
 	go func() {
 		for {
 			select {
@@ -71,25 +76,11 @@ func New(in io.Reader, out io.Writer) *Conn {
 	return c
 }
 
-type handler struct{ conn *Conn }
-
-func (h handler) Handle(_ context.Context, _ *jsonrpc2.Conn, r *jsonrpc2.Request) {
-	select {
-	case h.conn.requests <- newRequest(h.conn, r):
-	case <-h.conn.closed:
-	}
-}
-
 // Requests gives the peer's requests and notifications, and is closed at the end of input.
 func (c *Conn) Requests() <-chan *Request { return c.requests }
 
 // Broken is closed once a write has failed. Later writes are dropped.
 func (c *Conn) Broken() <-chan struct{} { return c.broken }
-
-func (c *Conn) endInput() {
-	c.hangUp()
-	close(c.requests)
-}
 
 // HangUp fails the calls that await an answer, and all later ones.
 func (c *Conn) HangUp() { c.hangUp() }
@@ -97,7 +88,6 @@ func (c *Conn) HangUp() { c.hangUp() }
 // Close drops whatever has not been written.
 func (c *Conn) Close() {
 	c.hangUp()
-	c.close()
 	_ = c.rpc.Close() // its only error is that it was closed already
 }
 
@@ -123,8 +113,6 @@ func (c *Conn) Later(send func()) {
 	}
 }
 
-func (c *Conn) later(line []byte) { c.Later(func() { c.Write(line) }) }
-
 // Notify writes a notification.
 func (c *Conn) Notify(method string, params any) error {
 	c.sending.Lock()
@@ -139,34 +127,27 @@ type Call struct {
 	waiter jsonrpc2.Waiter
 }
 
-// An appender is params that encode themselves. They go round jsonrpc2, which
-// passes params through encoding/json four times: too slow for a whole file.
+// An appender is params that encode themselves.
 type appender interface{ AppendJSON([]byte) []byte }
 
 // Send writes a request. Params that have a method AppendJSON([]byte) []byte are encoded by it.
 func (c *Conn) Send(method string, params any) (*Call, error) {
 	c.sending.Lock()
 	defer c.sending.Unlock()
-	if own, ok := params.(appender); ok {
-		c.params, params = own, nil
-		defer func() { c.params = nil }()
+	if large, ok := params.(appender); ok {
+		c.largeParams, params = large, nil
+		defer func() { c.largeParams = nil }()
 	}
-	id := c.calls.Add(1)
-	waiter, err := c.rpc.DispatchCall(context.Background(), method, params, jsonrpc2.PickID(jsonrpc2.ID{Num: id}))
-	return &Call{id, c, waiter}, err
+	c.lastID++
+	waiter, err := c.rpc.DispatchCall(context.Background(), method, params, jsonrpc2.PickID(jsonrpc2.ID{Num: c.lastID}))
+	return &Call{c.lastID, c, waiter}, err
 }
 
 // Wait decodes the call's result. The peer's refusal is an [*Error].
 func (call *Call) Wait(ctx context.Context, result any) error {
 	waiting, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	go func() {
-		select {
-		case <-call.conn.hungUp:
-			stop(ErrHungUp)
-		case <-waiting.Done():
-		}
-	}()
+	defer context.AfterFunc(call.conn.connected, func() { stop(ErrHungUp) })()
 	err := call.waiter.Wait(waiting, result)
 	if refusal, ok := errors.AsType[*jsonrpc2.Error](err); ok {
 		return &Error{Code: refusal.Code, Message: refusal.Message}
@@ -195,7 +176,7 @@ func (c *Conn) Call(ctx context.Context, method string, params, result any) erro
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
-	case <-c.hungUp:
+	case <-c.connected.Done():
 		return ErrHungUp
 	case err := <-done:
 		if err != nil || result == nil {

@@ -70,3 +70,29 @@ func TestRequestsKeepTheirOrder(t *testing.T) {
 		}
 	}
 }
+
+func TestAnIDComesBackAsItWasSent(t *testing.T) {
+	for _, id := range []string{"0", "-1", "-9223372036854775808", "9007199254740993", `""`, `"7"`, `"<é>"`} {
+		for _, rest := range []string{"", `,"result":null`, `,"params":"` + strings.Repeat("x", longLine) + `"`} {
+			got := exchange(`{"jsonrpc":"2.0","id":` + id + `,"method":"m"` + rest + `}`)
+			if want := `{"jsonrpc":"2.0","id":` + id + `,"result":"m"}` + "\n"; len(got) != 1 || got[0] != want {
+				t.Errorf("with %.20s: got %q, want %q", rest, got, want)
+			}
+		}
+	}
+}
+
+// jsonrpc2 sorts the keys of the params that it decodes, which shows the way that they took.
+func TestOnlyUpdatesAndLargeParamsGoRoundTheLibrary(t *testing.T) {
+	const sent, sorted = `{"b":9007199254740993,"a":1}`, `{"a":1,"b":9007199254740993}`
+	line := func(method, rest string) string { return `{"jsonrpc":"2.0","method":"` + method + `"` + rest + "}\n" }
+	conn := New(strings.NewReader(
+		line("m", `,"params":`+sent)+line("m", strings.Repeat(" ", longLine)+`,"params":`+sent)+
+			line("session/event", `,"params":`+sent)+line("m", "")+line("session/update", "")), io.Discard)
+	defer conn.Close()
+	for i, want := range []string{sorted, sent, sent, "null", "null"} {
+		if got := <-conn.Requests(); string(got.Params) != want || got.ID != "" {
+			t.Errorf("line %d has the id %q and the params %s, want %s", i+1, got.ID, got.Params, want)
+		}
+	}
+}

@@ -1,14 +1,12 @@
 package jsonrpc
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
 
 	"github.com/sourcegraph/jsonrpc2"
-
-	"sluice/engine/event/rawjson"
 )
 
 // The error codes of JSON-RPC itself that are for a method to give.
@@ -38,20 +36,8 @@ type Request struct {
 	// ID is the id as JSON text. A notification has none.
 	ID     string
 	Params json.RawMessage
+	id     jsonrpc2.ID
 	conn   *Conn
-}
-
-func newRequest(conn *Conn, r *jsonrpc2.Request) *Request {
-	request := &Request{Method: r.Method, Params: conn.received, conn: conn}
-	conn.received = nil
-	switch {
-	case r.Notif:
-	case r.ID.IsString:
-		request.ID = string(rawjson.AppendString(nil, r.ID.Str))
-	default: // jsonrpc2 keeps ids unsigned, and would answer -1 with 2⁶⁴-1
-		request.ID = strconv.FormatInt(int64(r.ID.Num), 10)
-	}
-	return request
 }
 
 // Decode reads the params.
@@ -72,26 +58,19 @@ func (r *Request) Reply(result any, err error) {
 	if r.ID == "" {
 		return
 	}
-	var encoded []byte
+	response := &jsonrpc2.Response{ID: r.id}
 	if err == nil {
-		encoded, err = json.Marshal(result)
+		err = response.SetResult(result)
 	}
-	if err == nil {
-		r.conn.Write(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"result":%s}`+"\n", r.ID, encoded))
-		return
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		response.Error = &jsonrpc2.Error{Code: refusal.Code, Message: refusal.Message}
+		if refusal.Data != nil {
+			response.Error.Data = &refusal.Data
+		}
+	} else if err != nil {
+		response.Error = &jsonrpc2.Error{Code: jsonrpc2.CodeInternalError, Message: err.Error()}
 	}
-	response, ok := errors.AsType[*Error](err)
-	if !ok {
-		response = &Error{Code: jsonrpc2.CodeInternalError, Message: err.Error()}
-	}
-	r.conn.Write(errorLine(r.ID, response))
-}
-
-func errorLine(id string, response *Error) []byte {
-	line := fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":`, id, response.Code)
-	line = rawjson.AppendString(line, response.Message)
-	if response.Data != nil {
-		line = append(append(line, `,"data":`...), response.Data...)
-	}
-	return append(line, "}}\n"...)
+	r.conn.sending.Lock()
+	defer r.conn.sending.Unlock()
+	_ = r.conn.rpc.SendResponse(context.Background(), response) // on a closed connection nobody awaits it
 }

@@ -2,9 +2,12 @@ package jsonrpc
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"reflect"
 	"strconv"
@@ -16,20 +19,27 @@ import (
 	"sluice/engine/event/rawjson"
 )
 
-// stream is the connection as jsonrpc2 sees it. The stock streams close at the
-// first bad line; this one answers the line, and passes on only good ones.
+// longLine is the size past which a line's params are too large to copy.
+const longLine = 64 << 10
+
+var errNotJSON = errors.New("the line is not valid JSON")
+
+// stream is the connection as jsonrpc2 sees it: its ObjectStream and its Handler.
+// The stock streams close at the first bad line; this one answers it and reads on.
 type stream struct {
-	conn *Conn
-	in   *bufio.Reader
+	conn   *Conn
+	in     *bufio.Reader
+	params json.RawMessage // of the request just read, if they went round jsonrpc2
 }
 
-func (s stream) ReadObject(message any) error {
+func (s *stream) ReadObject(message any) error {
 	for {
+		s.params = nil
 		line, err := ReadLine(s.in)
 		if err != nil && !errors.Is(err, ErrLineTooLong) {
-			// Returning would close the connection, and requests are still owed answers.
-			s.conn.endInput()
-			<-s.conn.closed
+			s.conn.hangUp()
+			close(s.conn.requests)
+			<-s.conn.closed // returning closes the connection, and requests are still owed answers
 			return io.EOF
 		}
 		if err == nil {
@@ -41,9 +51,7 @@ func (s stream) ReadObject(message any) error {
 	}
 }
 
-var errNotJSON = errors.New("the line is not valid JSON")
-
-func (s stream) decode(line []byte, message any) error {
+func (s *stream) decode(line []byte, message any) error {
 	if err := rawjson.Check(line); err != nil {
 		return err
 	}
@@ -51,52 +59,44 @@ func (s stream) decode(line []byte, message any) error {
 		return errNotJSON
 	}
 	whole := gjson.ParseBytes(line)
-	if whole.Get("jsonrpc").Str != "2.0" {
+	id, method := whole.Get("id"), whole.Get("method")
+	switch _, err := strconv.ParseInt(id.Raw, 10, 64); {
+	case whole.Get("jsonrpc").Str != "2.0":
 		return errors.New(`a message is one JSON object with "jsonrpc":"2.0"; batches are not supported`)
-	}
-	id := whole.Get("id")
-	if _, err := strconv.ParseInt(id.Raw, 10, 64); err != nil && id.Exists() && id.Type != gjson.String {
-		return errors.New("the id must be a string or a whole number") // jsonrpc2 would take null for 0, or for no id
-	}
-	if whole.Get("method").Type != gjson.String && !isResponse(whole) {
+	case err != nil && id.Exists() && id.Type != gjson.String:
+		return errors.New("the id must be a string or a whole number") // jsonrpc2 would take null for no id
+	case isResponse(whole):
+	case method.Type != gjson.String:
 		return errors.New("a message needs a method, as a string, or else a result or an error")
+	case len(line) > longLine, method.Str == "session/update", method.Str == "session/event",
+		hasOutcome(whole): // jsonrpc2 would refuse a request over a stray "result":null
+		s.params, line = json.RawMessage(whole.Get("params").Raw), []byte(whole.Get("{id,method}").Raw)
 	}
-	if isResponse(whole) {
-		return json.Unmarshal(line, message)
-	}
-	// jsonrpc2 routes by the envelope. It would decode the params and encode them
-	// again, at ten times a long line's size in memory, so they go round it.
-	s.conn.received = json.RawMessage(cmp.Or(whole.Get("params").Raw, "null"))
-	envelope := `{"method":` + whole.Get("method").Raw
-	if id.Exists() {
-		envelope += `,"id":` + id.Raw
-	}
-	return json.Unmarshal([]byte(envelope+"}"), message)
+	return unmarshal(line, message)
 }
 
-func isResponse(message gjson.Result) bool {
-	return !message.Get("method").Exists() && (message.Get("result").Exists() || message.Get("error").Exists())
-}
-
-// refuse answers a bad line. A bad response gets no answer: it is made into the
-// failure of the call that awaits it, and refuse reports that message holds that.
-func (s stream) refuse(line []byte, cause error, message any) bool {
-	reflect.ValueOf(message).Elem().SetZero() // a failed decode leaves it half filled
-	if errors.Is(cause, errNotJSON) {
-		s.conn.later(errorLine("null", &Error{Code: jsonrpc2.CodeParseError, Message: cause.Error()}))
-		return false
-	}
-	head := gjson.ParseBytes(line[:min(len(line), headSize)])
-	id := echoID(head.Get("id"))
-	answer := errorLine(id, &Error{Code: InvalidRequest, Message: cause.Error()})
-	if !isResponse(head) {
-		s.conn.later(answer)
-		return false
-	}
-	if id != "null" && json.Unmarshal(answer, message) == nil {
-		return true
-	}
+// unmarshal clears the message first, since a failed attempt leaves it half filled.
+func unmarshal(line []byte, message any) error {
 	reflect.ValueOf(message).Elem().SetZero()
+	return json.Unmarshal(line, message)
+}
+
+func isResponse(m gjson.Result) bool { return !m.Get("method").Exists() && hasOutcome(m) }
+func hasOutcome(m gjson.Result) bool { return m.Get("result").Exists() || m.Get("error").Exists() }
+
+// refuse answers a bad line, whose id may be one that jsonrpc2 cannot hold. A bad response gets no
+// answer: it becomes the failure of the call that awaits it, and refuse reports that message holds that.
+func (s *stream) refuse(line []byte, cause error, message any) bool {
+	refusal, head := Error{Code: InvalidRequest, Message: cause.Error()}, gjson.ParseBytes(line[:min(len(line), headSize)])
+	if errors.Is(cause, errNotJSON) {
+		refusal.Code, head = jsonrpc2.CodeParseError, gjson.Result{}
+	}
+	encoded, _ := json.Marshal(refusal) // a number and a string always encode
+	answer := fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":%s}`+"\n", echoID(head.Get("id")), encoded)
+	if isResponse(head) {
+		return unmarshal(answer, message) == nil
+	}
+	s.conn.Later(func() { s.conn.Write(answer) })
 	return false
 }
 
@@ -109,18 +109,47 @@ func echoID(id gjson.Result) string {
 	return "null"
 }
 
-func (s stream) WriteObject(message any) error {
+func (s *stream) Handle(_ context.Context, _ *jsonrpc2.Conn, r *jsonrpc2.Request) {
+	request := &Request{Method: r.Method, Params: *cmp.Or(r.Params, &s.params), id: r.ID, conn: s.conn}
+	if len(request.Params) == 0 {
+		request.Params = json.RawMessage("null")
+	}
+	if !r.Notif {
+		request.ID = idText(r.ID)
+	}
+	select {
+	case s.conn.requests <- request:
+	case <-s.conn.closed:
+	}
+}
+
+// idText gives an id as the peer sent it. jsonrpc2 keeps numbers unsigned, and would answer -1 with 2⁶⁴-1.
+func idText(id jsonrpc2.ID) string {
+	if id.IsString {
+		return string(rawjson.AppendString(nil, id.Str))
+	}
+	return strconv.FormatInt(int64(id.Num), 10)
+}
+
+func (s *stream) WriteObject(message any) error {
 	line, err := json.Marshal(message)
 	if err != nil {
 		return err
 	}
-	if params := s.conn.params; params != nil {
+	if params := s.conn.largeParams; params != nil {
 		line = append(params.AppendJSON(append(line[:len(line)-1], `,"params":`...)), '}')
+	} else if response, ok := bytes.CutSuffix(line, []byte(`,"jsonrpc":"2.0"}`)); ok {
+		// A response begins as the updates do, with the version, and its id gets its sign back.
+		id := gjson.GetBytes(response, "id")
+		text := idText(jsonrpc2.ID{Num: id.Uint(), Str: id.Str, IsString: id.Type == gjson.String})
+		line = fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s%s}`, text, response[id.Index+len(id.Raw):])
 	}
 	s.conn.Write(append(line, '\n'))
 	return nil
 }
 
-func (stream) Close() error { return nil }
-
-var _ jsonrpc2.ObjectStream = stream{}
+// Close is called once, by jsonrpc2.
+func (s *stream) Close() error {
+	close(s.conn.closed)
+	return nil
+}
