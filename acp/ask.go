@@ -20,39 +20,39 @@ type ask struct {
 }
 
 // openAsk puts a question to the editor. An error, or any outcome but a selection, is a refusal.
-func (t *thread) openAsk(id string, request wire.PermissionRequest) {
-	call, err := t.conn.Send("session/request_permission", request)
+func (f *forwarder) openAsk(id string, request wire.PermissionRequest) {
+	call, err := f.conn.Send("session/request_permission", request)
 	if err != nil {
 		slog.Error("the permission request could not be sent", "cause", err)
-		t.session.Answer(id, "")
+		f.session.Answer(id, "")
 		return
 	}
 	ctx, withdraw := context.WithCancel(context.Background())
 	withdrawn := make(chan bool, 1)
-	t.ask = &ask{call, withdraw, withdrawn}
+	f.ask = &ask{call, withdraw, withdrawn}
 	go func() {
 		var result methods.PermissionResult
 		err := call.Wait(ctx, &result)
 		withdrawn <- err != nil && ctx.Err() != nil
 		switch {
 		case err == nil && result.Outcome.Outcome == "selected":
-			t.session.Answer(id, event.Answer(result.Outcome.OptionID))
+			f.session.Answer(id, event.Answer(result.Outcome.OptionID))
 		case !errors.Is(err, jsonrpc.ErrHungUp): // after a hang-up the turn is about to be cancelled
-			t.session.Answer(id, "")
+			f.session.Answer(id, "")
 		}
 	}()
 }
 
 // closeAsk withdraws the permission request if the editor has not answered it.
-func (t *thread) closeAsk() {
-	if t.ask == nil {
+func (f *forwarder) closeAsk() {
+	if f.ask == nil {
 		return
 	}
-	t.ask.withdraw()
-	if <-t.ask.withdrawn {
-		t.flush()
+	f.ask.withdraw()
+	if <-f.ask.withdrawn {
+		f.flush()
 		// It fails only on a closed connection, where there is no request left to withdraw.
-		_ = t.conn.Notify("$/cancel_request", methods.CancelRequestParams{RequestID: strconv.AppendUint(nil, t.ask.call.ID, 10)})
+		_ = f.conn.Notify("$/cancel_request", methods.CancelRequestParams{RequestID: strconv.AppendUint(nil, f.ask.call.ID, 10)})
 	}
-	t.ask = nil
+	f.ask = nil
 }

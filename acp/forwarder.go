@@ -17,16 +17,16 @@ import (
 const writeSize = 64 << 10
 
 // A writer that keeps up with a burst spends more bytes on envelopes than on text.
-// So after a write that merged this many deltas it takes a breather, and lets the
+// So after a write that merged this many deltas it pauses, and lets the
 // next backlog grow. A token that comes alone merges nothing, and is never held.
 const (
-	burst    = 8
-	breather = 200 * time.Microsecond
+	burstDeltas = 8
+	burstPause  = 200 * time.Microsecond
 )
 
-// A thread carries one session's events to the editor: queue, mapper, wire.
+// A forwarder carries one session's events to the editor: queue, mapper, wire.
 // While it is blocked in a write the queue merges what arrives, and the engine goes on.
-type thread struct {
+type forwarder struct {
 	session *engine.Session
 	queue   *coalesce.Queue
 	mapper  *mapping.Mapper
@@ -46,8 +46,8 @@ type prompt struct {
 	request *jsonrpc.Request
 }
 
-func (s *server) newThread() *thread {
-	client, queue := s.client, coalesce.New()
+func (s *server) newForwarder() *forwarder {
+	client, queue := s.client.Load(), coalesce.New()
 	if s.Stream == Events {
 		queue = coalesce.NewRaw()
 	}
@@ -55,21 +55,21 @@ func (s *server) newThread() *thread {
 		Terminal: bool(client.Meta.TerminalOutput), Notices: bool(client.Session.Notices),
 		Compaction: bool(client.Session.Compaction), Subagents: bool(client.Subagents),
 	})
-	return &thread{queue: queue, mapper: mapper, conn: s.conn, stream: s.Stream, done: make(chan struct{}), prompts: map[string]prompt{}}
+	return &forwarder{queue: queue, mapper: mapper, conn: s.conn, stream: s.Stream, done: make(chan struct{}), prompts: map[string]prompt{}}
 }
 
-// run ends when the queue has been closed and drained.
-func (t *thread) run(greet func()) {
-	defer close(t.done)
-	greet()
+// run calls first, and then forwards the events. It ends when the queue has been closed and drained.
+func (f *forwarder) run(first func()) {
+	defer close(f.done)
+	first()
 	var seq int64 // of the last event forwarded
-	for batch := t.queue.Take(); batch != nil; batch = t.queue.Take() {
+	for batch := f.queue.Take(); batch != nil; batch = f.queue.Take() {
 		for _, e := range batch {
-			t.forward(e)
+			f.forward(e)
 		}
-		t.flush()
+		f.flush()
 		if seq > 0 && inBurst(batch, seq) {
-			time.Sleep(breather)
+			time.Sleep(burstPause)
 		}
 		seq = batch[len(batch)-1].Seq
 	}
@@ -80,51 +80,51 @@ func inBurst(batch []event.Event, seq int64) bool {
 	last := batch[len(batch)-1]
 	merged := last.Seq - seq - int64(len(batch))
 	piece, _ := last.Payload.(event.Streaming)
-	return merged >= burst && piece.Delta != ""
+	return merged >= burstDeltas && piece.Delta != ""
 }
 
-// wait returns when the thread, if there is one, has sent its last line.
-func (t *thread) wait() {
-	if t != nil {
-		<-t.done
+// wait returns when the forwarder, if there is one, has sent its last line.
+func (f *forwarder) wait() {
+	if f != nil {
+		<-f.done
 	}
 }
 
 // forward tells the editor of an event, and does what the event asks of a host.
-func (t *thread) forward(e event.Event) {
-	t.add(e, t.mapper.Map(e), false)
+func (f *forwarder) forward(e event.Event) {
+	f.add(e, f.mapper.Map(e), false)
 	switch p := e.Payload.(type) {
 	case event.AskOpened:
-		t.flush()
-		t.openAsk(p.AskID, t.mapper.Permission(e))
+		f.flush()
+		f.openAsk(p.AskID, f.mapper.Permission(e))
 	case event.AskClosed:
-		t.closeAsk()
+		f.closeAsk()
 	case event.TurnEnd:
 		if len(e.Origin) == 0 {
-			t.flush()
-			t.answerPrompt(e.TurnID)
+			f.flush()
+			f.answerPrompt(e.TurnID)
 		}
 	}
 }
 
-func (t *thread) replay(stored []event.Event) {
+func (f *forwarder) replay(stored []event.Event) {
 	for _, e := range stored {
-		t.add(e, t.mapper.Replay(e), true)
+		f.add(e, f.mapper.Replay(e), true)
 	}
-	t.flush()
+	f.flush()
 }
 
 // add gathers the lines for an event: its updates, or the event itself.
-func (t *thread) add(e event.Event, updates []wire.Notification, replayed bool) {
-	if t.stream == Events {
-		t.lines = appendEventLine(t.lines, e, replayed)
+func (f *forwarder) add(e event.Event, updates []wire.Notification, replayed bool) {
+	if f.stream == Events {
+		f.lines = appendEventLine(f.lines, e, replayed)
 	} else {
 		for _, update := range updates {
-			t.lines = update.AppendLine(t.lines)
+			f.lines = update.AppendLine(f.lines)
 		}
 	}
-	if len(t.lines) >= writeSize {
-		t.flush()
+	if len(f.lines) >= writeSize {
+		f.flush()
 	}
 }
 
@@ -143,48 +143,48 @@ func appendEventLine(out []byte, e event.Event, replayed bool) []byte {
 	return append(append(out, params...), "}\n"...)
 }
 
-func (t *thread) flush() {
-	if len(t.lines) > 0 {
-		t.conn.Write(t.lines)
+func (f *forwarder) flush() {
+	if len(f.lines) > 0 {
+		f.conn.Write(f.lines)
 	}
-	if t.lines = t.lines[:0]; cap(t.lines) > 4*writeSize {
-		t.lines = nil
+	if f.lines = f.lines[:0]; cap(f.lines) > 4*writeSize {
+		f.lines = nil
 	}
 }
 
 // prompt starts a turn. The lock keeps its end from being forwarded before it is on record.
-func (t *thread) prompt(request *jsonrpc.Request, content []event.Part) error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	turn, err := t.session.Prompt(content)
+func (f *forwarder) prompt(request *jsonrpc.Request, content []event.Part) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	turn, err := f.session.Prompt(content)
 	if err == nil {
-		t.prompts[turn.ID()] = prompt{turn, request}
+		f.prompts[turn.ID()] = prompt{turn, request}
 	}
 	return err
 }
 
-func (t *thread) cancelPrompt(requestID string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, p := range t.prompts {
+func (f *forwarder) cancelPrompt(requestID string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, p := range f.prompts {
 		if p.request != nil && p.request.ID == requestID {
 			p.turn.Cancel()
 		}
 	}
 }
 
-func (t *thread) answerPrompt(turnID string) {
-	t.mu.Lock()
-	p := t.prompts[turnID]
-	delete(t.prompts, turnID)
-	t.mu.Unlock()
+func (f *forwarder) answerPrompt(turnID string) {
+	f.mu.Lock()
+	p := f.prompts[turnID]
+	delete(f.prompts, turnID)
+	f.mu.Unlock()
 
 	result, err := promptResponse(p.turn.Wait())
 	switch {
 	case p.request != nil:
 		p.request.Reply(result, err)
-	case err != nil && t.stream == Updates: // nobody awaits this turn, so its failure has to be shown
+	case err != nil && f.stream == Updates: // nobody awaits this turn, so its failure has to be shown
 		notice := event.Notice{Severity: event.Warning, Title: "The turn failed", Detail: err.Error()}
-		t.forward(event.Event{SessionID: t.session.ID(), Payload: notice})
+		f.forward(event.Event{SessionID: f.session.ID(), Payload: notice})
 	}
 }

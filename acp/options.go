@@ -22,7 +22,7 @@ func (s *server) options(params methods.OpenParams, subscriber engine.Subscriber
 	instructions, err := instructionsOf(params.SystemPrompt)
 	options := engine.Options{
 		Cwd: params.Cwd, Directories: params.AdditionalDirectories, Instructions: instructions,
-		Editor: s.editor(*s.client), Subscriber: subscriber,
+		Editor: s.editor(*s.client.Load()), Subscriber: subscriber,
 	}
 	for _, server := range params.MCPServers {
 		options.Servers = append(options.Servers, config.Server{

@@ -19,15 +19,15 @@ import (
 )
 
 func (s *server) prompt(r *jsonrpc.Request, params methods.PromptParams) (any, error) {
-	t, content, err := s.input(params)
+	f, content, err := s.input(params)
 	if err != nil {
 		return nil, err
 	}
-	return answeredLater{}, t.prompt(r, content)
+	return answeredLater{}, f.prompt(r, content)
 }
 
 func (s *server) steer(_ *jsonrpc.Request, params methods.PromptParams) (any, error) {
-	t, content, err := s.input(params)
+	f, content, err := s.input(params)
 	if err != nil {
 		return nil, err
 	}
@@ -35,32 +35,30 @@ func (s *server) steer(_ *jsonrpc.Request, params methods.PromptParams) (any, er
 	if whenIdle != "" && whenIdle != "promptRequired" {
 		return nil, jsonrpc.Errorf(jsonrpc.InvalidParams, `the only idleBehavior is "promptRequired", not %.100q`, whenIdle)
 	}
-	switch err := t.session.Steer(content); {
+	switch err := f.session.Steer(content); {
 	case !errors.Is(err, engine.ErrIdle):
 		return methods.SteeringResult{Outcome: "injected"}, err
 	case whenIdle != "":
 		return methods.SteeringResult{Outcome: "promptRequired", Reason: "noRunningTurn"}, nil
 	}
-	return methods.SteeringResult{Outcome: "startedNewTurn"}, t.prompt(nil, content)
+	return methods.SteeringResult{Outcome: "startedNewTurn"}, f.prompt(nil, content)
 }
 
 func (s *server) cancel(_ *jsonrpc.Request, params methods.SessionParams) (any, error) {
-	t, err := s.thread(params.SessionID)
+	f, err := s.forwarder(params.SessionID)
 	if err == nil {
-		t.session.Cancel()
+		f.session.Cancel()
 	}
 	return methods.Empty{}, err
 }
 
-// cancelRequest withdraws a prompt. Every other request has been dealt with by the time this is read.
+// cancelRequest withdraws a prompt. Any other request runs to its end.
 func (s *server) cancelRequest(_ *jsonrpc.Request, params methods.CancelRequestParams) (any, error) {
 	id := string(params.RequestID)
 	if text := gjson.Parse(id); text.Type == gjson.String { // a string can be escaped in many ways, and a request's id is in this one
 		id = string(rawjson.AppendString(nil, text.Str))
 	}
-	for _, t := range s.threads {
-		t.cancelPrompt(id)
-	}
+	s.inEveryLane(func(f *forwarder) { f.cancelPrompt(id) })
 	return methods.Empty{}, nil
 }
 
@@ -78,8 +76,8 @@ func promptResponse(end event.TurnEnd) (methods.PromptResult, error) {
 	return methods.PromptResult{StopReason: string(end.Reason)}, nil
 }
 
-func (s *server) input(params methods.PromptParams) (*thread, []event.Part, error) {
-	t, err := s.thread(params.SessionID)
+func (s *server) input(params methods.PromptParams) (*forwarder, []event.Part, error) {
+	f, err := s.forwarder(params.SessionID)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -92,7 +90,7 @@ func (s *server) input(params methods.PromptParams) (*thread, []event.Part, erro
 	if !slices.ContainsFunc(content, func(p event.Part) bool { return p.Kind != event.PartText || strings.TrimSpace(p.Text) != "" }) {
 		return nil, nil, jsonrpc.Errorf(jsonrpc.InvalidParams, "the prompt is empty")
 	}
-	return t, content, nil
+	return f, content, nil
 }
 
 func partOf(block wire.ContentBlock) (event.Part, error) {

@@ -1,8 +1,9 @@
 // Package acp serves the engine to an editor over the Agent Client Protocol.
 //
-// Requests are admitted one at a time, in arrival order, and none waits for a
-// turn or for the editor. All that a session has to say goes out through its
-// thread, which also answers its prompts, so updates always precede the response.
+// The goroutine that admits requests only routes them. Each session has a lane, in
+// which its requests run in arrival order, so one that waits holds up no other
+// session. All that a session has to say goes out through its forwarder, which also
+// answers its prompts, so updates always precede the response.
 package acp
 
 import (
@@ -11,6 +12,7 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"sluice/acp/internal/methods"
@@ -21,8 +23,8 @@ import (
 	"sluice/engine/journal"
 )
 
-// farewell is how long the last lines may wait for an editor that has stopped reading.
-const farewell = time.Second
+// shutdownGrace is how long the last lines may wait for an editor that has stopped reading.
+const shutdownGrace = time.Second
 
 // A Stream is what a server tells the editor about its sessions.
 type Stream int
@@ -48,19 +50,20 @@ type server struct {
 	engine *engine.Engine
 	conn   *jsonrpc.Conn
 
-	client  *methods.ClientCapabilities // nil before initialize
-	threads map[string]*thread
-	running sync.WaitGroup // the threads' goroutines
+	client     atomic.Pointer[methods.ClientCapabilities] // nil before initialize
+	lanes      lanes                                      // by session id
+	forwarders sync.Map                                   // the open sessions' *forwarder, by id
+	forwarding sync.WaitGroup
 }
 
 // Serve answers requests until the input, the output or the context ends. It then
 // cancels every turn, and returns when no process of theirs is left.
 func Serve(ctx context.Context, cfg Config, in io.Reader, out io.Writer) {
-	s := &server{Config: cfg, engine: engine.New(cfg.Source), conn: jsonrpc.New(in, out), threads: map[string]*thread{}}
+	s := &server{Config: cfg, engine: engine.New(cfg.Source), conn: jsonrpc.New(in, out), lanes: lanes{waiting: map[string][]func(){}}}
 	defer s.shutDown()
 	defer context.AfterFunc(ctx, func() {
 		s.conn.HangUp()
-		time.AfterFunc(farewell, s.conn.Close) // admit may be waiting behind answers that nobody reads
+		time.AfterFunc(shutdownGrace, s.conn.Close) // admit may be waiting behind answers that nobody reads
 	})()
 	for {
 		select {
@@ -68,7 +71,7 @@ func Serve(ctx context.Context, cfg Config, in io.Reader, out io.Writer) {
 			if !open {
 				return
 			}
-			s.admit(request)
+			s.admit(ctx, request)
 		case <-s.conn.Broken():
 			return
 		case <-ctx.Done():
@@ -79,18 +82,20 @@ func Serve(ctx context.Context, cfg Config, in io.Reader, out io.Writer) {
 
 // shutDown ends the sessions, and gives the editor a moment to take their last lines.
 func (s *server) shutDown() {
+	s.inEveryLane(func(f *forwarder) { f.session.Cancel() })
+	s.lanes.running.Wait()
 	s.engine.Close()
-	for _, t := range s.threads {
-		t.queue.Close()
+	for _, f := range s.forwarders.Range {
+		f.(*forwarder).queue.Close()
 	}
 	sent := make(chan struct{})
-	go s.conn.Later(func() { // behind every answer, and the start of every thread
-		s.running.Wait()
+	go s.conn.Later(func() { // behind every answer, and the start of every forwarder
+		s.forwarding.Wait()
 		close(sent)
 	})
 	select {
 	case <-sent:
-	case <-time.After(farewell):
+	case <-time.After(shutdownGrace):
 	}
 	s.conn.Close()
 }
@@ -98,19 +103,54 @@ func (s *server) shutDown() {
 // answeredLater is the result of a request that something else will answer.
 type answeredLater struct{}
 
-func (s *server) admit(request *jsonrpc.Request) {
-	result, err := s.route(request)
-	if _, later := result.(answeredLater); later && err == nil {
-		return
+// A handler returns a request's result.
+type handler func(*jsonrpc.Request) (any, error)
+
+// admit starts a request on its way, and waits for no session.
+func (s *server) admit(ctx context.Context, r *jsonrpc.Request) {
+	s.conn.Later(func() {}) // input pauses once too many answers are unread, or they would fill the memory
+	handle := s.handler(r.Method)
+	work := func() {
+		if ctx.Err() != nil {
+			return
+		}
+		result, err := handle(r)
+		if _, later := result.(answeredLater); !later || err != nil {
+			s.conn.Later(func() { r.Reply(result, asResponse(err)) })
+		}
 	}
-	s.conn.Later(func() { request.Reply(result, asResponse(err)) })
+	switch r.Method {
+	case "initialize", "$/cancel_request": // they never wait, and bear on every lane
+		work()
+	case "session/new":
+		s.lanes.running.Go(work)
+	default: // requests that name no session share a lane
+		var params methods.SessionParams
+		_ = r.Decode(&params) // the handler reports wrong params
+		s.lanes.add(params.SessionID, work)
+	}
 }
 
-func (s *server) route(r *jsonrpc.Request) (any, error) {
-	var handle func(*jsonrpc.Request) (any, error)
-	switch r.Method {
+// inEveryLane calls visit for each session that is open once the requests admitted so far have run.
+func (s *server) inEveryLane(visit func(*forwarder)) {
+	ids := s.lanes.busy() // first, since a lane that ends may have opened its session
+	for id := range s.forwarders.Range {
+		ids = append(ids, id.(string))
+	}
+	for _, id := range ids {
+		s.lanes.add(id, func() {
+			if f, err := s.forwarder(id); err == nil {
+				visit(f)
+			}
+		})
+	}
+}
+
+func (s *server) handler(method string) handler {
+	var handle handler
+	switch method {
 	case "initialize":
-		return with(s.initialize)(r)
+		return with(s.initialize)
 	case "authenticate":
 		handle = with(s.authenticate)
 	case "logout":
@@ -138,16 +178,20 @@ func (s *server) route(r *jsonrpc.Request) (any, error) {
 	case "$/cancel_request":
 		handle = with(s.cancelRequest)
 	default:
-		return nil, jsonrpc.Errorf(jsonrpc.MethodNotFound, "there is no method %.100q", r.Method)
+		return refuse(jsonrpc.MethodNotFound, "there is no method %.100q", method)
 	}
-	if s.client == nil {
-		return nil, jsonrpc.Errorf(jsonrpc.InvalidRequest, "%s came before initialize", r.Method)
+	if s.client.Load() == nil {
+		return refuse(jsonrpc.InvalidRequest, "%s came before initialize", method)
 	}
-	return handle(r)
+	return handle
+}
+
+func refuse(code int64, format string, args ...any) handler {
+	return func(*jsonrpc.Request) (any, error) { return nil, jsonrpc.Errorf(code, format, args...) }
 }
 
 // with decodes a method's params for it.
-func with[Params any](method func(*jsonrpc.Request, Params) (any, error)) func(*jsonrpc.Request) (any, error) {
+func with[Params any](method func(*jsonrpc.Request, Params) (any, error)) handler {
 	return func(r *jsonrpc.Request) (any, error) {
 		var params Params
 		if err := r.Decode(&params); err != nil {

@@ -16,32 +16,32 @@ import (
 const pageSize = 100
 
 func (s *server) create(r *jsonrpc.Request, params methods.OpenParams) (any, error) {
-	t := s.newThread()
-	options, err := s.options(params, t.queue)
+	f := s.newForwarder()
+	options, err := s.options(params, f.queue)
 	if err != nil {
 		return nil, err
 	}
-	if t.session, err = s.engine.Create(options); err != nil {
+	if f.session, err = s.engine.Create(options); err != nil {
 		return nil, err
 	}
-	result := opened(t.session)
-	result.SessionID = t.session.ID()
+	result := opened(f.session)
+	result.SessionID = f.session.ID()
 	// The response goes first: an editor drops updates for a session that it does not know yet.
-	s.start(t, func() { r.Reply(result, nil) })
+	s.start(f, func() { r.Reply(result, nil) })
 	return answeredLater{}, nil
 }
 
-// reopen is session/load, which replays the thread before it answers, and session/resume, which does not.
+// reopen is session/load, which replays the conversation before it answers, and session/resume, which does not.
 func (s *server) reopen(r *jsonrpc.Request, params methods.OpenParams) (any, error) {
-	t := s.newThread()
-	options, err := s.options(params, t.queue)
+	f := s.newForwarder()
+	options, err := s.options(params, f.queue)
 	if err != nil {
 		return nil, err
 	}
 	session, stored, err := s.engine.Open(params.SessionID, options)
 	// If the session was open here, the engine has closed it, unless it refused the request outright.
-	var earlier *thread
-	if open := s.threads[params.SessionID]; open != nil && open.session.Closed() {
+	var earlier *forwarder
+	if open, err := s.forwarder(params.SessionID); err == nil && open.session.Closed() {
 		earlier = s.retire(params.SessionID)
 	}
 	switch {
@@ -52,11 +52,11 @@ func (s *server) reopen(r *jsonrpc.Request, params methods.OpenParams) (any, err
 	case r.Method == "session/resume":
 		stored = nil
 	}
-	t.session = session
+	f.session = session
 	result := opened(session)
-	s.start(t, func() {
+	s.start(f, func() {
 		earlier.wait()
-		t.replay(stored)
+		f.replay(stored)
 		r.Reply(result, nil)
 	})
 	return answeredLater{}, nil
@@ -67,40 +67,40 @@ func opened(session *engine.Session) methods.OpenResult {
 	return methods.OpenResult{Modes: mapping.Modes(state), ConfigOptions: mapping.ConfigOptions(state)}
 }
 
-// start gives a thread its goroutine, which greets the editor and then forwards the session's events.
-func (s *server) start(t *thread, greet func()) {
-	s.threads[t.session.ID()] = t
-	s.conn.Later(func() { s.running.Go(func() { t.run(greet) }) })
+// start gives a forwarder its goroutine, behind the answers that are already due.
+func (s *server) start(f *forwarder, first func()) {
+	s.forwarders.Store(f.session.ID(), f)
+	s.conn.Later(func() { s.forwarding.Go(func() { f.run(first) }) })
 }
 
-// retire closes a session if it is open. Its thread, which it returns, ends once all is sent.
-func (s *server) retire(id string) *thread {
-	t := s.threads[id]
-	if t != nil {
-		delete(s.threads, id)
-		t.session.Close()
-		t.queue.Close()
+// retire closes a session if it is open. Its forwarder, which it returns, ends once all is sent.
+func (s *server) retire(id string) *forwarder {
+	f, err := s.forwarder(id)
+	if err == nil {
+		s.forwarders.Delete(id)
+		f.session.Close()
+		f.queue.Close()
 	}
-	return t
+	return f
 }
 
 func (s *server) close(r *jsonrpc.Request, params methods.SessionParams) (any, error) {
-	t := s.retire(params.SessionID)
-	if t == nil {
+	f := s.retire(params.SessionID)
+	if f == nil {
 		return nil, unknownSession(params.SessionID)
 	}
-	return s.answerAfter(t, r, nil)
+	return s.answerAfter(f, r, nil)
 }
 
 func (s *server) delete(r *jsonrpc.Request, params methods.SessionParams) (any, error) {
-	t := s.retire(params.SessionID)
-	return s.answerAfter(t, r, s.engine.Delete(params.SessionID))
+	f := s.retire(params.SessionID)
+	return s.answerAfter(f, r, s.engine.Delete(params.SessionID))
 }
 
-// answerAfter answers once a retired thread has answered its last prompt.
-func (s *server) answerAfter(t *thread, r *jsonrpc.Request, err error) (any, error) {
+// answerAfter answers once a retired forwarder has answered its last prompt.
+func (s *server) answerAfter(f *forwarder, r *jsonrpc.Request, err error) (any, error) {
 	s.conn.Later(func() {
-		t.wait()
+		f.wait()
 		r.Reply(methods.Empty{}, err)
 	})
 	return answeredLater{}, nil
@@ -121,26 +121,26 @@ func (s *server) list(_ *jsonrpc.Request, params methods.ListParams) (any, error
 	return result, err
 }
 
-func (s *server) thread(id string) (*thread, error) {
-	if t := s.threads[id]; t != nil {
-		return t, nil
+func (s *server) forwarder(id string) (*forwarder, error) {
+	if f, open := s.forwarders.Load(id); open {
+		return f.(*forwarder), nil
 	}
 	return nil, unknownSession(id)
 }
 
 func (s *server) setMode(_ *jsonrpc.Request, params methods.SetModeParams) (any, error) {
-	t, err := s.thread(params.SessionID)
+	f, err := s.forwarder(params.SessionID)
 	if err != nil {
 		return nil, err
 	}
-	return methods.Empty{}, t.session.Set(event.SettingMode, params.ModeID)
+	return methods.Empty{}, f.session.Set(event.SettingMode, params.ModeID)
 }
 
 func (s *server) setOption(_ *jsonrpc.Request, params methods.SetOptionParams) (any, error) {
-	t, err := s.thread(params.SessionID)
+	f, err := s.forwarder(params.SessionID)
 	if err != nil {
 		return nil, err
 	}
-	err = t.session.Set(event.Setting(params.ConfigID), params.Value)
-	return methods.SetOptionResult{ConfigOptions: mapping.ConfigOptions(t.session.State())}, err
+	err = f.session.Set(event.Setting(params.ConfigID), params.Value)
+	return methods.SetOptionResult{ConfigOptions: mapping.ConfigOptions(f.session.State())}, err
 }

@@ -24,8 +24,8 @@ type Config struct {
 	Cwd string
 }
 
-// farewell is how long clients get to read their last events when the server stops.
-const farewell = time.Second
+// shutdownGrace is how long clients get to read their last events when the server stops.
+const shutdownGrace = time.Second
 
 type server struct {
 	hub   *hub
@@ -53,9 +53,9 @@ func Serve(ctx context.Context, c Config, ready func(url string)) error {
 	case <-ctx.Done():
 	}
 	s.hub.close() // first, so that clients see their turns end
-	patience, cancel := context.WithTimeout(context.Background(), farewell)
+	grace, cancel := context.WithTimeout(context.Background(), shutdownGrace)
 	defer cancel()
-	if web.Shutdown(patience) != nil {
+	if web.Shutdown(grace) != nil {
 		web.Close()
 	}
 	return err

@@ -193,3 +193,23 @@ func FuzzReadJSON(f *testing.F) {
 		}
 	})
 }
+
+func TestASessionCanBeReadWhileItsCloseWaits(t *testing.T) {
+	provider := httptest.NewServer(http.NotFoundHandler())
+	defer provider.Close()
+	home := t.TempDir()
+	s := &server{port: "7000", token: "secret"}
+	s.hub = newHub(engine.New(config.Source{Environ: []string{"HOME=" + home, "SLUICE_HOME=" + home, "SLUICE_BASE_URL=" + provider.URL, "SLUICE_MODEL=m"}}))
+	defer s.hub.close()
+	session, err := s.hub.create(home)
+	if err != nil {
+		t.Fatal(err)
+	}
+	session.mu.Lock() // as close does
+	defer session.mu.Unlock()
+	for _, line := range []string{"GET /api/sessions", "GET /api/sessions/" + session.id, "POST /api/sessions/" + session.id + "/cancel"} {
+		if w := do(s, line, strings.NewReader("{}"), "Content-Type", "application/json"); w.Code != http.StatusOK {
+			t.Errorf("%s: got %d %s", line, w.Code, w.Body)
+		}
+	}
+}

@@ -32,6 +32,9 @@ type session struct {
 // catchUp feeds in what the journal has gained, unless the session is open here.
 // A session that cannot be read is over.
 func (s *session) catchUp() error {
+	if s.here.Load() != nil && !s.over.Load() {
+		return nil // without the lock, which a slow close holds
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.cause != nil || s.here.Load() != nil {
