@@ -17,7 +17,7 @@ func TestFetch(t *testing.T) {
 	}))
 	defer other.Close()
 	pages := map[string]string{
-		"/html": "<html><h1>Title</h1>", "/latin": "caf\xe9", "/binary": "\x89PNG\r\n\x1a\n\x00", "/long": "x" + strings.Repeat("é", 3<<20),
+		"/html": "<html><h1>Title</h1>", "/plain": "café", "/binary": "\x89PNG\r\n\x1a\n\x00", "/long": "x" + strings.Repeat("é", 3<<20),
 	}
 	redirects := map[string]string{"/here": "/agent", "/away": other.URL + "/x", "/loop": "/loop"}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -33,7 +33,7 @@ func TestFetch(t *testing.T) {
 	}))
 	defer server.Close()
 	for path, want := range map[string]string{
-		"/html": "# Title", "/latin": "café", "/here": "sluice/test", "/away": "fetch " + other.URL + "/x",
+		"/html": "# Title", "/plain": "café", "/here": "sluice/test", "/away": "fetch " + other.URL + "/x",
 		"/long": "é\n[Only the first 5 MiB were fetched.]", "/missing": "failed: HTTP 404 Not Found\ngone\n",
 		"/binary": "is image/png, not text", "/loop": "more than 10 redirects",
 	} {

@@ -1,150 +1,90 @@
 package web
 
 import (
-	"bytes"
+	"context"
 	"net/url"
 	"strings"
-	"unicode"
 
+	"github.com/JohannesKaufmann/dom"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
 	"golang.org/x/net/html"
 )
 
-// markdown keeps what a reader of a page would want: its words, headings, lists,
-// code and links. It works from tokens, so no depth of nesting costs it anything.
-func markdown(page string, base *url.URL) string {
-	w := writer{base: base}
-	tokens := html.NewTokenizer(strings.NewReader(page))
-	// Links grow as they are made absolute, so the output needs a limit of its own.
-	for tokens.Next() != html.ErrorToken && len(w.out) < 2*MaxBody {
-		switch token := tokens.Token(); {
-		case w.hidden != "":
-			if token.Type == html.EndTagToken && token.Data == w.hidden {
-				w.hidden = ""
-			}
-		case token.Type == html.TextToken:
-			w.text(token.Data)
-		case token.Type == html.EndTagToken:
-			w.close(token.Data)
-		case token.Type == html.StartTagToken, token.Type == html.SelfClosingTagToken:
-			w.open(token)
+// markdown converts a page for a model, which reads and searches the result but
+// never renders it: nothing is escaped, and an image is its description.
+func markdown(ctx context.Context, page string, address *url.URL) (string, error) {
+	c := converter.NewConverter(converter.WithEscapeMode(converter.EscapeModeDisabled), converter.WithPlugins(
+		base.NewBasePlugin(),
+		commonmark.NewCommonmarkPlugin(
+			commonmark.WithListEndComment(false),
+			commonmark.WithLinkEmptyContentBehavior(commonmark.LinkBehaviorSkip),
+		),
+	))
+	for _, tag := range []string{"svg", "select", "template"} {
+		c.Register.TagType(tag, converter.TagTypeRemove, converter.PriorityEarly)
+	}
+	for _, tag := range []string{"head", "title"} { // the library would drop the title
+		c.Register.TagType(tag, converter.TagTypeBlock, converter.PriorityEarly)
+	}
+	c.Register.Renderer(new(renderer).render, converter.PriorityEarly)
+	brackets := strings.NewReplacer("&lt;", "<", "&gt;", ">") // escaped in every mode
+	c.Register.TextTransformer(func(_ converter.Context, s string) string { return brackets.Replace(s) }, converter.PriorityLate)
+	s, err := c.ConvertString(page, converter.WithContext(ctx), converter.WithDomain(address.String()))
+	if err != nil {
+		return "", err
+	}
+	return s, ctx.Err()
+}
+
+// maxIndent is how deeply lists and quotations nest. The library copies their text again at each level.
+const maxIndent = 8
+
+// A renderer sees each element before the library does. It keeps the output in
+// proportion to the page, which the library's table plugin does not: that
+// allocates whatever a cell's colspan and rowspan ask for.
+type renderer struct {
+	linkBytes int // links grow as they are made absolute
+}
+
+func (r *renderer) render(ctx converter.Context, w converter.Writer, n *html.Node) converter.RenderStatus {
+	switch {
+	case ctx.Err() != nil:
+		return converter.RenderSuccess
+	case n.Data == "img":
+		_, _ = w.WriteString(dom.GetAttributeOr(n, "alt", ""))
+	case n.Data == "tr":
+		_ = w.WriteByte('\n')
+	case n.Data == "td", n.Data == "th":
+		_, _ = w.WriteString(" | ")
+	case n.Data == "a" && !r.keepsLink(ctx, n), indents(n) && indentOf(n) >= maxIndent:
+		// only its content is kept
+	default:
+		return converter.RenderTryNext
+	}
+	ctx.RenderChildNodes(ctx, w, n)
+	return converter.RenderSuccess
+}
+
+// keepsLink picks the links that lead to another page.
+func (r *renderer) keepsLink(ctx converter.Context, n *html.Node) bool {
+	href := strings.TrimSpace(dom.GetAttributeOr(n, "href", ""))
+	if href == "" || href[0] == '#' || r.linkBytes > MaxBody {
+		return false
+	}
+	href = ctx.AssembleAbsoluteURL(ctx, "a", href)
+	r.linkBytes += len(href)
+	return strings.HasPrefix(href, "http")
+}
+
+func indents(n *html.Node) bool { return n.Data == "ul" || n.Data == "ol" || n.Data == "blockquote" }
+
+func indentOf(n *html.Node) (levels int) {
+	for parent := range n.Ancestors() {
+		if indents(parent) {
+			levels++
 		}
 	}
-	return string(bytes.TrimSpace(w.out))
-}
-
-type writer struct {
-	base   *url.URL
-	out    []byte
-	hidden string // the element whose content is being left out
-	inPre  bool
-	// link is where the open link leads, and linkShown whether it has words yet.
-	link      string
-	linkShown bool
-	// space and marker wait for the next word, so that empty elements leave nothing.
-	space  bool
-	marker string
-}
-
-func (w *writer) text(s string) {
-	if w.inPre {
-		w.out = append(w.out, s...)
-		return
-	}
-	w.space = w.space || strings.TrimLeftFunc(s, unicode.IsSpace) != s
-	for word := range strings.FieldsSeq(s) {
-		w.word(word)
-		w.space = true
-	}
-	if s != "" {
-		w.space = strings.TrimRightFunc(s, unicode.IsSpace) != s
-	}
-}
-
-func (w *writer) word(word string) {
-	if w.space && len(w.out) > 0 && w.out[len(w.out)-1] != '\n' {
-		w.out = append(w.out, ' ')
-	}
-	w.out = append(w.out, w.marker...)
-	if w.link != "" && !w.linkShown {
-		w.out, w.linkShown = append(w.out, '['), true
-	}
-	w.out = append(w.out, word...)
-	w.space, w.marker = false, ""
-}
-
-// breakLine makes sure that the output ends in so many line ends.
-func (w *writer) breakLine(ends string) {
-	for len(w.out) > 0 && !bytes.HasSuffix(w.out, []byte(ends)) {
-		w.out = append(w.out, '\n')
-	}
-}
-
-func (w *writer) open(tag html.Token) {
-	w.separate(tag.Data)
-	switch tag.Data {
-	case "script", "style", "noscript", "template", "svg", "iframe", "select":
-		if tag.Type == html.StartTagToken {
-			w.hidden = tag.Data
-		}
-	case "h1", "h2", "h3", "h4", "h5", "h6":
-		w.marker = strings.Repeat("#", int(tag.Data[1]-'0')) + " "
-	case "li":
-		w.marker = "- "
-	case "td", "th":
-		w.text(" | ")
-	case "img":
-		w.text(attribute(tag, "alt"))
-	case "pre":
-		w.out, w.inPre = append(w.out, "```\n"...), true
-	case "code":
-		if !w.inPre {
-			w.word("`")
-		}
-	case "a":
-		w.close("a")
-		href := attribute(tag, "href")
-		if to, err := w.base.Parse(href); err == nil && !w.inPre && href != "" && href[0] != '#' && strings.HasPrefix(to.Scheme, "http") {
-			w.link = to.String()
-		}
-	}
-}
-
-func (w *writer) close(name string) {
-	switch name {
-	case "h1", "h2", "h3", "h4", "h5", "h6", "li":
-		w.marker = ""
-	case "pre":
-		w.breakLine("\n")
-		w.out, w.inPre = append(w.out, "```"...), false
-	case "code":
-		if !w.inPre {
-			w.out = append(w.out, '`')
-		}
-	case "a":
-		if w.linkShown {
-			w.out = append(w.out, "]("+w.link+")"...)
-		}
-		w.link, w.linkShown = "", false
-	}
-	w.separate(name)
-}
-
-// separate sets a block apart from its neighbours.
-func (w *writer) separate(name string) {
-	switch name {
-	case "p", "pre", "h1", "h2", "h3", "h4", "h5", "h6", "table", "blockquote", "hr", "title":
-		w.breakLine("\n\n")
-	case "br", "div", "ul", "ol", "li", "tr", "dt", "dd", "section", "article", "header", "footer",
-		"nav", "main", "aside", "figure", "summary", "form":
-		w.breakLine("\n")
-	}
-}
-
-func attribute(tag html.Token, name string) string {
-	for _, a := range tag.Attr {
-		if a.Key == name {
-			return strings.TrimSpace(a.Val)
-		}
-	}
-	return ""
+	return levels
 }

@@ -12,6 +12,11 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"sluice/tools/builtin/internal/text"
 )
 
@@ -40,7 +45,7 @@ func Parse(address string) (*url.URL, error) {
 // A Page is a server's answer.
 type Page struct {
 	Status int
-	// Text is the body, with HTML reduced to Markdown.
+	// Text is the body, with HTML converted to Markdown.
 	Text string
 	// Cut says that the body went on beyond [MaxBody].
 	Cut bool
@@ -90,7 +95,7 @@ func get(ctx context.Context, client http.Client, target *url.URL, userAgent str
 		return Page{}, err
 	}
 	page.Cut = len(body) > MaxBody
-	page.Text, err = render(body, response)
+	page.Text, err = render(ctx, text.Cut(string(body), MaxBody), response)
 	return page, err
 }
 
@@ -99,17 +104,28 @@ func sameSite(from, to *url.URL) bool {
 	return strings.EqualFold(from.Host, to.Host) && (from.Scheme == to.Scheme || to.Scheme == "https")
 }
 
-func render(body []byte, response *http.Response) (string, error) {
-	kind, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
+// render decodes a body by its byte-order mark, header or meta tag, or else as UTF-8.
+func render(ctx context.Context, body string, response *http.Response) (string, error) {
+	start, contentType := []byte(body[:min(len(body), 1024)]), response.Header.Get("Content-Type")
+	kind, _, _ := mime.ParseMediaType(contentType)
 	if kind == "" {
-		kind, _, _ = mime.ParseMediaType(http.DetectContentType(body))
+		kind, _, _ = mime.ParseMediaType(http.DetectContentType(start))
 	}
-	s, _, isText := text.Decode(text.Cut(string(body), MaxBody))
-	if !isText {
+	isHTML := kind == "text/html" || kind == "application/xhtml+xml"
+	encoding, _, certain := charset.DetermineEncoding(start, contentType)
+	// The library's default is this very value; a label that names Windows-1252 gives another.
+	if !certain && (!isHTML || encoding == charmap.Windows1252) {
+		encoding = unicode.UTF8
+	}
+	s, _, err := transform.String(unicode.BOMOverride(encoding.NewDecoder()), body)
+	if err != nil || text.Binary(s) {
 		return "", fmt.Errorf("the answer (status %d) is %s, not text", response.StatusCode, kind)
 	}
-	if kind == "text/html" || kind == "application/xhtml+xml" {
-		s = markdown(s, response.Request.URL)
+	if s = strings.ToValidUTF8(s, "\ufffd"); !isHTML {
+		return s, nil
 	}
-	return strings.ToValidUTF8(s, "\ufffd"), nil
+	if s, err = markdown(ctx, s, response.Request.URL); err != nil {
+		return "", fmt.Errorf("the page cannot be converted to Markdown: %w", err)
+	}
+	return s, nil
 }
