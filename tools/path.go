@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -44,4 +45,26 @@ func splitRoot(path string) (root, rest string) {
 func Within(dir, path string) bool {
 	rel, err := filepath.Rel(dir, path)
 	return err == nil && rel != ".." && !strings.HasPrefix(rel, ".."+string(filepath.Separator))
+}
+
+// GitRoot returns the top of the git work tree that holds dir or, with false,
+// dir itself. The search ends below stop, if that is set: a home folder kept in
+// git does not make one project of all that is in it.
+func GitRoot(dir, stop string) (root string, found bool) {
+	for at, last := dir, ""; at != stop && at != last; at, last = filepath.Dir(at), at {
+		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
+			return at, true
+		}
+	}
+	return dir, false
+}
+
+// Folders lists top and each folder from there down to bottom, or nothing if
+// bottom is not [Within] top.
+func Folders(top, bottom string) (folders []string) {
+	for dir, last := bottom, ""; dir != last && Within(top, dir); dir, last = filepath.Dir(dir), dir {
+		folders = append(folders, dir)
+	}
+	slices.Reverse(folders)
+	return folders
 }

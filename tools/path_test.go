@@ -3,6 +3,7 @@ package tools
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 )
 
@@ -37,5 +38,27 @@ func TestWithinGoesByWholeNames(t *testing.T) {
 		if got := Within(filepath.FromSlash("/p"), filepath.FromSlash(path)); got != want {
 			t.Errorf("%s within /p: %v", path, got)
 		}
+	}
+}
+
+func TestGitRoot(t *testing.T) {
+	home := t.TempDir()
+	repository, plain := filepath.Join(home, "repository"), filepath.Join(home, "plain")
+	deep := filepath.Join(repository, "a", "b")
+	for _, dir := range []string{filepath.Join(home, ".git"), filepath.Join(repository, ".git"), deep, plain} {
+		if err := os.MkdirAll(dir, 0o755); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, c := range []struct {
+		dir, stop, root string
+		found           bool
+	}{{deep, home, repository, true}, {repository, home, repository, true}, {plain, home, plain, false}, {plain, "", home, true}} {
+		if root, found := GitRoot(c.dir, c.stop); root != c.root || found != c.found {
+			t.Errorf("%+v: got %s, %v", c, root, found)
+		}
+	}
+	if got := Folders(repository, deep); !slices.Equal(got, []string{repository, filepath.Dir(deep), deep}) || Folders(repository, plain) != nil {
+		t.Errorf("the folders are %v", got)
 	}
 }

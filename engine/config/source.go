@@ -15,6 +15,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+
+	"sluice/tools"
 )
 
 // Version is sluice's version. Releases set it with -ldflags.
@@ -136,21 +138,11 @@ func (s Source) Secrets() []string {
 	return []string{path, path + draftSuffix}
 }
 
-// projectFolders lists the folders from the git root down to cwd, or else cwd
-// alone. A repository of dotfiles does not make one project of all that is under home.
+// projectFolders lists the folders from the git root down to cwd, or else cwd alone.
 func (s Source) projectFolders(cwd string) []string {
-	home := realPath(s.Home())
-	folders := []string{realPath(s.absolute(cwd))}
-	for {
-		if _, err := os.Lstat(filepath.Join(folders[0], ".git")); err == nil {
-			return folders
-		}
-		parent := filepath.Dir(folders[0])
-		if parent == folders[0] || parent == home || folders[0] == home {
-			return folders[len(folders)-1:]
-		}
-		folders = slices.Insert(folders, 0, parent)
-	}
+	cwd = realPath(s.absolute(cwd))
+	root, _ := tools.GitRoot(cwd, realPath(s.Home()))
+	return tools.Folders(root, cwd)
 }
 
 // realPath follows the links in a path that exists.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"sluice/engine/internal/textfile"
+	"sluice/tools"
 )
 
 const (
@@ -40,7 +41,10 @@ func (p *Project) Nested(path string) []Nested {
 	}
 	var found []Nested
 	seen := maps.Clone(p.given)
-	for _, folder := range between(p.cwd, dir) {
+	for _, folder := range tools.Folders(p.cwd, dir) {
+		if folder == p.cwd {
+			continue
+		}
 		g := gatherer{seen: seen}
 		g.folder(p.scope, folder)
 		if text := g.render(); text != "" {
@@ -99,7 +103,7 @@ func (g *gatherer) take(s scope, path string, depth int) (bool, error) {
 		return false, fmt.Errorf("at most %d instruction files are read", maxFiles)
 	}
 	text, err := s.read(path, textfile.MaxSize)
-	if text = strings.TrimSpace(text); err != nil || text == "" {
+	if text = strings.TrimSpace(strings.ToValidUTF8(text, "\ufffd")); err != nil || text == "" {
 		return false, err
 	}
 	// More than this is never shown, and render still sees that it is too long.

@@ -7,7 +7,6 @@ package project
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -42,10 +41,10 @@ type Project struct {
 // Load reads the files afresh. It never fails: see [Project.Problems].
 func Load(places Places) *Project {
 	cwd, home := realPath(places.Cwd), realPath(places.Home)
-	root := findRoot(cwd, home)
+	root, _ := tools.GitRoot(cwd, home)
 	p := &Project{cwd: cwd, scope: scope{root: root, home: home}, templates: map[string]template{}}
 	user := scope{home: home}
-	folders := append([]string{root}, between(root, cwd)...)
+	folders := tools.Folders(root, cwd)
 
 	g := gatherer{seen: map[string]bool{}}
 	g.first(user, slices.Concat(
@@ -72,29 +71,6 @@ func Load(places Places) *Project {
 		p.Problems = append(p.Problems[:maxProblems], fmt.Sprintf("And %d more problems.", more))
 	}
 	return p
-}
-
-// findRoot returns the top of the git work tree that holds cwd, or else cwd.
-// A home folder kept in git does not make one project of all that is in it.
-func findRoot(cwd, home string) string {
-	for dir := cwd; dir != home && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-	}
-	return cwd
-}
-
-// between lists the folders below top, down to and including bottom.
-func between(top, bottom string) (folders []string) {
-	if !tools.Within(top, bottom) {
-		return nil
-	}
-	for dir := bottom; !tools.Within(dir, top); dir = filepath.Dir(dir) {
-		folders = append(folders, dir)
-	}
-	slices.Reverse(folders)
-	return folders
 }
 
 // under joins each name to dir, unless dir is unset.

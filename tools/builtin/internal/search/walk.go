@@ -49,26 +49,17 @@ func asFolder(path string) string {
 
 // inherited reads the rules that reach the root from above.
 func (t Tree) inherited() ignores {
-	above := []string{t.Root}
-	for dir := t.Root; !isRepository(dir); above = append(above, dir) {
-		if dir == filepath.Dir(dir) {
-			above = slices.DeleteFunc(above, func(dir string) bool { return t.Top == "" || !tools.Within(t.Top, dir) })
-			break
-		}
-		dir = filepath.Dir(dir)
+	top, inRepository := tools.GitRoot(t.Root, "")
+	if !inRepository && t.Top != "" {
+		top = t.Top
 	}
 	var rules ignores
-	for _, dir := range slices.Backward(above) {
+	for _, dir := range tools.Folders(top, t.Root) {
 		if dir != t.Root {
-			rules = rules.enter(asFolder(dir), isRepository(dir), true)
+			rules = rules.enter(asFolder(dir), inRepository && dir == top, true)
 		}
 	}
 	return rules
-}
-
-func isRepository(dir string) bool {
-	_, err := os.Lstat(filepath.Join(dir, ".git"))
-	return err == nil
 }
 
 // enter returns the rules that hold in a folder. A repository starts afresh.
