@@ -6,11 +6,12 @@ import (
 	"strings"
 
 	"sluice/engine/config/internal/tree"
+	"sluice/tools"
 )
 
 // settings decodes sluice's own format.
 func (d *decoder) settings(root *tree.Node) {
-	names := append(optionNames(""), "providers", "permissions", "hooks", "mcp_servers", "sandbox")
+	names := append(optionNames(""), "providers", "permissions", "hooks", "mcp_servers", "sandbox", "encodings")
 	for _, n := range d.fields(root, names...) {
 		switch n.Key {
 		case "providers":
@@ -23,6 +24,8 @@ func (d *decoder) settings(root *tree.Node) {
 			d.servers(n)
 		case "sandbox":
 			d.sandbox(n)
+		case "encodings":
+			d.encodings(n)
 		case "retry", "subagents":
 			for _, field := range d.fields(n, optionNames(n.Key+".")...) {
 				d.option(n.Key+"."+field.Key, field)
@@ -96,6 +99,19 @@ func (d *decoder) sandbox(n *tree.Node) {
 			}})
 			return nil
 		})
+	}
+}
+
+func (d *decoder) encodings(n *tree.Node) {
+	for _, field := range d.fields(n) {
+		encoding, err := tools.ParseEncoding(field.Key, d.text(field), d.file.base)
+		if err != nil {
+			d.fail(field, "%v", err)
+			continue
+		}
+		d.add(entry{name: "encodings." + tree.Quote(field.Key), adds: true, value: field, apply: func(s *Settings) {
+			s.Encodings = append(s.Encodings, encoding)
+		}})
 	}
 }
 

@@ -92,6 +92,7 @@ func (d *decoder) fields(n *tree.Node, names ...string) []*tree.Node {
 		return nil
 	}
 	for _, field := range n.Children {
+		d.requireUTF8(field, field.Key)
 		if d.strict() && len(names) > 0 && !slices.Contains(names, field.Key) {
 			d.unknown(field, names)
 		}
@@ -121,7 +122,15 @@ func (d *decoder) raw(n *tree.Node) string {
 	if n.Kind == tree.Map || n.Kind == tree.List {
 		d.fail(n, `%s must be a single value; put quotes round text that has ": " in it or starts with a bracket`, nameOf(n))
 	}
+	d.requireUTF8(n, n.Text)
 	return n.Text
+}
+
+// requireUTF8 refuses a name or value whose meaning is unknown: a deny rule with a stray byte would match nothing.
+func (d *decoder) requireUTF8(n *tree.Node, text string) {
+	if tree.HasStray(text) {
+		d.fail(n, "this line has a byte that is not UTF-8; save the file as UTF-8")
+	}
 }
 
 // word returns a keyword, however it was capitalised.

@@ -99,5 +99,5 @@ func (m *merged) apply(src Source, project string) {
 	p := &s.Permissions
 	p.Allow, p.Ask, p.Deny = slices.Clip(p.Allow), slices.Clip(p.Ask), slices.Clip(p.Deny)
 	s.Hooks, s.Servers = slices.Clip(s.Hooks), slices.Clip(s.Servers)
-	s.Writable, s.Warnings = slices.Clip(s.Writable), slices.Clip(s.Warnings)
+	s.Writable, s.Encodings, s.Warnings = slices.Clip(s.Writable), slices.Clip(s.Encodings), slices.Clip(s.Warnings)
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"sluice/engine/event"
+	"sluice/tools"
 )
 
 // Settings are the layers merged, for one folder at one moment.
@@ -23,6 +24,8 @@ type Settings struct {
 	Servers     []Server
 	// Writable are further folders that sandboxed commands may write in.
 	Writable []string
+	// Encodings say which files are not UTF-8.
+	Encodings tools.Encodings
 	// Untrusted is what the project asks for and does not get until the user
 	// trusts it; nil if there is nothing.
 	Untrusted *Consent

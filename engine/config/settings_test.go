@@ -10,8 +10,10 @@ import (
 	"time"
 	"unicode/utf16"
 
+	"sluice/engine/config/internal/tree"
 	"sluice/engine/event"
 	"sluice/engine/llm"
+	"sluice/tools"
 )
 
 func everything(t testing.TB) (*world, string) {
@@ -46,6 +48,7 @@ func TestEverySetting(t *testing.T) {
 		Model: "local/qwen3", Effort: "high", Mode: event.ModeEdit, MaxSteps: 200, Compress: true, Project: w.project,
 		Retry:     Retry{Attempts: 3, Delay: time.Second, MaxDelay: 4 * time.Second, MaxWait: time.Minute},
 		Subagents: Subagents{Parallel: 2, Depth: 1},
+		Encodings: tools.Encodings{{Glob: "*.c", Base: w.project, Name: "gbk"}},
 		Permissions: Permissions{
 			Allow: []Rule{{"Bash", "go test:*", w.project}},
 			Ask:   []Rule{{"WebFetch", "", w.project}},
@@ -90,12 +93,55 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"CRLF":             func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
 		"byte-order mark":  func(s string) string { return "\ufeff" + s },
 		"UTF-16":           inUTF16,
-		"Latin-1":          func(s string) string { return strings.ReplaceAll(s, "é", "\xe9") },
 		"no final newline": strings.TrimSpace,
 	} {
 		w.write(userFile, save(own))
 		w.write(userClaude, save(claude))
 		equal(t, name, public(w.load()), want)
+	}
+}
+
+func TestAStrayByteMattersOnlyInAValue(t *testing.T) {
+	w := newWorld(t)
+	const commented = "# caf\xe9\nmode: edit # \xff\npermissions: {deny: [Read(\ufffd)]}\n"
+	w.write(userFile, commented)
+	w.write(userClaude, "{\"statusLine\": \"caf\xe9\"}")
+	equal(t, "rules", ruleTexts(w.load().Permissions.Deny), "Read(\ufffd)")
+	edited, err := tree.Edit(commented, func(root tree.Editable) { root.Set("effort", "low") })
+	w.must(err)
+	equal(t, "an edited file", edited, commented+"effort: low\n")
+
+	for _, c := range [][3]string{
+		{userFile, "permissions:\n  deny:\n    - Read(caf\xe9)\n", "config.yaml:3:"},
+		{userFile, "\ufeff\nmodel: caf\xe9\n", "config.yaml:2:"},
+		{userFile, "mcp_servers:\n  caf\xe9: {command: x}\n", "config.yaml:2:"},
+		{userFile, "m\x00o\x00", "config.yaml:1:"},
+		{userClaude, "{\"permissions\": {\n\"deny\": [\"Read(caf\xe9)\"]}}", "settings.json:2:"},
+	} {
+		w := newWorld(t)
+		w.write(c[0], c[1])
+		_, err := w.open().Load()
+		wantError(t, err, c[2], "save the file as UTF-8")
+	}
+}
+
+func TestEncodings(t *testing.T) {
+	w := newWorld(t)
+	w.write(userFile, "encodings: {'*.c': gbk}")
+	w.write(projectFile, "encodings: {'jp/**': sjis}")
+	path := filepath.Join(w.project, "jp", "a.c")
+	equal(t, "before trust", w.load().Encodings.Of(path), "gbk")
+	equal(t, "after trust", w.trust().Encodings.Of(path), "shift_jis")
+	if dump := w.dump(); !strings.Contains(dump, `encodings."*.c": gbk  # own/config.yaml:1`) {
+		t.Errorf("the dump is\n%s", dump)
+	}
+	for text, want := range map[string]string{
+		"'*.c': klingon": `"klingon" is not a known encoding`, "'*.c': iso-2022-kr": "not a known encoding",
+		"'*.c':": "not a known encoding", "'[a': gbk": `"[a" is not a glob`, "*.c: gbk": "quotes",
+	} {
+		w.write(userFile, "encodings:\n  "+text)
+		_, err := w.open().Load()
+		wantError(t, err, "config.yaml:2:", want)
 	}
 }
 
@@ -238,6 +284,7 @@ func TestDump(t *testing.T) {
 	w.Environ, w.Effort = append(w.Environ, "SLUICE_MODE=plan"), "low"
 	equal(t, "dump", w.dump(), `compress: true  # own/config.yaml:6
 effort: low  # --effort
+encodings."*.c": GB2312  # own/config.yaml:49
 hooks.PreToolUse: {matcher: "Edit|Write", command: "${CLAUDE_PROJECT_DIR}/check", timeout: 30}  # own/config.yaml:31
 hooks.Stop: {command: "make lint", timeout: 2m}  # own/config.yaml:36
 max_steps: 200  # own/config.yaml:5

@@ -45,3 +45,5 @@ mcp_servers:
       Authorization: Bearer ${DB_TOKEN}
 sandbox:
   writable: [~/cache, build]
+encodings:
+  '*.c': GB2312

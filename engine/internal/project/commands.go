@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"unicode/utf8"
 
 	"sluice/engine/event"
 )
@@ -46,7 +49,28 @@ func (s scope) readTemplate(path string) (frontMatter, string, error) {
 	if err != nil {
 		return nil, "", err
 	}
-	return splitFrontMatter(text)
+	if line := strayValue(text); line > 0 {
+		return nil, "", fmt.Errorf("line %d has a byte that is not UTF-8; save the file as UTF-8", line)
+	}
+	return splitFrontMatter(strings.ToValidUTF8(text, "\ufffd"))
+}
+
+// valuePattern matches what sluice acts on in a template: a !`command`, or a setting in its front matter.
+var valuePattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(commandPattern().String() + `|(?im)^(disable-model-invocation|user-invocable)\s*:[^#\n]*`)
+})
+
+// strayValue returns the line of the first value with a byte that is not UTF-8, or 0. In prose one does no harm.
+func strayValue(text string) (line int) {
+	if utf8.ValidString(text) {
+		return 0
+	}
+	for _, match := range valuePattern().FindAllStringIndex(text, -1) {
+		if !utf8.ValidString(text[match[0]:match[1]]) {
+			return 1 + strings.Count(text[:match[1]], "\n")
+		}
+	}
+	return 0
 }
 
 // entries lists a folder without its hidden files, and notes any trouble.

@@ -189,6 +189,21 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestAStrayByteMattersOnlyInAValue(t *testing.T) {
+	p := Load(lay(t, "repo", files{
+		"repo/AGENTS.md":                 "Order a caf\xe9.",
+		"repo/.claude/commands/prose.md": "---\ndescription: caf\xe9\nuser-invocable: true # \xe9\n---\nA caf\xe9 and !`ls`",
+		"repo/.claude/commands/shell.md": "Look:\n!`ls caf\xe9`",
+		"repo/.claude/skills/s/SKILL.md": "---\ndescription: d\ndisable-model-invocation:\xa0true\n---\nBody",
+	}))
+	if !strings.HasSuffix(p.Instructions, "Order a caf\ufffd.") || len(p.Commands) != 1 || p.Commands[0].Description != "caf\ufffd" {
+		t.Errorf("got %q and %q", p.Instructions, p.Commands)
+	}
+	if len(p.Problems) != 2 || !strings.Contains(p.Problems[0], "SKILL.md was left out: line 3") || !strings.Contains(p.Problems[1], "shell.md was left out: line 2") {
+		t.Errorf("the problems are %q", p.Problems)
+	}
+}
+
 func FuzzImports(f *testing.F) {
 	f.Add("@a.md `@b` \n```\n@c\n```\n(@d\\ e).")
 	f.Fuzz(func(t *testing.T, text string) {

@@ -18,7 +18,7 @@ import (
 var (
 	errOutside = errors.New("it leads outside the project, which only your own global files may do")
 	errInGit   = errors.New("it leads into .git, which can hold credentials")
-	errBinary  = errors.New("it is not text")
+	errBinary  = errors.New("it is not text; save it as UTF-8")
 )
 
 // A scope is what one author's files may reach. Every read goes through it.
@@ -27,7 +27,7 @@ type scope struct {
 	home string
 }
 
-// read returns the text of a file of at most limit bytes.
+// read returns the text of a file of at most limit bytes, with any stray bytes that it has.
 func (s scope) read(path string, limit int64) (string, error) {
 	resolved, info, err := s.locate(path)
 	if err != nil {

@@ -9,20 +9,26 @@ import (
 )
 
 var savedForms = map[string]string{
-	"plain":              "aé\nb",
-	"CRLF":               "aé\r\nb",
-	"CR":                 "aé\rb",
-	"mark":               "\ufeffaé\nb",
-	"Latin-1":            "a\xe9\nb",
-	"UTF-16LE":           "\xff\xfea\x00\xe9\x00\r\x00\n\x00b\x00",
-	"UTF-16BE":           "\xfe\xff\x00a\x00\xe9\x00\n\x00b",
-	"UTF-16LE, unmarked": "a\x00\xe9\x00\n\x00b\x00",
+	"plain":    "aé\nb",
+	"CRLF":     "aé\r\nb",
+	"CR":       "aé\rb",
+	"mark":     "\ufeffaé\nb",
+	"UTF-16LE": "\xff\xfea\x00\xe9\x00\r\x00\n\x00b\x00",
+	"UTF-16BE": "\xfe\xff\x00a\x00\xe9\x00\n\x00b",
 }
 
 func TestEveryFormReadsAlike(t *testing.T) {
 	for name, data := range savedForms {
 		if got := Decode([]byte(data)); got != "aé\nb" {
 			t.Errorf("%s reads as %q", name, got)
+		}
+	}
+}
+
+func TestAStrayByteIsNotGuessedAt(t *testing.T) {
+	for _, data := range []string{"a\xe9b", "\ufeffa\xe9b"} {
+		if got := Decode([]byte(data)); got != "a\ufffdb" {
+			t.Errorf("%q reads as %q", data, got)
 		}
 	}
 }

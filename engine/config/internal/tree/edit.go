@@ -10,6 +10,7 @@ import (
 // Edit returns a YAML document, whose top is a map, with a change made to it.
 // Comments, order and the blank lines between top-level entries are kept.
 func Edit(text string, change func(root Editable)) (string, error) {
+	text = escapeStrays(text)
 	document, err := document(text)
 	if err != nil {
 		return "", err
@@ -28,7 +29,7 @@ func Edit(text string, change func(root Editable)) (string, error) {
 		return "", err
 	}
 	err = encoder.Close()
-	return out.String(), err
+	return restoreStrays(out.String()), err
 }
 
 // commentsOf returns the comments of a document with no value, which the parser drops.

@@ -12,7 +12,7 @@ import (
 // JSON parses a document; a blank one is Null. With an [*Error] it returns
 // whatever came before the fault.
 func JSON(text string) (*Node, error) {
-	root := &Node{Line: 1}
+	root, text := &Node{Line: 1}, escapeStrays(text)
 	if strings.TrimSpace(text) == "" {
 		return root, nil
 	}

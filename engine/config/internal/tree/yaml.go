@@ -16,7 +16,7 @@ import (
 // YAML parses a document; a blank one is Null. Aliases are followed. With an
 // [*Error] it returns whatever could be read.
 func YAML(text string) (*Node, error) {
-	document, err := document(text)
+	document, err := document(escapeStrays(text))
 	if err != nil || document == nil {
 		return &Node{Line: 1}, err
 	}
@@ -65,6 +65,10 @@ func locate(text string, err error) *Error {
 	switch line := strings.TrimLeft(lines[last], " "); {
 	case strings.HasPrefix(line, "\t"):
 		cause = "YAML is indented with spaces, and this line has a tab"
+	case strings.Contains(line, "\x00"):
+		cause = "this line has a NUL, as UTF-16 without a byte-order mark does; save the file as UTF-8"
+	case strings.HasPrefix(strings.TrimPrefix(line, "- "), "*"):
+		cause += "; put quotes round a glob that starts with *"
 	case strings.HasPrefix(line, "```"):
 		cause = "a Markdown fence is not YAML; delete this line"
 	case strings.Contains(strings.Join(lines[max(last-1, 0):last+1], ""), "\u00a0"):
