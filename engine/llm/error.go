@@ -6,7 +6,7 @@ import "time"
 type Error struct {
 	Code Code
 	// Message is for the user: the provider's words and, if the failure is
-	// lasting, what to do about it. It never holds the key.
+	// permanent, what to do about it. It never holds the key.
 	Message string
 	// Status is the HTTP status, or 0.
 	Status int

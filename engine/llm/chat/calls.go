@@ -23,8 +23,8 @@ const noIndex = -1
 
 type call struct {
 	*reply.Block
-	// announced is set if the name came again once the arguments were whole.
-	announced bool
+	// namedAgain is set if the name came again once the arguments were whole.
+	namedAgain bool
 }
 
 // A callTable finds the call that a fragment belongs to.
@@ -110,7 +110,7 @@ func (c *call) isFollowedBy(f fragment) bool {
 	case named && otherID:
 		return c.Whole() || opens || len(f.arguments) == 0 // or else each fragment has a new id
 	}
-	return (named || c.announced) && opens && c.Whole() && c.Text() != "{}" && !c.repeats(f)
+	return (named || c.namedAgain) && opens && c.Whole() && c.Text() != "{}" && !c.repeats(f)
 }
 
 // repeats reports whether f is the whole call over again, as some servers send it at the end.
@@ -133,7 +133,7 @@ func (c *call) take(f fragment) {
 	if len(f.name) > 0 && string(f.name) != c.Name() {
 		c.SetName(c.Name() + string(f.name))
 	}
-	c.announced = c.announced || len(f.name) > 0 && c.Whole()
+	c.namedAgain = c.namedAgain || len(f.name) > 0 && c.Whole()
 	switch {
 	case c.Text() == "" && (string(f.arguments) == "{}" || string(f.arguments) == "null"):
 		c.Fallback = "{}" // some gateways open every call so, and then stream the real arguments

@@ -5,6 +5,7 @@ package chat
 import (
 	"context"
 	"iter"
+	"net/http"
 
 	"sluice/engine/llm"
 	"sluice/engine/llm/internal/stream"
@@ -15,12 +16,11 @@ type Dialect struct{}
 
 // Stream implements [llm.Dialect].
 func (d Dialect) Stream(ctx context.Context, e llm.Endpoint, r llm.Request) iter.Seq2[llm.Chunk, error] {
-	return api().Run(ctx, e, d.Encode(e, r))
+	return stream.Run(ctx, e, "chat/completions", d.Header(e), d.Encode(e, r), newDecoder)
 }
 
-func api() stream.API {
-	return stream.API{Dialect: "chat", Path: "chat/completions", NewDecoder: newDecoder}
-}
+// Header returns the headers that give the key to the API.
+func (Dialect) Header(e llm.Endpoint) http.Header { return stream.Bearer(e.Key) }
 
 // Reasoning goes back the way it came, so its seal names that way: one of these,
 // or else it is the JSON array of reasoning_details. A call's seal is its extra_content.

@@ -65,7 +65,7 @@ func (d *decoder) End(done bool) {
 	if d.out.Over = done; !done && d.out.Reason == "" {
 		return // cut short, so nothing more is committed
 	}
-	d.leave()
+	d.endBlock()
 	if d.refused {
 		d.out.Reason = event.FinishRefusal
 	}
@@ -133,9 +133,9 @@ func (d *decoder) write(thought, text []byte) {
 	d.say(text)
 }
 
-func (d *decoder) think(text []byte, way string) {
+func (d *decoder) think(text []byte, form string) {
 	if len(text) > 0 {
-		d.enter(llm.Reasoning).Seal = way
+		d.enter(llm.Reasoning).Seal = form
 		d.current.Write(text)
 	}
 }
@@ -161,13 +161,13 @@ func (d *decoder) begin(kind llm.BlockKind) {
 	if kind == llm.Reasoning {
 		d.closeCurrent() // the details so far belong to the new block
 	} else {
-		d.leave()
+		d.endBlock()
 	}
 	d.current = d.out.Open(kind)
 }
 
-// leave closes the current block and seals the details so far, in a block of their own if need be.
-func (d *decoder) leave() {
+// endBlock closes the current block and seals the details so far, in a block of their own if need be.
+func (d *decoder) endBlock() {
 	if len(d.details) > 0 {
 		d.enter(llm.Reasoning).Seal = d.details.json()
 		d.details = nil
@@ -192,15 +192,15 @@ func (d *decoder) stop(reason string) {
 	case "content_filter", "refusal", "safety", "sensitive", "recitation", "prohibited_content":
 		d.out.Reason = event.FinishRefusal
 	case "error", "abort", "network_error", "insufficient_system_resource":
-		d.out.Fail(failure.Passing(llm.Overloaded, "The provider broke the reply off: "+reason+"."))
+		d.out.Fail(failure.Temporary(llm.Overloaded, "The provider broke the reply off: "+reason+"."))
 	default:
 		if strings.Contains(reason, "malformed_function_call") {
-			d.out.Fail(failure.Passing(llm.Malformed, "The model wrote a tool call that the provider could not read."))
+			d.out.Fail(failure.Temporary(llm.Malformed, "The model wrote a tool call that the provider could not read."))
 		}
 		d.out.Reason = cmp.Or(d.out.Reason, event.FinishStop)
 	}
 	if d.in(llm.Call) {
-		d.leave()
+		d.endBlock()
 	}
 }
 

@@ -135,14 +135,14 @@ func cases() []llmtest.Case {
 	return all
 }
 
-func TestDecode(t *testing.T) { llmtest.Run(t, api(), cases()) }
-func FuzzDecode(f *testing.F) { llmtest.Fuzz(f, Dialect{}, api(), cases()) }
+func TestDecode(t *testing.T) { llmtest.Run(t, newDecoder, cases()) }
+func FuzzDecode(f *testing.F) { llmtest.Fuzz(f, Dialect{}, newDecoder, cases()) }
 
 func TestTagsCutAnywhere(t *testing.T) {
 	const content = " <think>1 <2 </t</think>  a</think>"
 	for i := range len(content) {
 		for j := i; j <= len(content); j++ {
-			got := llmtest.Play(t, api(), sse(text(content[:i]), text(content[i:j]), text(content[j:]), stop))
+			got := llmtest.Play(t, newDecoder, sse(text(content[:i]), text(content[i:j]), text(content[j:]), stop))
 			if want := "think(1 <2 </t) text(a</think>) stop"; got.String() != want {
 				t.Fatalf("cut at %d and %d: got %s, want %s", i, j, got, want)
 			}
@@ -151,7 +151,7 @@ func TestTagsCutAnywhere(t *testing.T) {
 }
 
 func TestInterleavedCallCommitsOnceWhole(t *testing.T) {
-	got := llmtest.Play(t, api(), sse(piece(0, "a", "f", `{`), piece(1, "b", "g", `{`), piece(0, "", "", `}`)))
+	got := llmtest.Play(t, newDecoder, sse(piece(0, "a", "f", `{`), piece(1, "b", "g", `{`), piece(0, "", "", `}`)))
 	if got.String() != "f({}) transport" || got.Blocks[0].CallID != "a" {
 		t.Errorf("got %s, %+v", got, got.Blocks)
 	}
@@ -165,12 +165,12 @@ func TestUsage(t *testing.T) {
 		`"x_groq":{"usage":{"prompt_tokens":9,"completion_tokens":2}}`:                        {Input: 9, Output: 2},
 		`"choices":[{"usage":{"prompt_tokens":9,"completion_tokens":2,"cached_tokens":100}}]`: {Input: 9, Cached: 100, Output: 2},
 	} {
-		got := llmtest.Play(t, api(), sse(`{"usage":{"prompt_tokens":7,"completion_tokens":1}}`, text("a"), stop, "{"+usage+"}", done))
+		got := llmtest.Play(t, newDecoder, sse(`{"usage":{"prompt_tokens":7,"completion_tokens":1}}`, text("a"), stop, "{"+usage+"}", done))
 		if got.Usage == nil || *got.Usage != want {
 			t.Errorf("%s: got %+v, want %+v", usage, got.Usage, want)
 		}
 	}
-	if got := llmtest.Play(t, api(), sse(text("a"), `{"usage":{"prompt_tokens":0}}`, done)); got.Usage != nil {
+	if got := llmtest.Play(t, newDecoder, sse(text("a"), `{"usage":{"prompt_tokens":0}}`, done)); got.Usage != nil {
 		t.Errorf("zeros gave %+v", got.Usage)
 	}
 }
@@ -193,7 +193,7 @@ func TestLimits(t *testing.T) {
 		"an event of lines":    {func() string { return strings.Repeat("data: "+megabyte+"\n", 18) }, false},
 		"a whole body past it": {func() string { return sized(limit + 1) }, false},
 	} {
-		got := llmtest.Decode(t, api(), strings.NewReader(c.response()))
+		got := llmtest.Decode(t, newDecoder, strings.NewReader(c.response()))
 		failure := got.Failure()
 		refused := failure.Code == llm.Malformed && !failure.Retryable && strings.Contains(failure.Message, "16 MiB")
 		if c.fits && got.Err != nil || !c.fits && !refused {
@@ -204,15 +204,15 @@ func TestLimits(t *testing.T) {
 
 func TestTooManyValues(t *testing.T) {
 	many := strings.Repeat("0,", 500_000)
-	if got := llmtest.Decode(t, api(), strings.NewReader(sse(text(`\"`+many), stop))); got.Err != nil {
+	if got := llmtest.Decode(t, newDecoder, strings.NewReader(sse(text(`\"`+many), stop))); got.Err != nil {
 		t.Errorf("commas in a string gave %v", got.Err)
 	}
-	if got := llmtest.Decode(t, api(), strings.NewReader(sse("["+many+"0]", stop))); got.Failure().Code != llm.Malformed {
+	if got := llmtest.Decode(t, newDecoder, strings.NewReader(sse("["+many+"0]", stop))); got.Failure().Code != llm.Malformed {
 		t.Errorf("got %v", got.Err)
 	}
 }
 
 func BenchmarkTextDelta(b *testing.B) {
-	llmtest.Benchmark(b, api(), "", sse(`{"id":"chatcmpl-B9MHDbslfkBeAs8l4bebGdFOJ6PeG","object":"chat.completion.chunk","created":1741570283,`+
+	llmtest.Benchmark(b, newDecoder, "", sse(`{"id":"chatcmpl-B9MHDbslfkBeAs8l4bebGdFOJ6PeG","object":"chat.completion.chunk","created":1741570283,`+
 		`"model":"gpt-5","choices":[{"index":0,"delta":{"content":" token"},"logprobs":null,"finish_reason":null}],"usage":null}`))
 }

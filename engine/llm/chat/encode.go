@@ -7,88 +7,61 @@ import (
 
 	"sluice/engine/llm"
 	"sluice/engine/llm/internal/body"
+	"sluice/engine/llm/internal/quirks"
 )
 
-// Encode implements [llm.Dialect]. Strict servers refuse fields that they do not
-// know, so extras go only to the flavors that take them.
+// Encode implements [llm.Dialect].
 func (Dialect) Encode(e llm.Endpoint, r llm.Request) []byte {
-	w := encoder{Buffer: body.For(r), Endpoint: e, family: strings.ToLower(e.Model)}
+	w := encoder{Buffer: body.For(r), Endpoint: e, server: quirks.Of(e.Flavor), family: strings.ToLower(e.Model)}
 	w.Raw(`{"model":`).Quote(e.Model).Raw(`,"stream":true`)
 	w.options(r.CacheKey)
 	w.effort()
-	if len(r.Tools) > 0 {
-		w.Raw(`,"tools":[`)
-		for _, tool := range r.Tools {
-			w.Next(`{"type":"function","function":{"name":`).Quote(tool.Name).
-				Raw(`,"description":`).Quote(tool.Description).Raw(`,"parameters":`).Schema(tool.Schema).Raw(`}}`)
-		}
-		w.Raw(`]`)
-	}
+	w.Tools(r.Tools, `{"type":"function","function":{`, "parameters", `}}`)
 	w.Raw(`,"messages":[`)
 	if r.System != "" {
 		w.Raw(`{"role":"system","content":`).Quote(r.System).Raw(`}`)
 	}
-	for _, message := range r.Messages {
-		switch message.Role {
-		case llm.User:
-			w.user(message.Blocks)
-		case llm.Assistant:
-			w.assistant(message.Blocks)
-		case llm.Tool:
-			w.results(message.Blocks)
-		}
-	}
+	body.Walk(r.Messages, w.user, w.assistant, w.results)
 	return *w.Raw(`]}`)
 }
 
 type encoder struct {
 	body.Buffer
 	llm.Endpoint
+	server      quirks.Server
 	family      string // the model's name in lower case: some rules follow a model to any server
 	afterResult bool   // the last message written is a tool's
 }
 
 func (w *encoder) options(cacheKey string) {
-	openAI := w.Flavor == "openai" || w.Flavor == "azure"
-	if w.Flavor != "mistral" {
+	if !w.server.NoStreamOptions {
 		w.Raw(`,"stream_options":{"include_usage":true}`)
 	}
-	switch {
-	case w.MaxOutput > 0 && openAI:
-		w.Raw(`,"max_completion_tokens":`).Int(w.MaxOutput)
-	case w.MaxOutput > 0:
-		w.Raw(`,"max_tokens":`).Int(w.MaxOutput)
+	if w.MaxOutput > 0 {
+		w.Next("").Quote(cmp.Or(w.server.LimitField, "max_tokens")).Raw(`:`).Int(w.MaxOutput)
 	}
-	switch {
-	case openAI && cacheKey != "":
+	if w.server.CacheKey && cacheKey != "" {
 		w.Raw(`,"prompt_cache_key":`).Quote(body.ID(cacheKey, 64))
-	case w.Flavor == "openrouter" && strings.Contains(w.family, "anthropic/"):
+	}
+	if models := w.server.CacheControlFor; models != "" && strings.Contains(w.family, models) {
 		w.Raw(`,"cache_control":{"type":"ephemeral"}`)
 	}
 }
 
 func (w *encoder) effort() {
-	off := w.Effort == "none"
-	switch {
-	case w.Effort == "":
-	case w.Flavor == "openrouter":
-		w.Raw(`,"reasoning":{"effort":`).Quote(w.Effort).Raw(`}`)
-	case w.Flavor == "alibaba" && off:
-		w.Raw(`,"enable_thinking":false`)
-	case w.Flavor == "alibaba":
-		w.Raw(`,"enable_thinking":true`)
-	case off && (w.Flavor == "deepseek" || w.Flavor == "zai" || w.Flavor == "moonshot"):
-		w.Raw(`,"thinking":{"type":"disabled"}`)
-	case w.Flavor == "zai" || w.Flavor == "moonshot":
-		w.Raw(`,"thinking":{"type":"enabled"}`)
-	default:
-		w.Raw(`,"reasoning_effort":`).Quote(w.Effort)
+	if w.Effort == "" {
+		return
 	}
+	form := cmp.Or(w.server.Effort, `"reasoning_effort":$`)
+	if w.Effort == "none" {
+		form = cmp.Or(w.server.NoEffort, form)
+	}
+	w.Next(strings.ReplaceAll(form, "$", string(*new(body.Buffer).Quote(w.Effort))))
 }
 
 // mistral reports whether Mistral's rules hold, as they do for Devstral and its kin anywhere.
 func (w *encoder) mistral() bool {
-	return w.Flavor == "mistral" || strings.Contains(w.family, "stral")
+	return w.server.Mistral || strings.Contains(w.family, "stral")
 }
 
 func (w *encoder) callID(id string) string {
@@ -140,19 +113,19 @@ func (w *encoder) results(blocks []llm.Block) {
 }
 
 func (w *encoder) assistant(blocks []llm.Block) {
-	if len(body.WithoutLastThoughts(blocks)) == 0 {
+	if len(body.TrimReasoning(blocks)) == 0 {
 		return
 	}
 	w.afterResult = false
 	text, thought := join(blocks, llm.Text, ""), join(blocks, llm.Reasoning, "")
 	calls := slices.ContainsFunc(blocks, func(b llm.Block) bool { return b.Kind == llm.Call })
-	way := w.wayBack(blocks)
+	form := reasoningForm(blocks)
 
 	w.Next(`{"role":"assistant","content":`)
 	switch {
-	case thought != "" && way == inTags:
+	case thought != "" && form == inTags:
 		w.Quote(openTag, thought, closeTag, "\n\n", text)
-	case thought != "" && way == inParts:
+	case thought != "" && form == inParts:
 		w.Raw(`[{"type":"thinking","thinking":[{"type":"text","text":`).Quote(thought).Raw(`}]}`)
 		if text != "" {
 			w.Next(`{"type":"text","text":`).Quote(text).Raw(`}`)
@@ -163,14 +136,13 @@ func (w *encoder) assistant(blocks []llm.Block) {
 	default:
 		w.Quote(text)
 	}
-	// These two want the field beside every call, even one that another model made.
-	switch {
-	case calls && w.Flavor == "deepseek":
+	switch required := calls && w.server.EmptyReasoning != ""; {
+	case required && thought == "":
+		w.Raw(`,"reasoning_content":`).Raw(w.server.EmptyReasoning)
+	case required:
 		w.Raw(`,"reasoning_content":`).Quote(thought)
-	case calls && w.Flavor == "moonshot":
-		w.Raw(`,"reasoning_content":`).Quote(cmp.Or(thought, " "))
-	case thought != "" && (way == inContentField || way == inPlainField):
-		w.Raw(`,`).Quote(way).Raw(`:`).Quote(thought)
+	case thought != "" && (form == inContentField || form == inPlainField):
+		w.Next("").Quote(cmp.Or(w.server.ReasoningField, form)).Raw(`:`).Quote(thought)
 	}
 	if details := sealedDetails(blocks); details != "" {
 		w.Raw(`,"reasoning_details":`).Raw(details)
@@ -181,16 +153,12 @@ func (w *encoder) assistant(blocks []llm.Block) {
 	w.Raw(`}`)
 }
 
-// wayBack returns the seal that says how a message's reasoning goes back, if it has one.
-func (w *encoder) wayBack(blocks []llm.Block) string {
+// reasoningForm returns the seal that says how a message's reasoning goes back, if it has one.
+func reasoningForm(blocks []llm.Block) string {
 	for _, block := range blocks {
-		if block.Kind != llm.Reasoning || block.Seal == "" {
-			continue
+		if block.Kind == llm.Reasoning && block.Seal != "" {
+			return block.Seal
 		}
-		if block.Seal == inContentField && (w.Flavor == "groq" || w.Flavor == "cerebras") {
-			return inPlainField
-		}
-		return block.Seal
 	}
 	return ""
 }
@@ -203,12 +171,12 @@ func (w *encoder) calls(blocks []llm.Block) {
 			continue
 		}
 		w.Next(`{"id":`).Quote(w.callID(call.CallID)).Raw(`,"type":"function","function":{"name":`).
-			Quote(body.CallName(w.Endpoint, call.Name)).Raw(`,"arguments":`).Quote(call.Text).Raw(`}`)
+			Quote(body.CallName(w.server, call.Name)).Raw(`,"arguments":`).Quote(call.Text).Raw(`}`)
 		switch {
 		case body.IsJSON(call.Seal, "{"):
 			w.Raw(`,"extra_content":`).Raw(call.Seal)
-		case first && w.Flavor == "gemini": // its word for a call that it did not sign
-			w.Raw(`,"extra_content":{"google":{"thought_signature":"skip_thought_signature_validator"}}`)
+		case first && w.server.UnsignedCall != "":
+			w.Raw(`,"extra_content":`).Raw(w.server.UnsignedCall)
 		}
 		w.Raw(`}`)
 		first = false

@@ -69,7 +69,7 @@ func TestReasoningGoesBackAsItCame(t *testing.T) {
 			"tool_calls.0.extra_content", `{"google":{"thought_signature":"S"}}`,
 		},
 	} {
-		reply := llmtest.Play(t, api(), c.response+sse(stop))
+		reply := llmtest.Play(t, newDecoder, c.response+sse(stop))
 		llmtest.Want(t, encode(llm.Endpoint{}, llmtest.Assistant(reply.Blocks...)), "messages.0."+c.path, c.want)
 	}
 }

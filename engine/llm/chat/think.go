@@ -30,11 +30,11 @@ func (s *splitter) split(piece []byte) (thought, text []byte) {
 		piece, s.held = append(s.held, piece...), nil
 	}
 	if s.place == beforeTags {
-		const patience = 64 // bytes of white space before a tag
+		const maxBlanks = 64 // bytes of white space before a tag
 		switch start := bytes.TrimLeft(piece, blanks); {
 		case bytes.HasPrefix(start, []byte(openTag)):
 			s.place, piece = insideTags, start[len(openTag):]
-		case bytes.HasPrefix([]byte(openTag), start) && len(piece) < patience:
+		case bytes.HasPrefix([]byte(openTag), start) && len(piece) < maxBlanks:
 			s.held = bytes.Clone(piece)
 			return nil, nil
 		default:

@@ -3,9 +3,11 @@ package dialects
 
 import (
 	"fmt"
+	"net/http"
 
 	"sluice/engine/llm"
 	"sluice/engine/llm/chat"
+	"sluice/engine/llm/internal/transport"
 	"sluice/engine/llm/messages"
 	"sluice/engine/llm/responses"
 )
@@ -22,3 +24,6 @@ func For(name string) (llm.Dialect, error) {
 	}
 	return nil, fmt.Errorf("there is no dialect %q: choose chat, responses or messages", name)
 }
+
+// Transport lets other requests use the proxies and certificate authorities that model requests do.
+func Transport() http.RoundTripper { return transport.General() }

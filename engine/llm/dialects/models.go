@@ -3,6 +3,7 @@ package dialects
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"net/url"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"sluice/engine/llm"
 	"sluice/engine/llm/internal/body"
 	"sluice/engine/llm/internal/failure"
+	"sluice/engine/llm/internal/quirks"
 	"sluice/engine/llm/internal/stream"
 	"sluice/engine/llm/internal/transport"
 )
@@ -20,6 +22,11 @@ type Model struct {
 	ID string
 	// Window is the context's size in tokens, or 0 where the server does not say.
 	Window int
+}
+
+// Every dialect that [For] returns is an authenticator.
+type authenticator interface {
+	Header(llm.Endpoint) http.Header
 }
 
 // maxPages stops a server that always has more.
@@ -51,7 +58,11 @@ func Models(ctx context.Context, e llm.Endpoint) ([]Model, error) {
 
 // fetch gets one page and finds the list in it.
 func fetch(ctx context.Context, e llm.Endpoint, path string) (page gjson.Result, list []gjson.Result, err error) {
-	response, err := transport.Send(ctx, e, path, nil)
+	api, err := For(e.Dialect)
+	if err != nil {
+		return page, nil, failure.Permanent(llm.Rejected, err.Error())
+	}
+	response, err := transport.Send(ctx, e, path, api.(authenticator).Header(e), nil)
 	if err != nil {
 		return page, nil, err
 	}
@@ -74,7 +85,7 @@ func fetch(ctx context.Context, e llm.Endpoint, path string) (page gjson.Result,
 	case page.Get("error").Exists():
 		return page, nil, failure.InStream(data, e.Key)
 	}
-	return page, nil, failure.Lasting(llm.Malformed, "The provider's answer is not a list of models. Check the base URL, which usually ends in /v1.")
+	return page, nil, failure.Permanent(llm.Malformed, "The provider's answer is not a list of models. Check the base URL, which usually ends in /v1.")
 }
 
 func readModel(e llm.Endpoint, entry gjson.Result) Model {
@@ -86,14 +97,10 @@ func readModel(e llm.Endpoint, entry gjson.Result) Model {
 		}
 		return 0
 	}
-	model := Model{
-		ID: cmp.Or(entry.Get("id").Str, entry.Get("name").Str, entry.Str),
+	return Model{
+		ID: strings.TrimPrefix(cmp.Or(entry.Get("id").Str, entry.Get("name").Str, entry.Str), quirks.Of(e.Flavor).ListPrefix),
 		// The size that is being served comes before the size that the model could have.
 		Window: first("meta.n_ctx", "loaded_context_length", "max_model_len", "max_input_tokens",
 			"context_length", "context_window", "max_context_length"),
 	}
-	if e.Flavor == "gemini" {
-		model.ID = strings.TrimPrefix(model.ID, "models/")
-	}
-	return model
 }

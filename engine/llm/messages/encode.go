@@ -7,6 +7,7 @@ import (
 	"sluice/engine/event"
 	"sluice/engine/llm"
 	"sluice/engine/llm/internal/body"
+	"sluice/engine/llm/internal/quirks"
 )
 
 const (
@@ -23,20 +24,13 @@ func (Dialect) Encode(e llm.Endpoint, r llm.Request) []byte {
 	w := encoder{Buffer: body.For(r), Endpoint: e}
 	w.Raw(`{"model":`).Quote(e.Model).Raw(`,"stream":true,"max_tokens":`).Int(outputLimit(e))
 	w.thinkingOptions(r.Messages)
-	if len(r.Tools) > 0 {
-		w.Raw(`,"tools":[`)
-		for _, tool := range r.Tools {
-			w.Next(`{"name":`).Quote(tool.Name).Raw(`,"description":`).Quote(tool.Description).
-				Raw(`,"input_schema":`).Schema(tool.Schema).Raw(`}`)
-		}
-		w.Raw(`]`)
-	}
+	w.Tools(r.Tools, `{`, "input_schema", `}`)
 	if strings.TrimSpace(r.System) != "" {
 		w.Raw(`,"system":[{"type":"text","text":`).Quote(r.System).Raw(cacheMarker + `}]`)
 	}
 	w.Raw(`,"messages":[`)
-	last := lastInput(r.Messages)
-	previous := lastInput(r.Messages[:lastReply(r.Messages)+1])
+	last := lastIndex(r.Messages, llm.User, llm.Tool)
+	previous := lastIndex(r.Messages[:lastIndex(r.Messages, llm.Assistant)+1], llm.User, llm.Tool)
 	for i, message := range r.Messages {
 		cached := i == last || i == previous
 		// Servers that imitate the API drop a result's images without a word.
@@ -51,14 +45,10 @@ func (Dialect) Encode(e llm.Endpoint, r llm.Request) []byte {
 	return *w.Raw(`]}`)
 }
 
-// lastInput and lastReply return the index of the last message that is not,
-// and that is, the assistant's; or -1.
-func lastInput(messages []llm.Message) int { return lastWhere(messages, false) }
-func lastReply(messages []llm.Message) int { return lastWhere(messages, true) }
-
-func lastWhere(messages []llm.Message, assistant bool) int {
+// lastIndex returns the index of the last message in one of the roles, or -1.
+func lastIndex(messages []llm.Message, roles ...llm.Role) int {
 	for i, message := range slices.Backward(messages) {
-		if (message.Role == llm.Assistant) == assistant {
+		if slices.Contains(roles, message.Role) {
 			return i
 		}
 	}
@@ -72,7 +62,7 @@ type encoder struct {
 
 // message writes one message. The API itself joins neighbours of one role.
 func (w *encoder) message(message llm.Message, cached bool) {
-	blocks := body.WithoutLastThoughts(message.Blocks)
+	blocks := body.TrimReasoning(message.Blocks)
 	if len(blocks) == 0 {
 		return
 	}
@@ -101,7 +91,7 @@ func (w *encoder) block(block llm.Block) {
 		w.reasoning(block)
 	case llm.Call:
 		w.Next(`{"type":"tool_use","id":`).Quote(body.ID(block.CallID, maxID)).
-			Raw(`,"name":`).Quote(body.CallName(w.Endpoint, block.Name)).Raw(`,"input":`).Raw(block.Text).Raw(`}`)
+			Raw(`,"name":`).Quote(body.CallName(quirks.Of(w.Flavor), block.Name)).Raw(`,"input":`).Raw(block.Text).Raw(`}`)
 	case llm.Result:
 		w.result(block)
 	}

@@ -4,8 +4,11 @@ package messages
 import (
 	"context"
 	"iter"
+	"maps"
+	"net/http"
 
 	"sluice/engine/llm"
+	"sluice/engine/llm/internal/quirks"
 	"sluice/engine/llm/internal/stream"
 )
 
@@ -14,11 +17,20 @@ type Dialect struct{}
 
 // Stream implements [llm.Dialect].
 func (d Dialect) Stream(ctx context.Context, e llm.Endpoint, r llm.Request) iter.Seq2[llm.Chunk, error] {
-	return api().Run(ctx, e, d.Encode(e, r))
+	return stream.Run(ctx, e, "messages", d.Header(e), d.Encode(e, r), newDecoder)
 }
 
-func api() stream.API {
-	return stream.API{Dialect: "messages", Path: "messages", NewDecoder: newDecoder}
+// Header returns the headers that give the key, and a version, to the API.
+// Others who speak it often know only their usual header, so they get both.
+func (Dialect) Header(e llm.Endpoint) http.Header {
+	header := http.Header{"Anthropic-Version": {"2023-06-01"}}
+	if e.Key != "" {
+		header.Set("X-Api-Key", e.Key)
+	}
+	if !quirks.Of(e.Flavor).NoBearer {
+		maps.Copy(header, stream.Bearer(e.Key))
+	}
+	return header
 }
 
 // The seal of reasoning is one of these prefixes, then the signature or the redacted data.

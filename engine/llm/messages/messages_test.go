@@ -62,8 +62,8 @@ func cases() []llmtest.Case {
 		"content":[{"type":"thinking","thinking":"t","signature":"S"},{"type":"text","text":"a"},` + use(one) + `]}`})
 }
 
-func TestDecode(t *testing.T) { llmtest.Run(t, api(), cases()) }
-func FuzzDecode(f *testing.F) { llmtest.Fuzz(f, Dialect{}, api(), cases()) }
+func TestDecode(t *testing.T) { llmtest.Run(t, newDecoder, cases()) }
+func FuzzDecode(f *testing.F) { llmtest.Fuzz(f, Dialect{}, newDecoder, cases()) }
 
 func encode(e llm.Endpoint, messages ...llm.Message) []byte {
 	return Dialect{}.Encode(e, llm.Request{Messages: messages})
@@ -94,7 +94,7 @@ func TestOtherServersGetAResultsImageAfterIt(t *testing.T) {
 }
 
 func TestThinkingGoesBackUntouched(t *testing.T) {
-	reply := llmtest.Assistant(llmtest.Play(t, api(), sse(
+	reply := llmtest.Assistant(llmtest.Play(t, newDecoder, sse(
 		thinking(0, " t\n"), delta(0, "signature", "signature", "S"), delta(0, "signature", "signature", "T"), stop(0),
 		start(1, `{"type":"redacted_thinking","data":"D"}`), stop(1),
 		delta(2, "signature", "signature", "U"), stop(2),
@@ -129,5 +129,5 @@ func TestThinkingOptions(t *testing.T) {
 }
 
 func BenchmarkTextDelta(b *testing.B) {
-	llmtest.Benchmark(b, api(), "", "event: content_block_delta\n"+sse(text(0, " token")))
+	llmtest.Benchmark(b, newDecoder, "", "event: content_block_delta\n"+sse(text(0, " token")))
 }

@@ -1,17 +1,19 @@
 package messages
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"sluice/engine/llm"
+	"sluice/engine/llm/internal/quirks"
 )
 
 // minBudget is the smallest thinking budget that the API takes.
 const minBudget = 1024
 
 func isClaude(e llm.Endpoint) bool {
-	return e.Flavor == "anthropic" || strings.Contains(e.Model, "claude")
+	return quirks.Of(e.Flavor).Claude || strings.Contains(e.Model, "claude")
 }
 
 // named reports whether the model's name has one of parts, with dots read as dashes.
@@ -29,10 +31,10 @@ func outputLimit(e llm.Endpoint) int {
 		return 4096
 	case named(e, "claude-3-5-"):
 		return 8192
-	case isClaude(e), e.Flavor == "minimax":
+	case isClaude(e):
 		return 32000
 	}
-	return 16384
+	return cmp.Or(quirks.Of(e.Flavor).OutputLimit, 16384)
 }
 
 // adaptive reports whether the model is told an effort, as Claude is since 4.6.
@@ -61,19 +63,7 @@ func (w *encoder) thinkingOptions(history []llm.Message) {
 }
 
 func budget(effort string) int {
-	switch effort {
-	case "minimal":
-		return minBudget
-	case "low":
-		return 4000
-	case "medium":
-		return 10000
-	case "high":
-		return 16000
-	case "xhigh":
-		return 24000
-	}
-	return 48000
+	return cmp.Or(map[string]int{"minimal": minBudget, "low": 4000, "medium": 10000, "high": 16000, "xhigh": 24000}[effort], 48000)
 }
 
 // mayThink reports whether a budget is allowed now. With one, Claude refuses a

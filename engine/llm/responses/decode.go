@@ -139,7 +139,7 @@ func (d *decoder) arguments(it *item, v *fastjson.Value) {
 		return
 	}
 	if body.IsJSON(string(whole), "{") && !body.IsJSON(it.Text(), "{") { // not just spaced differently
-		d.out.Fail(failure.Passing(llm.Malformed, "Part of a tool call's arguments was lost in the provider's stream."))
+		d.out.Fail(failure.Temporary(llm.Malformed, "Part of a tool call's arguments was lost in the provider's stream."))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"sluice/engine/llm"
 	"sluice/engine/llm/internal/body"
+	"sluice/engine/llm/internal/quirks"
 )
 
 // maxID is the longest call id or cache key that OpenAI takes.
@@ -23,28 +24,12 @@ func (Dialect) Encode(e llm.Endpoint, r llm.Request) []byte {
 	if r.CacheKey != "" {
 		w.Raw(`,"prompt_cache_key":`).Quote(body.ID(r.CacheKey, maxID))
 	}
-	if len(r.Tools) > 0 {
-		w.Raw(`,"tools":[`)
-		for _, tool := range r.Tools {
-			w.Next(`{"type":"function","name":`).Quote(tool.Name).Raw(`,"description":`).Quote(tool.Description).
-				Raw(`,"parameters":`).Schema(tool.Schema).Raw(`,"strict":false}`)
-		}
-		w.Raw(`]`)
-	}
+	w.Tools(r.Tools, `{"type":"function"`, "parameters", `,"strict":false}`)
 	if r.System != "" {
 		w.Raw(`,"instructions":`).Quote(r.System)
 	}
 	w.Raw(`,"input":[`)
-	for _, message := range r.Messages {
-		switch message.Role {
-		case llm.User:
-			w.user(message.Blocks)
-		case llm.Assistant:
-			w.assistant(message.Blocks)
-		case llm.Tool:
-			w.results(message.Blocks)
-		}
-	}
+	body.Walk(r.Messages, w.user, w.assistant, w.results)
 	return *w.Raw(`]}`)
 }
 
@@ -57,7 +42,7 @@ type encoder struct {
 }
 
 // reasoningOptions asks for reasoning that can be shown and sent back. OpenAI's
-// models that do not reason refuse to be asked, and only their names give them away.
+// models that do not reason refuse to be asked, and are known only by their names.
 func (w *encoder) reasoningOptions() {
 	named := func(prefix string) bool { return strings.HasPrefix(w.Model, prefix) }
 	plain := named("gpt-3") || named("gpt-4") || named("chatgpt-") || named("gpt-") && strings.Contains(w.Model, "-chat")
@@ -101,7 +86,7 @@ func (w *encoder) results(blocks []llm.Block) {
 // id but not the reasoning that led to it, so ids go only behind reasoning.
 func (w *encoder) assistant(blocks []llm.Block) {
 	reasoned := false
-	for _, block := range body.WithoutLastThoughts(blocks) {
+	for _, block := range body.TrimReasoning(blocks) {
 		if block.Kind == llm.Reasoning {
 			if reasoned = body.IsJSON(block.Seal, reasoningItem); reasoned {
 				w.Next(block.Seal)
@@ -117,7 +102,7 @@ func (w *encoder) assistant(blocks []llm.Block) {
 		}
 		if block.Kind == llm.Call {
 			w.Next(`{"type":"function_call","call_id":`).Quote(body.ID(block.CallID, maxID)).
-				Raw(`,"name":`).Quote(body.CallName(w.Endpoint, block.Name)).Raw(`,"arguments":`).Quote(block.Text)
+				Raw(`,"name":`).Quote(body.CallName(quirks.Of(w.Flavor), block.Name)).Raw(`,"arguments":`).Quote(block.Text)
 		} else {
 			w.text(block.Text, id != "")
 		}

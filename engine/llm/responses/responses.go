@@ -5,6 +5,7 @@ package responses
 import (
 	"context"
 	"iter"
+	"net/http"
 
 	"sluice/engine/llm"
 	"sluice/engine/llm/internal/stream"
@@ -18,12 +19,11 @@ type Dialect struct{}
 
 // Stream implements [llm.Dialect].
 func (d Dialect) Stream(ctx context.Context, e llm.Endpoint, r llm.Request) iter.Seq2[llm.Chunk, error] {
-	return api().Run(ctx, e, d.Encode(e, r))
+	return stream.Run(ctx, e, "responses", d.Header(e), d.Encode(e, r), newDecoder)
 }
 
-func api() stream.API {
-	return stream.API{Dialect: "responses", Path: "responses", NewDecoder: newDecoder}
-}
+// Header returns the headers that give the key to the API.
+func (Dialect) Header(e llm.Endpoint) http.Header { return stream.Bearer(e.Key) }
 
 // reasoningItem begins the seal of reasoning.
 const reasoningItem = `{"type":"reasoning"`

@@ -95,8 +95,8 @@ func cases() []llmtest.Case {
 			Response: "event: response.output_text.delta\ndata: {\"delta\":\"a\"}\n\nevent: response.completed\ndata: {}\n\n"})
 }
 
-func TestDecode(t *testing.T) { llmtest.Run(t, api(), cases()) }
-func FuzzDecode(f *testing.F) { llmtest.Fuzz(f, Dialect{}, api(), cases()) }
+func TestDecode(t *testing.T) { llmtest.Run(t, newDecoder, cases()) }
+func FuzzDecode(f *testing.F) { llmtest.Fuzz(f, Dialect{}, newDecoder, cases()) }
 
 func TestCompletedAtTheLimitThatWasAskedFor(t *testing.T) {
 	e := llmtest.Answer(t, sse(done(first, call("a", "")), `{"type":"response.completed","response":{"usage":{"output_tokens":20}}}`))
@@ -139,7 +139,7 @@ func TestOnlyModelsThatReasonAreAskedTo(t *testing.T) {
 
 func TestIDsGoOnlyBehindTheirReasoning(t *testing.T) {
 	const thought = `{"type":"reasoning","id":"rs","summary":[],"encrypted_content":"whole"}`
-	blocks := llmtest.Play(t, api(), sse(
+	blocks := llmtest.Play(t, newDecoder, sse(
 		added(nowhere, `{"type":"reasoning","id":"rs","encrypted_content":"wh"}`), done(nowhere, thought),
 		done(nowhere, `{"type":"message","id":"msg","phase":"commentary","content":[{"text":"a"}]}`),
 		done(nowhere, `{"type":"function_call","id":"fc","call_id":"c","name":"f"}`), completed)).Blocks
@@ -152,13 +152,13 @@ func TestIDsGoOnlyBehindTheirReasoning(t *testing.T) {
 }
 
 func TestReasoningThatIsOnlyAnIDHasNoSeal(t *testing.T) {
-	got := llmtest.Play(t, api(), sse(done(first, `{"type":"reasoning","id":"rs","summary":[{"text":"t"}],"encrypted_content":null}`), limit))
+	got := llmtest.Play(t, newDecoder, sse(done(first, `{"type":"reasoning","id":"rs","summary":[{"text":"t"}],"encrypted_content":null}`), limit))
 	if got.String() != "think(t) max_tokens" || got.Blocks[0].Seal != "" {
 		t.Errorf("got %s, %+v", got, got.Blocks)
 	}
 }
 
 func BenchmarkTextDelta(b *testing.B) {
-	llmtest.Benchmark(b, api(), "", "event: response.output_text.delta\n"+sse(`{"type":"response.output_text.delta","sequence_number":41,`+
+	llmtest.Benchmark(b, newDecoder, "", "event: response.output_text.delta\n"+sse(`{"type":"response.output_text.delta","sequence_number":41,`+
 		`"item_id":"msg_67c9fdcf37fc8190ba82116e33fb28c507b8b0ad4e5eb654","output_index":0,"content_index":0,"delta":" token","logprobs":[]}`))
 }

@@ -5,6 +5,7 @@ package body
 import (
 	"bytes"
 	"strconv"
+	"strings"
 
 	"github.com/tidwall/gjson"
 	"github.com/valyala/fastjson"
@@ -75,8 +76,22 @@ func (b *Buffer) DataURL(image event.Part) *Buffer {
 	return b.Quote("data:", image.MIME, ";base64,", image.Data)
 }
 
-// Schema appends a tool's schema. OpenAI refuses one that lists no properties, not even none.
-func (b *Buffer) Schema(schema []byte) *Buffer {
+// Tools appends the member "tools", if there are any. Each tool's name,
+// description and schema, under schemaKey, go between before and after.
+func (b *Buffer) Tools(tools []event.ToolSpec, before, schemaKey, after string) {
+	if len(tools) == 0 {
+		return
+	}
+	b.Raw(`,"tools":[`)
+	for _, tool := range tools {
+		b.Next(before).Next(`"name":`).Quote(tool.Name).Next(`"description":`).Quote(tool.Description).
+			Next("").Quote(schemaKey).Raw(":").schema(tool.Schema).Raw(after)
+	}
+	b.Raw(`]`)
+}
+
+// schema appends a tool's schema. OpenAI refuses one that lists no properties, not even none.
+func (b *Buffer) schema(schema []byte) *Buffer {
 	if bytes.Contains(schema, []byte(`"properties":`)) {
 		*b = append(*b, schema...)
 		return b
@@ -116,6 +131,5 @@ func Text(v *fastjson.Value) []byte { return *new(Buffer).Value(v) }
 // IsJSON reports whether text is JSON that begins with prefix. A seal comes back
 // from a file, so it is checked before it goes into a body as it is.
 func IsJSON(text, prefix string) bool {
-	return len(text) >= len(prefix) && text[:len(prefix)] == prefix &&
-		rawjson.CheckDepth(text) == nil && gjson.Valid(text)
+	return strings.HasPrefix(text, prefix) && rawjson.CheckDepth(text) == nil && gjson.Valid(text)
 }

@@ -5,12 +5,27 @@ import (
 	"strings"
 
 	"sluice/engine/llm"
+	"sluice/engine/llm/internal/quirks"
 )
+
+// Walk gives each message's blocks to the function for its role.
+func Walk(messages []llm.Message, user, assistant, results func([]llm.Block)) {
+	for _, message := range messages {
+		switch message.Role {
+		case llm.User:
+			user(message.Blocks)
+		case llm.Assistant:
+			assistant(message.Blocks)
+		case llm.Tool:
+			results(message.Blocks)
+		}
+	}
+}
 
 // ID returns id if every API takes its characters and it is at most limit long,
 // and otherwise a stand-in that depends on id alone.
 func ID(id string, limit int) string {
-	if id != "" && len(id) <= limit && !strings.ContainsFunc(id, unsafe) {
+	if id != "" && len(id) <= limit && strings.Map(legal, id) == id {
 		return id
 	}
 	return "call_" + Digest(id, 24)
@@ -28,28 +43,25 @@ func Digest(text string, n int) string {
 
 // CallName returns the name under which a past call is sent. A model can make up
 // any name, and the providers that check names would refuse the history for ever.
-func CallName(e llm.Endpoint, name string) string {
-	switch e.Flavor {
-	case "openai", "azure", "anthropic", "gemini", "deepseek", "mistral", "openrouter":
-		name = strings.Map(func(r rune) rune {
-			if unsafe(r) {
-				return '_'
-			}
-			return r
-		}, name)
-		return name[:min(len(name), 64)]
+func CallName(server quirks.Server, name string) string {
+	if !server.ChecksNames {
+		return name
 	}
-	return name
+	name = strings.Map(legal, name)
+	return name[:min(len(name), 64)]
 }
 
-func unsafe(r rune) bool {
-	safe := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '_' || r == '-'
-	return !safe
+// legal returns r if every API takes it in an id or a name, and otherwise an underscore.
+func legal(r rune) rune {
+	if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' {
+		return r
+	}
+	return '_'
 }
 
-// WithoutLastThoughts drops the reasoning at the end of an assistant's blocks:
+// TrimReasoning drops the reasoning at the end of an assistant's blocks:
 // providers refuse reasoning that leads to nothing.
-func WithoutLastThoughts(blocks []llm.Block) []llm.Block {
+func TrimReasoning(blocks []llm.Block) []llm.Block {
 	for len(blocks) > 0 && blocks[len(blocks)-1].Kind == llm.Reasoning {
 		blocks = blocks[:len(blocks)-1]
 	}

@@ -20,14 +20,14 @@ func (r report) classify(lead string) *llm.Error {
 		err.Message = strings.TrimSuffix(err.Message, ".") + ". " + advice
 	}
 	if code == llm.Overflow {
-		patterns := sizePatterns()
-		err.Window = cmp.Or(r.window, firstNumber(patterns.window, r.words))
-		err.Tokens = cmp.Or(r.tokens, firstNumber(patterns.tokens, r.words))
+		window, tokens := sizePatterns()
+		err.Window = cmp.Or(r.window, firstNumber(window, r.words))
+		err.Tokens = cmp.Or(r.tokens, firstNumber(tokens, r.words))
 	}
 	return err
 }
 
-// diagnose returns the code and, if the failure is lasting, what to do about it.
+// diagnose returns the code and, if the failure is permanent, what to do about it.
 // Order matters. Statuses mislead, so codes come first; rate limits speak of
 // quotas and tokens, so they come before the failures known by their words.
 func (r report) diagnose() (code llm.Code, advice string) {
@@ -99,15 +99,15 @@ func containsAny(text string, parts []string) bool {
 }
 
 // sizePatterns find the window and the request's size in the words of an overflow.
-var sizePatterns = sync.OnceValue(func() (p struct{ window, tokens *regexp.Regexp }) {
+var sizePatterns = sync.OnceValues(func() (window, tokens *regexp.Regexp) {
 	compile := func(forms ...string) *regexp.Regexp {
 		return regexp.MustCompile(strings.ReplaceAll(strings.Join(forms, "|"), "N", `(\d+(?:,\d{3})*)`))
 	}
-	p.window = compile(`> N`, `maximum (?:context|prompt|model) length (?:is|of) N`, `N maximum context length`,
+	window = compile(`> N`, `maximum (?:context|prompt|model) length (?:is|of) N`, `N maximum context length`,
 		`(?:context size|tokens allowed|context length) \(N`, `(?:token limit|limit of|limit is):? N`, `should be \[\d+, N`)
-	p.tokens = compile(`N tokens >`, `context limit: N`, `(?:request|token count) \(N`,
+	tokens = compile(`N tokens >`, `context limit: N`, `(?:request|token count) \(N`,
 		`(?:requested:?|requested about|resulted in|contains|request has) N`)
-	return p
+	return window, tokens
 })
 
 func firstNumber(pattern *regexp.Regexp, text string) int {

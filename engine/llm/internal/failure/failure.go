@@ -13,13 +13,13 @@ import (
 	"sluice/engine/llm"
 )
 
-// Passing returns an error that a retry may cure.
-func Passing(code llm.Code, message string) *llm.Error {
+// Temporary returns an error that a retry may cure.
+func Temporary(code llm.Code, message string) *llm.Error {
 	return &llm.Error{Code: code, Message: message, Retryable: true}
 }
 
-// Lasting returns an error that no retry will cure. Its message says what would.
-func Lasting(code llm.Code, message string) *llm.Error {
+// Permanent returns an error that no retry will cure. Its message says what would.
+func Permanent(code llm.Code, message string) *llm.Error {
 	return &llm.Error{Code: code, Message: message}
 }
 

@@ -26,16 +26,16 @@ func (source) Expire(time.Duration) {}
 func (source) Drain()               {}
 
 // Decode reads a response.
-func Decode(t testing.TB, api stream.API, response io.Reader) Outcome {
+func Decode(t testing.TB, decoder stream.NewDecoder, response io.Reader) Outcome {
 	t.Helper()
-	return Collect(t, api.Decode(t.Context(), llm.Endpoint{}, source{response}))
+	return Collect(t, stream.Decode(t.Context(), llm.Endpoint{}, source{response}, decoder))
 }
 
 // Play decodes a response, whole and then a byte at a time, which must come to the same.
-func Play(t testing.TB, api stream.API, response string) Outcome {
+func Play(t testing.TB, decoder stream.NewDecoder, response string) Outcome {
 	t.Helper()
-	whole := Decode(t, api, strings.NewReader(response))
-	slow := Decode(t, api, iotest.OneByteReader(strings.NewReader(response)))
+	whole := Decode(t, decoder, strings.NewReader(response))
+	slow := Decode(t, decoder, iotest.OneByteReader(strings.NewReader(response)))
 	if whole.String() != slow.String() {
 		t.Fatalf("whole: %s\nbyte by byte: %s", whole, slow)
 	}
@@ -46,12 +46,12 @@ func Play(t testing.TB, api stream.API, response string) Outcome {
 type Case struct{ Name, Response, Want string }
 
 // Run plays each case, and then random mixtures of their events, which must still keep the rules.
-func Run(t *testing.T, api stream.API, cases []Case) {
+func Run(t *testing.T, decoder stream.NewDecoder, cases []Case) {
 	var events []string
 	for _, c := range cases {
 		events = append(events, strings.SplitAfter(c.Response, "\n\n")...)
 		t.Run(c.Name, func(t *testing.T) {
-			if got := Play(t, api, c.Response); got.String() != c.Want {
+			if got := Play(t, decoder, c.Response); got.String() != c.Want {
 				t.Errorf("got  %s (%v)\nwant %s", got, got.Err, c.Want)
 			}
 		})
@@ -62,18 +62,18 @@ func Run(t *testing.T, api stream.API, cases []Case) {
 		for range 8 {
 			mixture.WriteString(events[random.IntN(len(events))])
 		}
-		Decode(t, api, strings.NewReader(mixture.String()))
+		Decode(t, decoder, strings.NewReader(mixture.String()))
 	}
 }
 
 // Fuzz holds that any response keeps the rules, fails only with an [*llm.Error],
 // and leaves seals that make a valid request.
-func Fuzz(f *testing.F, dialect llm.Dialect, api stream.API, seeds []Case) {
+func Fuzz(f *testing.F, dialect llm.Dialect, decoder stream.NewDecoder, seeds []Case) {
 	for _, seed := range seeds {
 		f.Add(seed.Response)
 	}
 	f.Fuzz(func(t *testing.T, response string) {
-		o := Play(t, api, response)
+		o := Play(t, decoder, response)
 		if o.Err != nil && o.Failure().Code == "" {
 			t.Fatalf("the error is a %T: %v", o.Err, o.Err)
 		}
@@ -91,11 +91,11 @@ func Fuzz(f *testing.F, dialect llm.Dialect, api stream.API, seeds []Case) {
 
 // Benchmark times one delta, from the bytes of its event to its chunk.
 // The stream is opening, and then delta over and over.
-func Benchmark(b *testing.B, api stream.API, opening, delta string) {
+func Benchmark(b *testing.B, decoder stream.NewDecoder, opening, delta string) {
 	b.ReportAllocs()
 	b.SetBytes(int64(len(delta)))
 	response := io.MultiReader(strings.NewReader(opening), &repeater{text: strings.Repeat(delta, 64)})
-	for chunk, err := range api.Decode(b.Context(), llm.Endpoint{}, source{response}) {
+	for chunk, err := range stream.Decode(b.Context(), llm.Endpoint{}, source{response}, decoder) {
 		if err != nil {
 			b.Fatal(err)
 		}

@@ -22,13 +22,13 @@ type Block struct {
 	index int
 	text  strings.Builder // deltas are slices of it, so they cost no allocation
 	sent  int             // how much of text has gone out
-	runes mender
+	runes runeJoiner
 	json  nesting
 
-	started bool
-	closed  bool // the provider has said that nothing more belongs here
-	passed  bool // a later block has started since the last write
-	ended   bool
+	started  bool
+	closed   bool // the provider has said that nothing more belongs here
+	followed bool // a later block has started since the last write
+	ended    bool
 }
 
 // Kind returns what the block is.
@@ -59,15 +59,15 @@ func (b *Block) SetName(name string) {
 // Write adds a piece of text or arguments, which may end in the middle of a character.
 func (b *Block) Write(piece []byte) {
 	if !b.ended {
-		b.add(b.runes.mend(piece))
+		b.add(b.runes.join(piece))
 	}
 }
 
 // CatchUp takes the whole text, as a provider restates it, and writes what had
 // not been streamed. It reports whether the two agree.
 func (b *Block) CatchUp(whole []byte) bool {
-	b.runes = mender{}
-	whole, n := b.runes.mend(whole), b.text.Len()
+	b.runes = runeJoiner{}
+	whole, n := b.runes.join(whole), b.text.Len()
 	if len(whole) < n || string(whole[:n]) != b.text.String() {
 		return false
 	}
@@ -88,7 +88,7 @@ func (b *Block) Close() {
 	b.reply.advance()
 }
 
-func (b *Block) ready() bool { return b.closed && (b.kind != llm.Call || b.Whole() || b.passed) }
+func (b *Block) ready() bool { return b.closed && (b.kind != llm.Call || b.Whole() || b.followed) }
 
 func (b *Block) add(text []byte) {
 	if b.kind == llm.Call && b.text.Len() == 0 {
@@ -99,14 +99,14 @@ func (b *Block) add(text []byte) {
 	}
 	if b.kind == llm.Call {
 		if b.text.Len()+len(text) > maxArguments {
-			b.reply.Fail(failure.Lasting(llm.Malformed, "A tool call's arguments are larger than 16 MiB. Ask for the work in smaller pieces."))
+			b.reply.Fail(failure.Permanent(llm.Malformed, "A tool call's arguments are larger than 16 MiB. Ask for the work in smaller pieces."))
 			return
 		}
 		b.json.scan(text)
 	}
 	b.text.Grow(len(text)) // doubles, where Write would grow by a quarter
 	b.text.Write(text)
-	b.passed = false
+	b.followed = false
 	if !b.started && b.kind != llm.Call {
 		b.start()
 	}
@@ -117,7 +117,7 @@ func (b *Block) start() {
 	r := b.reply
 	if b.kind == llm.Call || b.text.Len() > 0 {
 		if r.latest != nil {
-			r.latest.passed = true
+			r.latest.followed = true
 		}
 		r.latest = b
 	}
@@ -142,6 +142,6 @@ func (b *Block) end() {
 	}
 	b.ended = true
 	whole := &llm.Block{Kind: b.kind, Text: b.text.String(), CallID: valid(b.CallID), Name: b.name, Seal: valid(b.Seal)}
-	b.reply.said = b.reply.said || b.kind != llm.Reasoning && strings.TrimSpace(whole.Text) != ""
+	b.reply.answered = b.reply.answered || b.kind != llm.Reasoning && strings.TrimSpace(whole.Text) != ""
 	b.reply.emit(llm.Chunk{Kind: llm.End, Index: b.index, Block: whole})
 }

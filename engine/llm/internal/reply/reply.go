@@ -27,13 +27,13 @@ type Reply struct {
 	// Usage is the latest count, or nil.
 	Usage *event.Usage
 
-	yield   func(llm.Chunk) bool
-	err     error
-	open    []*Block // started and not ended, oldest first
-	latest  *Block   // the last to start, unless it was only a seal
-	starts  int
-	unnamed int  // calls that cannot start, for want of a name
-	said    bool // a call or some text has ended
+	yield    func(llm.Chunk) bool
+	err      error
+	open     []*Block // started and not ended, oldest first
+	latest   *Block   // the last to start, unless it was only a seal
+	starts   int
+	unnamed  int  // calls that cannot start, for want of a name
+	answered bool // a call or some text has ended
 }
 
 // New returns a reply that gives its chunks to yield, until that returns false.
@@ -75,25 +75,25 @@ func (r *Reply) EndsInOpenCall() bool {
 func (r *Reply) Finish() (llm.Chunk, error) {
 	switch {
 	case r.Reason == "" && (!r.Over || r.EndsInOpenCall()):
-		r.Fail(failure.Passing(llm.Transport, "The provider's stream ended before the reply was finished."))
+		r.Fail(failure.Temporary(llm.Transport, "The provider's stream ended before the reply was finished."))
 	case r.Reason == "":
 		r.Reason = event.FinishStop
 	}
 	plain := r.Reason == event.FinishStop
 	if plain && r.unnamed > 0 {
-		r.Fail(failure.Passing(llm.Malformed, "The provider sent a tool call without a name."))
+		r.Fail(failure.Temporary(llm.Malformed, "The provider sent a tool call without a name."))
 	}
 	cut := false // later calls may count on one that was cut off, so they go with it
 	for _, b := range r.open {
 		if b.kind == llm.Call {
-			if cut = cut || !plain && !b.Whole() && !b.passed; cut {
+			if cut = cut || !plain && !b.Whole() && !b.followed; cut {
 				continue
 			}
 		}
 		b.end()
 	}
-	if plain && !r.said {
-		r.Fail(failure.Passing(llm.EmptyResponse, "The model's reply was empty."))
+	if plain && !r.answered {
+		r.Fail(failure.Temporary(llm.EmptyResponse, "The model's reply was empty."))
 	}
 	return llm.Chunk{Kind: llm.Finish, Finish: r.Reason, Usage: r.Usage}, r.err
 }

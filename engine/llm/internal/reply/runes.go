@@ -10,7 +10,7 @@ import (
 // Servers cut text between the bytes of a character, or between the two escapes
 // of a surrogate pair. A JSON parser would spoil half a pair, so KeepHalves first
 // turns it into the three bytes that UTF-8 would give it, were that allowed; a
-// mender then puts both kinds of cut character together again.
+// runeJoiner then puts both kinds of cut character together again.
 
 const (
 	escapeLen = len(`\ud83c`)
@@ -64,15 +64,15 @@ func keptHalf(text []byte) rune {
 	return 0xD000 | rune(text[1]&0x3F)<<6 | rune(text[2]&0x3F)
 }
 
-// A mender makes valid UTF-8 of pieces of text.
-type mender struct{ held []byte }
+// A runeJoiner makes valid UTF-8 of pieces of text.
+type runeJoiner struct{ held []byte }
 
-// mend returns the whole characters so far, and holds back the start of a cut one.
-func (m *mender) mend(piece []byte) []byte {
-	if len(m.held) == 0 && utf8.Valid(piece) {
+// join returns the whole characters so far, and holds back the start of a cut one.
+func (j *runeJoiner) join(piece []byte) []byte {
+	if len(j.held) == 0 && utf8.Valid(piece) {
 		return piece
 	}
-	text := append(m.held, piece...)
+	text := append(j.held, piece...)
 	out := make([]byte, 0, len(text))
 	for utf8.FullRune(text) {
 		r, size := utf8.DecodeRune(text)
@@ -87,15 +87,15 @@ func (m *mender) mend(piece []byte) []byte {
 		}
 		out, text = utf8.AppendRune(out, r), text[size:]
 	}
-	m.held = bytes.Clone(text)
+	j.held = bytes.Clone(text)
 	return out
 }
 
 // rest gives up on a character that was never finished.
-func (m *mender) rest() []byte {
-	if len(m.held) == 0 {
+func (j *runeJoiner) rest() []byte {
+	if len(j.held) == 0 {
 		return nil
 	}
-	m.held = nil
+	j.held = nil
 	return []byte("\uFFFD")
 }

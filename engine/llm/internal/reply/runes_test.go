@@ -22,9 +22,9 @@ func FuzzCutText(f *testing.F) {
 		}
 		step := int(size)%4 + 1
 		var byBytes, byEscapes []byte
-		var m mender
+		var m runeJoiner
 		for piece := range slices.Chunk([]byte(text), step) {
-			byBytes = append(byBytes, m.mend(piece)...)
+			byBytes = append(byBytes, m.join(piece)...)
 		}
 		for units := range slices.Chunk(utf16.Encode([]rune(text)), step) {
 			var quoted []byte
@@ -32,7 +32,7 @@ func FuzzCutText(f *testing.F) {
 				quoted = fmt.Appendf(quoted, `\u%04x`, unit)
 			}
 			v := fastjson.MustParseBytes(KeepHalves(fmt.Appendf(nil, `"%s"`, quoted)))
-			byEscapes = append(byEscapes, m.mend(v.GetStringBytes())...)
+			byEscapes = append(byEscapes, m.join(v.GetStringBytes())...)
 		}
 		if string(byBytes) != text || string(byEscapes) != text || m.rest() != nil {
 			t.Errorf("%q came out as %q and %q", text, byBytes, byEscapes)

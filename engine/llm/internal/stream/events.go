@@ -24,7 +24,7 @@ const (
 )
 
 func tooLarge() error {
-	return failure.Lasting(llm.Malformed, "The provider sent an event larger than 16 MiB. Ask for the work in smaller pieces.")
+	return failure.Permanent(llm.Malformed, "The provider sent an event larger than 16 MiB. Ask for the work in smaller pieces.")
 }
 
 // checkShape refuses JSON that would cost the parser too much stack or memory.
@@ -42,11 +42,11 @@ func events(body io.Reader, yield func(name string, data []byte) bool) error {
 	first, err := firstRune(in)
 	switch {
 	case errors.Is(err, io.EOF):
-		return failure.Passing(llm.EmptyResponse, "The provider's response was empty.")
+		return failure.Temporary(llm.EmptyResponse, "The provider's response was empty.")
 	case err != nil:
 		return err
 	case first == '<':
-		return failure.Lasting(llm.Malformed, "The provider answered with a web page. Check the base URL, which usually ends in /v1, and any proxy or sign-in page on the way.")
+		return failure.Permanent(llm.Malformed, "The provider answered with a web page. Check the base URL, which usually ends in /v1, and any proxy or sign-in page on the way.")
 	case first == '{' || first == '[':
 		data, err := ReadAll(in)
 		if err == nil {

@@ -8,6 +8,7 @@ import (
 	"context"
 	"io"
 	"iter"
+	"net/http"
 	"strings"
 	"time"
 
@@ -19,16 +20,11 @@ import (
 	"sluice/engine/llm/internal/transport"
 )
 
-// lingerTime is how long usage and the closing event may take, once a reply has stopped.
-const lingerTime = 2 * time.Second
+// usageWait is how long usage and the closing event may take, once a reply has stopped.
+const usageWait = 2 * time.Second
 
-// An API is what tells one dialect's streams from another's.
-type API struct {
-	Dialect string
-	// Path is under the base URL.
-	Path       string
-	NewDecoder func(llm.Endpoint, *reply.Reply) Decoder
-}
+// NewDecoder makes a dialect's decoder for one response.
+type NewDecoder func(llm.Endpoint, *reply.Reply) Decoder
 
 // A Decoder writes one response to a [reply.Reply], which also takes its errors.
 type Decoder interface {
@@ -46,22 +42,29 @@ type Source interface {
 	Drain()
 }
 
-// Run implements [llm.Dialect.Stream].
-func (api API) Run(ctx context.Context, e llm.Endpoint, payload []byte) iter.Seq2[llm.Chunk, error] {
-	e.Dialect = api.Dialect
+// Bearer returns the header in which most APIs take a key, if there is one.
+func Bearer(key string) http.Header {
+	if key == "" {
+		return nil
+	}
+	return http.Header{"Authorization": {"Bearer " + key}}
+}
+
+// Run implements [llm.Dialect.Stream]: it posts payload to path, under the base URL.
+func Run(ctx context.Context, e llm.Endpoint, path string, header http.Header, payload []byte, decoder NewDecoder) iter.Seq2[llm.Chunk, error] {
 	return func(yield func(llm.Chunk, error) bool) {
-		body, err := transport.Send(ctx, e, api.Path, payload)
+		body, err := transport.Send(ctx, e, path, header, payload)
 		if err != nil {
 			yield(llm.Chunk{}, err)
 			return
 		}
 		defer body.Close()
-		api.Decode(ctx, e, body)(yield)
+		Decode(ctx, e, body, decoder)(yield)
 	}
 }
 
 // Decode yields the reply that source holds.
-func (api API) Decode(ctx context.Context, e llm.Endpoint, source Source) iter.Seq2[llm.Chunk, error] {
+func Decode(ctx context.Context, e llm.Endpoint, source Source, decoder NewDecoder) iter.Seq2[llm.Chunk, error] {
 	return func(yield func(llm.Chunk, error) bool) {
 		wanted := true
 		out := reply.New(func(chunk llm.Chunk) bool {
@@ -71,7 +74,7 @@ func (api API) Decode(ctx context.Context, e llm.Endpoint, source Source) iter.S
 			wanted = yield(chunk, nil)
 			return wanted
 		})
-		r := reader{out: out, decoder: api.NewDecoder(e, out), key: e.Key}
+		r := reader{out: out, decoder: decoder(e, out), key: e.Key}
 		r.read(source)
 		finish, err := out.Finish()
 		if out.Over && wanted {
@@ -99,7 +102,7 @@ func (r *reader) read(source Source) {
 	err := events(source, func(name string, data []byte) bool {
 		r.event(name, data)
 		if r.out.Reason != "" {
-			source.Expire(lingerTime)
+			source.Expire(usageWait)
 		}
 		return r.wantsMore()
 	})
@@ -115,7 +118,7 @@ func (r *reader) wantsMore() bool { return !r.done && !r.out.Over && r.out.Err()
 func (r *reader) event(name string, data []byte) {
 	data = reply.KeepHalves(bytes.TrimSpace(data))
 	if err := checkShape(data); err != nil {
-		r.out.Fail(failure.Passing(llm.Malformed, "The provider sent an event in which "+err.Error()+"."))
+		r.out.Fail(failure.Temporary(llm.Malformed, "The provider sent an event in which "+err.Error()+"."))
 		return
 	}
 	v, err := r.parser.ParseBytes(data)
@@ -135,7 +138,7 @@ func (r *reader) event(name string, data []byte) {
 			}
 		}
 	default:
-		r.out.Fail(failure.Passing(llm.Malformed, "The provider sent something that is not JSON: "+failure.Quote(string(data), r.key)))
+		r.out.Fail(failure.Temporary(llm.Malformed, "The provider sent something that is not JSON: "+failure.Quote(string(data), r.key)))
 	}
 }
 
@@ -161,9 +164,5 @@ func isError(name string, v *fastjson.Value) bool {
 }
 
 func isKeepAlive(text string) bool {
-	switch text {
-	case "ping", "keepalive", "keep-alive", "heartbeat":
-		return true
-	}
-	return strings.HasPrefix(text, ":")
+	return text == "ping" || text == "keepalive" || text == "keep-alive" || text == "heartbeat" || strings.HasPrefix(text, ":")
 }

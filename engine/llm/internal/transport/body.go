@@ -32,7 +32,7 @@ type Body struct {
 	host, key string
 }
 
-func watch(ctx context.Context, e llm.Endpoint, host string) *Body {
+func newBody(ctx context.Context, e llm.Endpoint, host string) *Body {
 	b := &Body{caller: ctx, silence: e.Silence, host: host, key: e.Key}
 	if b.silence <= 0 {
 		b.silence = defaultSilence
@@ -59,7 +59,7 @@ func (b *Body) Read(p []byte) (int, error) {
 	if interruption := b.interruption(); interruption != nil {
 		return n, interruption
 	}
-	return n, failure.Passing(llm.Transport, fmt.Sprintf("The connection to %s broke: %s.", b.host, failure.Quote(err.Error(), b.key)))
+	return n, failure.Temporary(llm.Transport, fmt.Sprintf("The connection to %s broke: %s.", b.host, failure.Quote(err.Error(), b.key)))
 }
 
 // Expire stops the reading after d, however much the server goes on sending.
@@ -87,5 +87,5 @@ func (b *Body) interruption() error {
 	if err := b.caller.Err(); err != nil || b.request.Err() == nil {
 		return err
 	}
-	return failure.Passing(llm.Timeout, fmt.Sprintf("%s sent nothing for %v.", b.host, b.silence))
+	return failure.Temporary(llm.Timeout, fmt.Sprintf("%s sent nothing for %v.", b.host, b.silence))
 }

@@ -19,13 +19,21 @@ import (
 	"golang.org/x/net/http/httpproxy"
 
 	"sluice/engine/internal/textfile"
+	"sluice/engine/llm/internal/failure"
 )
 
-// maxKept is how many idle connections are kept for each host.
-const maxKept = 16
+// staleWithin is how soon a connection that the server had already closed shows it.
+const staleWithin = 2 * time.Second
 
 // shared is the one client of the process, so that each step finds the last one's connection.
 var shared = sync.OnceValue(newClient)
+
+// General has the proxies and certificate authorities of model requests, for other traffic.
+// Unlike theirs it never sends a request again, since that request may have had an effect.
+var General = sync.OnceValue(func() http.RoundTripper {
+	roots, _ := authorities() // what could not be read is missing from the pool, and a request then says so
+	return newTransport(proxyFromEnvironment(), &tls.Config{RootCAs: roots})
+})
 
 func newClient() *http.Client {
 	proxy := proxyFromEnvironment()
@@ -63,25 +71,26 @@ func (r *router) RoundTrip(req *http.Request) (*http.Response, error) {
 	return res, err
 }
 
-// roundTrip sends a request again if a kept connection gave no response. The server
-// had closed it unannounced, as llama.cpp does after each stream: that is no failure.
+// roundTrip leaves retries to the turn loop, which counts and shows them, with one
+// exception. A kept connection that ends at once had been closed while idle, as
+// llama.cpp does after each stream, so the request goes out once more on a new one.
 func roundTrip(transport *http.Transport, req *http.Request) (*http.Response, error) {
 	var kept atomic.Bool
-	ctx := httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
+	once := req.WithContext(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
 		GotConn: func(conn httptrace.GotConnInfo) { kept.Store(conn.Reused) },
-	})
-	attempt := req.WithContext(ctx)
-	for tries := 0; ; tries++ {
-		res, err := transport.RoundTrip(attempt)
-		if err == nil || !kept.Swap(false) || ctx.Err() != nil || tries == maxKept {
-			return res, err
-		}
-		if attempt = req.WithContext(ctx); req.GetBody != nil {
-			if attempt.Body, err = req.GetBody(); err != nil {
-				return nil, err
-			}
-		}
+	}))
+	once.GetBody = nil // with it, net/http resends some streams that were reset, for a minute
+	began := time.Now()
+	res, err := transport.RoundTrip(once)
+	if err == nil || !kept.Load() || failure.IsReset(err) || time.Since(began) > staleWithin || req.Context().Err() != nil || req.GetBody == nil {
+		return res, err
 	}
+	transport.CloseIdleConnections()
+	once = once.WithContext(req.Context())
+	if once.Body, err = req.GetBody(); err != nil {
+		return nil, err
+	}
+	return transport.RoundTrip(once)
 }
 
 func newTransport(proxy proxyFunc, config *tls.Config) *http.Transport {
@@ -93,7 +102,7 @@ func newTransport(proxy proxyFunc, config *tls.Config) *http.Transport {
 		ForceAttemptHTTP2:   config != nil,
 		// Pings find a connection that died while the machine slept.
 		HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
-		MaxIdleConnsPerHost: maxKept,
+		MaxIdleConnsPerHost: 16,
 		IdleConnTimeout:     90 * time.Second,
 		ReadBufferSize:      64 << 10,
 		DisableCompression:  true, // a compressing gateway holds tokens back
@@ -134,20 +143,13 @@ func authorities() (pool *x509.CertPool, skipped error) {
 				pool = x509.NewCertPool()
 			}
 		}
-		if err := addAuthorities(pool, path); err != nil {
+		text, err := textfile.Read(path)
+		if err == nil && !pool.AppendCertsFromPEM([]byte(text)) {
+			err = fmt.Errorf("%s holds no PEM certificate", path)
+		}
+		if err != nil {
 			skipped = errors.Join(skipped, fmt.Errorf("%s was skipped: %w", variable, err))
 		}
 	}
 	return pool, skipped
-}
-
-func addAuthorities(pool *x509.CertPool, path string) error {
-	text, err := textfile.Read(path)
-	if err != nil {
-		return err
-	}
-	if !pool.AppendCertsFromPEM([]byte(text)) {
-		return fmt.Errorf("%s holds no PEM certificate", path)
-	}
-	return nil
 }

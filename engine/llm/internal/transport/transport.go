@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -24,14 +25,21 @@ const maxErrorBody = 256 << 10
 
 // Send posts payload to path, under the base URL, or gets path if payload is nil.
 // Its errors, and those of the body, are an [*llm.Error] or the context's.
-func Send(ctx context.Context, e llm.Endpoint, path string, payload []byte) (*Body, error) {
+func Send(ctx context.Context, e llm.Endpoint, path string, header http.Header, payload []byte) (*Body, error) {
 	base, err := check(e)
 	if err != nil {
 		return nil, err
 	}
-	body := watch(ctx, e, base.Host)
-	req, err := newRequest(body.request, e, resolve(base, path), payload)
+	body := newBody(ctx, e, base.Host)
+	req, err := http.NewRequestWithContext(body.request, http.MethodGet, resolve(base, path), bytes.NewReader(payload))
 	if err == nil {
+		req.Header = http.Header{"Accept": {"application/json"}, "User-Agent": {cmp.Or(e.UserAgent, "sluice")}}
+		if payload != nil {
+			req.Method = http.MethodPost
+			req.Header.Set("Accept", "text/event-stream, application/json")
+			req.Header.Set("Content-Type", "application/json")
+		}
+		maps.Copy(req.Header, header)
 		body.response, err = shared().Do(req) //nolint:bodyclose // Body.Close does
 	}
 	if err == nil && body.response.StatusCode < http.StatusMultipleChoices {
@@ -40,7 +48,7 @@ func Send(ctx context.Context, e llm.Endpoint, path string, payload []byte) (*Bo
 	}
 	defer body.Close()
 	if err == nil {
-		return nil, refusal(body.response, e.Key)
+		return nil, responseError(body.response, e.Key)
 	}
 	return nil, cmp.Or[error](body.interruption(), failure.Connection(err, base.Host, e.Key))
 }
@@ -53,56 +61,20 @@ func resolve(base *url.URL, path string) string {
 	return address.String()
 }
 
-func newRequest(ctx context.Context, e llm.Endpoint, address string, payload []byte) (*http.Request, error) {
-	method := http.MethodPost
-	if payload == nil {
-		method = http.MethodGet
-	}
-	req, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(payload))
-	if err == nil {
-		setHeaders(req, e)
-	}
-	return req, err
-}
-
 // check refuses an endpoint that no request could reach, and returns its URL.
 func check(e llm.Endpoint) (*url.URL, error) {
 	base, err := url.Parse(e.BaseURL)
 	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
-		return nil, failure.Lasting(llm.Rejected, "The base URL is not an http:// or https:// address. Write it like https://api.example.com/v1.")
+		return nil, failure.Permanent(llm.Rejected, "The base URL is not an http:// or https:// address. Write it like https://api.example.com/v1.")
 	}
 	if strings.ContainsFunc(e.Key, unicode.IsControl) {
-		return nil, failure.Lasting(llm.Authentication, "The key holds a line break or another control character. Enter it again with `sluice login`, or mend its variable.")
+		return nil, failure.Permanent(llm.Authentication, "The key holds a line break or another control character. Enter it again with `sluice login`, or mend its variable.")
 	}
 	return base, nil
 }
 
-func setHeaders(req *http.Request, e llm.Endpoint) {
-	header := req.Header
-	header.Set("Accept", "application/json")
-	header.Set("User-Agent", cmp.Or(e.UserAgent, "sluice"))
-	if req.Method == http.MethodPost {
-		header.Set("Content-Type", "application/json")
-		header.Set("Accept", "text/event-stream, application/json")
-	}
-	anthropic := e.Dialect == "messages"
-	if anthropic {
-		header.Set("Anthropic-Version", "2023-06-01")
-	}
-	if e.Key == "" {
-		return
-	}
-	if anthropic {
-		header.Set("X-Api-Key", e.Key)
-	}
-	// Others who speak Anthropic's API often know only their usual header.
-	if !anthropic || e.Flavor != "anthropic" && e.Flavor != "" {
-		header.Set("Authorization", "Bearer "+e.Key)
-	}
-}
-
-// refusal explains a response that is not a success.
-func refusal(res *http.Response, key string) *llm.Error {
+// responseError explains a response that is not a success.
+func responseError(res *http.Response, key string) *llm.Error {
 	if to, err := res.Location(); err == nil && res.StatusCode < http.StatusBadRequest {
 		to.User, to.RawQuery = nil, ""
 		return &llm.Error{Code: llm.Rejected, Status: res.StatusCode, Message: fmt.Sprintf(

@@ -113,7 +113,7 @@ func TestPlainRequestsLoadNoAuthorities(t *testing.T) {
 
 // trickle returns a body that gives a byte after each pause, for ever.
 func trickle(t *testing.T, pause time.Duration) *Body {
-	b := watch(t.Context(), llm.Endpoint{Silence: time.Minute}, "host")
+	b := newBody(t.Context(), llm.Endpoint{Silence: time.Minute}, "host")
 	b.response = &http.Response{ProtoMajor: 1, Body: io.NopCloser(trickler{b.request, pause})}
 	t.Cleanup(b.Close)
 	return b
