@@ -5,6 +5,7 @@ import (
 
 	"sluice/acp/wire"
 	"sluice/engine/event"
+	"sluice/engine/event/snippet"
 )
 
 // finish closes a card with its call's result. It sets all of the content,
@@ -68,7 +69,7 @@ func diffs(cwd string, changes []event.Change) (content []wire.ToolContent) {
 			Created: change.Before == "" && change.Old == "",
 		}
 		if diff.Path == "" || strings.Contains(diff.OldText, "\x00") || strings.Contains(diff.NewText, "\x00") {
-			name := codeSpan(oneLine(relative(cwd, change.Path)))
+			name := snippet.Code(oneLine(relative(cwd, change.Path)))
 			content = append(content, wire.TextBlock("The change to "+name+" cannot be shown as text."))
 			continue
 		}

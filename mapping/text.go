@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"sluice/acp/wire"
+	"sluice/engine/event/snippet"
 )
 
 // A label says what a call does, as in: Search `TODO` in `src`. Any part may be empty.
@@ -29,7 +30,7 @@ func (l label) plain() string {
 	return l.format(asIs, asIs)
 }
 
-func (l label) markdown() string { return l.format(escape, codeSpan) }
+func (l label) markdown() string { return l.format(escape, snippet.Code) }
 
 func (l label) format(prose, code func(string) string) string {
 	text := prose(oneLine(l.words))
@@ -72,26 +73,6 @@ func escape(s string) string {
 	return out.String()
 }
 
-func codeSpan(s string) string {
-	ticks := backticks(s, 1)
-	if strings.HasPrefix(s, "`") || strings.HasSuffix(s, "`") {
-		s = " " + s + " "
-	}
-	return ticks + s + ticks
-}
-
-// backticks returns a run of them that nothing in s can close.
-func backticks(s string, atLeast int) string {
-	for {
-		start := strings.IndexByte(s, '`')
-		if start < 0 {
-			return strings.Repeat("`", atLeast)
-		}
-		rest := strings.TrimLeft(s[start:], "`")
-		atLeast, s = max(atLeast, len(s)-start-len(rest)+1), rest
-	}
-}
-
 // The next three make a card's content from text: one item, or none if the text is empty.
 
 func markdown(text string) []wire.ToolContent {
@@ -109,6 +90,5 @@ func codeBlock(language, text string) []wire.ToolContent {
 	if text == "" {
 		return nil
 	}
-	fence := backticks(text, 3)
-	return markdown(fence + language + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence)
+	return markdown(snippet.Block(language, text))
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"sluice/engine/event/snippet"
 	"sluice/tools"
 )
 
@@ -93,7 +94,7 @@ func (m *member) publish(offered []tools.Tool, dropped []string) {
 	m.state, m.tools, m.listed, m.complained = ready, offered, true, false
 	if text := m.server.redact(strings.Join(dropped, "\n")); text != m.dropped {
 		if m.dropped = text; text != "" {
-			m.pool.warn(m.server.Name, "has tools that cannot be offered", shorten(text, maxDetail))
+			m.pool.warn(m.server.Name, "has tools that cannot be offered", snippet.Shorten(text, maxDetail))
 		}
 	}
 	m.settle()

@@ -46,11 +46,3 @@ func (s Server) redact(text string) string {
 	}
 	return strings.NewReplacer(pairs...).Replace(text)
 }
-
-// shorten keeps the first limit bytes of s, and marks a cut.
-func shorten(s string, limit int) string {
-	if len(s) <= limit {
-		return s
-	}
-	return strings.ToValidUTF8(s[:limit], "") + "…"
-}

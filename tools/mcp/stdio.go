@@ -19,6 +19,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
+	"sluice/engine/event/snippet"
 	"sluice/tools/process"
 )
 
@@ -129,7 +130,7 @@ func (c *child) Read(context.Context) (jsonrpc.Message, error) {
 			return message, nil
 		}
 		if id, ok := answered(line); ok { // its call would otherwise wait out the timeout
-			return &jsonrpc.Response{ID: id, Error: fmt.Errorf("its answer is not valid: %s", shorten(c.server.redact(err.Error()), maxDetail))}, nil
+			return &jsonrpc.Response{ID: id, Error: fmt.Errorf("its answer is not valid: %s", snippet.Shorten(c.server.redact(err.Error()), maxDetail))}, nil
 		}
 		fmt.Fprintf(&c.log, "%s\n", line)
 	}

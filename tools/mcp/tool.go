@@ -12,6 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"sluice/engine/event"
+	"sluice/engine/event/snippet"
 	"sluice/tools"
 )
 
@@ -38,7 +39,7 @@ func (m *member) offer(listed []*sdk.Tool) (offered []tools.Tool, dropped []stri
 		offered = append(offered, tools.Tool{
 			ToolSpec: event.ToolSpec{
 				Name:        m.prefix + name,
-				Description: shorten(cmp.Or(strings.TrimSpace(tool.Description), tool.Title, tool.Name), maxDescription),
+				Description: snippet.Shorten(cmp.Or(strings.TrimSpace(tool.Description), tool.Title, tool.Name), maxDescription),
 				Schema:      schema,
 			},
 			Concurrent: tool.Annotations != nil && tool.Annotations.ReadOnlyHint,

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"sluice/engine/event/rawjson"
+	"sluice/engine/event/snippet"
 	"sluice/engine/internal/textfile"
 	"sluice/tools"
 )
@@ -148,5 +149,5 @@ func clip(text string) string {
 	if len(text) <= maxText {
 		return text
 	}
-	return strings.ToValidUTF8(text[:maxText], "") + fmt.Sprintf("\n[cut at %d KiB]", maxText>>10)
+	return snippet.Clip(text, maxText) + fmt.Sprintf("\n[cut at %d KiB]", maxText>>10)
 }

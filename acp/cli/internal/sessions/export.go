@@ -7,6 +7,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"sluice/engine/event"
+	"sluice/engine/event/snippet"
 )
 
 func (c *command) export(args []string) error {
@@ -100,15 +101,10 @@ func quoted(text string) string {
 	return "\n" + prefixLines("> ", text)
 }
 
-// fenced is a code block whose fence is longer than any run of backticks in it.
+// fenced is a paragraph of printable text as a code block, or nothing if there is no text.
 func fenced(language, text string) string {
 	if text = printable(text); text == "" {
 		return ""
 	}
-	longest := 2
-	for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '`' }) {
-		longest = max(longest, len(run))
-	}
-	fence := strings.Repeat("`", longest+1)
-	return "\n" + fence + language + "\n" + text + "\n" + fence + "\n"
+	return "\n" + snippet.Block(language, text) + "\n"
 }

@@ -1,0 +1,57 @@
+// Package snippet puts text from elsewhere into a message: cut to a size, or
+// quoted so that Markdown shows it as it is.
+package snippet
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// Clip returns at most the first limit bytes of text, and splits no character.
+func Clip(text string, limit int) string {
+	if limit = max(limit, 0); len(text) <= limit {
+		return text
+	}
+	for end := limit; end >= 0 && end > limit-utf8.UTFMax; end-- {
+		if utf8.RuneStart(text[end]) {
+			return text[:end]
+		}
+	}
+	return text[:limit] // not UTF-8
+}
+
+// Shorten is [Clip] with an ellipsis, counted in the limit, where text is missing.
+func Shorten(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return Clip(text, limit-len("…")) + "…"
+}
+
+// Code returns text as a code span on one line.
+func Code(text string) string {
+	text = strings.ReplaceAll(strings.ReplaceAll(text, "\n", " "), "\r", " ")
+	ticks := fence(text, 1)
+	if strings.HasPrefix(text, "`") || strings.HasSuffix(text, "`") {
+		text = " " + text + " "
+	}
+	return ticks + text + ticks
+}
+
+// Block returns text as a fenced code block, with no line end after it.
+func Block(language, text string) string {
+	ticks := fence(text, 3)
+	return ticks + language + "\n" + strings.TrimSuffix(text, "\n") + "\n" + ticks
+}
+
+// fence returns a run of backticks that nothing in text can close.
+func fence(text string, atLeast int) string {
+	for {
+		start := strings.IndexByte(text, '`')
+		if start < 0 {
+			return strings.Repeat("`", atLeast)
+		}
+		rest := strings.TrimLeft(text[start:], "`")
+		atLeast, text = max(atLeast, len(text)-start-len(rest)+1), rest
+	}
+}
