@@ -6,18 +6,28 @@ import (
 	"strings"
 
 	"sluice/acp/wire"
+	"sluice/engine/event"
 	"sluice/mapping/partialjson"
 )
 
 // args are a call's arguments, whole or in part, with what it takes to read them.
 type args struct {
+	*event.Traits
 	tool, cwd string
 	fields    *partialjson.Parser
 }
 
+// field returns nothing for the key "", which is that of a role that the tool lacks.
+func (a args) field(key string) (field partialjson.Field) {
+	if key != "" {
+		field = a.fields.Field(key)
+	}
+	return field
+}
+
 // soFar returns as much of a string as has arrived.
 func (a args) soFar(key string) string {
-	if field := a.fields.Field(key); field.IsString {
+	if field := a.field(key); field.IsString {
 		return field.Text
 	}
 	return ""
@@ -25,7 +35,7 @@ func (a args) soFar(key string) string {
 
 // whole returns a string once all of it has arrived.
 func (a args) whole(key string) string {
-	if field := a.fields.Field(key); field.IsString && field.Whole {
+	if field := a.field(key); field.IsString && field.Whole {
 		return field.Text
 	}
 	return ""
@@ -33,7 +43,7 @@ func (a args) whole(key string) string {
 
 // line returns a line number once all of it has arrived, and else 0.
 func (a args) line(key string) int {
-	field := a.fields.Field(key)
+	field := a.field(key)
 	if n, err := strconv.ParseUint(field.Text, 10, 31); err == nil && field.Whole {
 		return int(n)
 	}

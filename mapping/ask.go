@@ -41,13 +41,13 @@ func (c *card) question(ask event.AskOpened) look {
 		return q // the ask's own card says it all
 	}
 	var subject []wire.ToolContent
-	switch tool := c.tool(); {
+	switch a := c.args(); {
 	case len(ask.Changes) > 0:
 		subject = diffs(cwd, ask.Changes)
-	case tool.kind == wire.KindExecute:
-		subject = codeBlock("sh", c.label().subject)
-	case tool.preview != nil:
-		subject = tool.preview(c.args())
+	case a.Kind == event.ToolExecute && a.Args.Subject != "":
+		subject = codeBlock("sh", a.label().subject)
+	case a.hasPreview():
+		subject = a.preview()
 	default: // a title may be clipped, and an MCP tool's has no arguments
 		subject = codeBlock("json", string(q.input))
 	}

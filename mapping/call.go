@@ -3,7 +3,7 @@ package mapping
 import (
 	"cmp"
 
-	"sluice/acp/wire"
+	"sluice/engine/event"
 )
 
 // commit shows a call that will be approved or denied. It returns nil if the call has ended.
@@ -16,7 +16,7 @@ func (t *thread) commit(id, name, arguments string) *card {
 	c.flush()
 	if !c.committed {
 		c.committed = true
-		t.note(c.label().markdown())
+		t.note(c.args().label().markdown())
 	}
 	return c
 }
@@ -25,17 +25,18 @@ func (t *thread) commit(id, name, arguments string) *card {
 // It returns nil if the call has ended.
 func (t *thread) call(id, name string) *card {
 	c := t.open[id]
+	isNew := c == nil
 	switch {
-	case c == nil && t.closed[id]:
+	case isNew && t.closed[id]:
 		return nil
-	case c == nil:
+	case isNew:
 		c = t.newCard(id)
-		// An editor attaches a terminal only to a card that is being announced.
-		c.terminal = t.m.client.Terminal && name == "bash"
 	case c.look.name != "" || name == "":
 		return c
 	}
-	c.look.name = name
+	c.look.name, c.traits = name, t.m.tools.Traits(name)
+	// An editor attaches a terminal only to a card that is being announced.
+	c.terminal = isNew && t.m.client.Terminal && c.traits.Kind == event.ToolExecute
 	c.describe()
 	return c
 }
@@ -54,22 +55,9 @@ func (t *thread) running(id string) *card {
 
 // describe makes the card look as the arguments so far suggest.
 func (c *card) describe() {
-	tool := c.tool()
-	c.look.kind, c.look.title = tool.kind, c.label().title(tool.kind)
-	if tool.locations != nil {
-		c.look.locations = tool.locations(c.args())
-	}
-	var preview []wire.ToolContent
-	if tool.preview != nil {
-		preview = tool.preview(c.args())
-	}
-	c.setContent(preview...)
+	a := c.args()
+	c.look.kind, c.look.title, c.look.locations = a.kind(), a.label().title(a.kind()), a.locations()
+	c.setContent(a.preview()...)
 }
 
-func (c *card) args() args {
-	return args{tool: c.look.name, cwd: c.thread.m.cwd, fields: &c.draft.fields}
-}
-
-func (c *card) tool() *tool { return toolNamed(c.look.name) }
-
-func (c *card) label() label { return c.tool().label(c.args()) }
+func (c *card) args() args { return args{&c.traits, c.look.name, c.thread.m.cwd, &c.draft.fields} }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"sluice/acp/wire"
+	"sluice/engine/event"
 )
 
 // A card is something open in the editor's panel: a tool call, mostly, but also
@@ -27,6 +28,7 @@ type card struct {
 	terminal bool   // the card has a terminal, with the card's id
 	child    string // the subagent's session that the card points to
 
+	traits    event.Traits
 	committed bool
 	arguments string // the complete text, once there is one
 	draft     draft

@@ -15,7 +15,7 @@ import (
 type draft struct {
 	text   strings.Builder
 	fields partialjson.Parser
-	whole  int // how many of the tool's fields have been shown whole
+	whole  int // how many roles' arguments have been shown whole
 	due    int // the length of text at which the next preview is due
 	early  int // the bytes spent on previews that were not due
 }
@@ -50,12 +50,7 @@ func (c *card) extend(delta string) {
 	d := &c.draft
 	d.text.WriteString(delta)
 	d.fields.Feed(delta)
-	whole := 0
-	for _, key := range c.tool().fields {
-		if d.fields.Field(key).Whole {
-			whole++
-		}
-	}
+	whole := c.args().wholeRoles()
 	due := whole > d.whole || d.text.Len() >= d.due
 	if !due && d.early+d.cost() > earlyBudget {
 		return

@@ -25,7 +25,8 @@ type Client struct{ Terminal, Notices, Compaction, Subagents bool }
 type Mapper struct {
 	client Client
 	cwd    string
-	state  *event.State // the latest; nil before the first
+	state  *event.State  // the latest; nil before the first
+	tools  event.Toolset // of the session and its subagents
 	root   *thread
 	// children are this turn's subagents at any depth, by session id.
 	children map[string]*thread

@@ -1,11 +1,11 @@
 package mapping
 
 import (
+	"bytes"
 	"encoding/json"
 	"io"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"sluice/engine/event/rawjson"
@@ -22,54 +22,29 @@ func rawInput(arguments string) json.RawMessage {
 		decoder := json.NewDecoder(strings.NewReader(arguments))
 		decoder.UseNumber()
 		var value, more any
-		if decoder.Decode(&value) == nil && decoder.Decode(&more) == io.EOF {
-			w := inputWriter{out: make([]byte, 0, len(arguments))}
-			if w.write(value, 0); !w.unfit {
-				return w.out
-			}
+		if decoder.Decode(&value) == nil && decoder.Decode(&more) == io.EOF && readable(value, 0) {
+			var out bytes.Buffer
+			encoder := json.NewEncoder(&out)
+			encoder.SetEscapeHTML(false)
+			_ = encoder.Encode(value) // what was decoded can be encoded
+			return bytes.TrimSpace(out.Bytes())
 		}
 	}
 	return rawjson.AppendString(nil, arguments)
 }
 
-// An inputWriter encodes a decoded value, and notes if an editor might refuse it.
-type inputWriter struct {
-	out   []byte
-	unfit bool
-}
-
-func (w *inputWriter) write(value any, depth int) {
-	w.unfit = w.unfit || depth > maxInputDepth
+// readable reports whether editors can take a value's depth and its numbers.
+func readable(value any, depth int) bool {
+	var members []any
 	switch v := value.(type) {
-	case nil:
-		w.out = append(w.out, "null"...)
-	case bool:
-		w.out = strconv.AppendBool(w.out, v)
-	case string:
-		w.out = rawjson.AppendString(w.out, v)
 	case json.Number:
-		_, err := v.Float64()
-		w.out, w.unfit = append(w.out, v...), w.unfit || err != nil
+		if _, err := v.Float64(); err != nil {
+			return false
+		}
 	case []any:
-		w.out = append(w.out, '[')
-		for i, item := range v {
-			w.separate(i)
-			w.write(item, depth+1)
-		}
-		w.out = append(w.out, ']')
+		members = v
 	case map[string]any:
-		w.out = append(w.out, '{')
-		for i, key := range slices.Sorted(maps.Keys(v)) {
-			w.separate(i)
-			w.out = append(rawjson.AppendString(w.out, key), ':')
-			w.write(v[key], depth+1)
-		}
-		w.out = append(w.out, '}')
+		members = slices.Collect(maps.Values(v))
 	}
-}
-
-func (w *inputWriter) separate(index int) {
-	if index > 0 {
-		w.out = append(w.out, ',')
-	}
+	return depth <= maxInputDepth && !slices.ContainsFunc(members, func(member any) bool { return !readable(member, depth+1) })
 }

@@ -28,7 +28,7 @@ func (c *card) finish(result event.ToolResult) {
 		c.close(status, wire.TerminalMeta{Output: c.print(c.output.unseen(result)), Exit: c.exit(result)})
 		return
 	}
-	c.setContent(resultContent(c.tool(), cwd, result)...)
+	c.setContent(resultContent(c.traits.Result, cwd, result)...)
 	c.close(status, wire.TerminalMeta{})
 }
 
@@ -45,15 +45,15 @@ func (c *card) abandon(why string) {
 	c.close(wire.ToolFailed, wire.TerminalMeta{})
 }
 
-func resultContent(tool *tool, cwd string, result event.ToolResult) []wire.ToolContent {
+func resultContent(format event.ResultFormat, cwd string, result event.ToolResult) []wire.ToolContent {
 	content := diffs(cwd, result.Changes)
 	switch {
 	case result.Outcome != event.OutcomeOK:
 		content = append(codeBlock("", result.Text), content...)
 	case content != nil: // the text only tells the model what the diffs show
-	case tool.answer != nil:
-		content = tool.answer(result.Text)
-	default:
+	case format == event.ResultMarkdown:
+		content = markdown(result.Text)
+	case format != event.ResultHidden:
 		content = codeBlock("", result.Text)
 	}
 	for _, image := range result.Images {

@@ -22,7 +22,7 @@ type thread struct {
 
 	// The rest is for a subagent.
 	parent   *thread
-	launcher *card // the run_subagent call; nil if the transcript lacks it
+	launcher *card // the call that started it; nil if the transcript lacks it
 	hidden   bool  // the client does not offer subagents
 	ended    bool
 	order    int
@@ -34,6 +34,8 @@ func newThread(m *Mapper) *thread {
 
 func (t *thread) apply(e event.Event) {
 	switch p := e.Payload.(type) {
+	case event.Briefing:
+		t.m.tools.Add(p)
 	case event.Streaming:
 		t.stream(p)
 	case event.Remark:

@@ -4,178 +4,142 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"sync"
 
 	"sluice/acp/wire"
+	"sluice/engine/event"
+	"sluice/engine/event/patchline"
 	"sluice/mapping/partialjson"
 )
 
 // Title describes a call in one short line of plain text, safe to print on a
 // terminal. The arguments may be unfinished or invalid.
 func Title(name, arguments, cwd string) string {
+	return TitleWith(event.Traits{}, name, arguments, cwd)
+}
+
+// TitleWith is [Title] for a tool whose traits are known.
+func TitleWith(traits event.Traits, name, arguments, cwd string) string {
 	var fields partialjson.Parser
 	fields.Feed(arguments)
-	return toolNamed(name).label(args{name, cwd, &fields}).plain()
+	return args{new(traits.OrBuiltin(name)), name, cwd, &fields}.label().plain()
 }
 
-// A tool says how calls of one name are shown. Its functions must
-// make sense of arguments of which any part is still missing.
-type tool struct {
-	kind wire.ToolKind
-	// fields are the arguments whose completion is shown at once.
-	fields    []string
-	label     func(args) label
-	locations func(args) []wire.Location    // may be nil
-	preview   func(args) []wire.ToolContent // may be nil
-	// answer shows a successful result's text; nil means in a code block.
-	answer func(text string) []wire.ToolContent
-}
+// The methods below show a call as its tool's traits say. They must make
+// sense of arguments of which any part is still missing.
 
-func toolNamed(name string) *tool {
-	if t := builtins()[name]; t != nil {
-		return t
+func (a args) kind() wire.ToolKind {
+	switch a.Kind {
+	case event.ToolRead, event.ToolEdit, event.ToolSearch, event.ToolExecute, event.ToolFetch, event.ToolThink:
+		return wire.ToolKind(a.Kind)
 	}
-	return builtins()[""]
+	return wire.KindOther
 }
 
-var builtins = sync.OnceValue(func() map[string]*tool {
-	return map[string]*tool{
-		"read": {
-			kind: wire.KindRead, fields: []string{"file_path", "offset"},
-			label: fileLabel("Read"), locations: fileLocation,
-		},
-		"write": {
-			kind: wire.KindEdit, fields: []string{"file_path", "content"},
-			label: fileLabel("Write"), locations: fileLocation, preview: writePreview,
-		},
-		"edit": {
-			kind: wire.KindEdit, fields: []string{"file_path", "old_string", "new_string"},
-			label: fileLabel("Edit"), locations: fileLocation, preview: editPreview,
-		},
-		"apply_patch": {
-			kind: wire.KindEdit, fields: []string{"patch"},
-			label: patchLabel, locations: patchLocations, preview: patchPreview,
-		},
-		"bash":         {kind: wire.KindExecute, fields: []string{"command"}, label: commandLabel},
-		"job":          {kind: wire.KindOther, fields: []string{"id", "action"}, label: jobLabel},
-		"grep":         {kind: wire.KindSearch, fields: []string{"pattern", "path", "glob"}, label: searchLabel("Search")},
-		"glob":         {kind: wire.KindSearch, fields: []string{"pattern", "path"}, label: searchLabel("Find")},
-		"fetch":        {kind: wire.KindFetch, fields: []string{"url"}, label: fieldLabel("Fetch", "url")},
-		"skill":        {kind: wire.KindRead, fields: []string{"name"}, label: fieldLabel("Use skill", "name")},
-		"todo":         {kind: wire.KindThink, label: todoLabel, answer: shownByPlan},
-		"run_subagent": {kind: wire.KindThink, fields: []string{"description"}, label: subagentLabel, answer: markdown},
-		"":             {kind: wire.KindOther, label: otherLabel},
-	}
-})
-
-func fieldLabel(verb, key string) func(args) label {
-	return func(a args) label { return label{words: verb, subject: a.whole(key)} }
-}
-
-func fileLabel(verb string) func(args) label {
-	return func(a args) label { return label{words: verb, subject: relative(a.cwd, a.whole("file_path"))} }
-}
-
-func searchLabel(verb string) func(args) label {
-	return func(a args) label {
-		place := relative(a.cwd, a.whole("path"))
-		if place == "" || place == "." {
-			place = a.whole("glob")
+// wholeRoles counts the roles whose argument has all arrived.
+func (a args) wholeRoles() (count int) {
+	r := a.Args
+	for _, key := range [...]string{r.Subject, r.Title, r.Path, r.Line, r.Glob, r.Old, r.New, r.Patch} {
+		if a.field(key).Whole {
+			count++
 		}
-		return label{words: verb, subject: a.whole("pattern"), place: place}
 	}
+	return count
 }
 
-func commandLabel(a args) label {
-	if command := a.soFar("command"); strings.TrimSpace(command) != "" {
-		return label{subject: command}
+func (a args) label() label {
+	l := label{words: a.words()}
+	if subject := a.field(a.Args.Subject); subject.Whole { // a string or a number
+		l.subject = subject.Text
 	}
-	return label{words: "Run a command"}
+	path := relative(a.cwd, a.whole(a.Args.Path))
+	switch {
+	case a.Kind == event.ToolExecute && strings.TrimSpace(a.soFar(a.Args.Subject)) != "":
+		return label{subject: a.soFar(a.Args.Subject)}
+	case a.Kind == event.ToolExecute:
+		l.subject = ""
+	case a.Args.Patch != "":
+		return a.patchLabel()
+	case a.aboutFile():
+		l.subject = path
+	case path == "" || path == ".":
+		l.place = a.whole(a.Args.Glob)
+	default:
+		l.place = path
+	}
+	if l.words == "" && l.subject == "" {
+		return nameLabel(a.tool)
+	}
+	l.words = cmp.Or(l.words, a.tool)
+	return l
 }
 
-func jobLabel(a args) label {
-	verb := "Check job"
-	switch a.whole("action") {
-	case "wait":
-		verb = "Wait for job"
-	case "stop":
-		verb = "Stop job"
+// words are what a title starts with, or "" if the tool does not say.
+func (a args) words() string {
+	value := a.whole(a.Args.Title)
+	if a.Titles != nil {
+		value = a.Titles[value]
 	}
-	if id := a.fields.Field("id"); id.Whole { // a string or a number
-		return label{words: verb, subject: id.Text}
-	}
-	return label{words: verb}
+	return cmp.Or(strings.TrimSpace(value), a.Title)
 }
 
-func todoLabel(args) label { return label{words: "Update the plan"} }
+func (a args) aboutFile() bool { return a.Args.Path != "" && a.Args.Path == a.Args.Subject }
 
-func shownByPlan(string) []wire.ToolContent { return nil }
-
-func subagentLabel(a args) label {
-	return label{words: cmp.Or(strings.TrimSpace(a.whole("description")), "Run a subagent")}
-}
-
-func otherLabel(a args) label {
-	if rest, ok := strings.CutPrefix(a.tool, "mcp__"); ok {
+// nameLabel is for a call of which only the tool's name is known.
+func nameLabel(tool string) label {
+	if rest, ok := strings.CutPrefix(tool, "mcp__"); ok {
 		if server, name, ok := strings.Cut(rest, "__"); ok {
 			return label{words: server + ":", subject: name}
 		}
 	}
-	return label{words: "Call", subject: cmp.Or(a.tool, "tool")}
+	return label{words: "Call", subject: cmp.Or(tool, "tool")}
 }
 
-func fileLocation(a args) []wire.Location {
-	return appendLocation(nil, a.cwd, a.whole("file_path"), a.line("offset"))
+// locations gives the file being worked on, which is where an editor follows to.
+func (a args) locations() []wire.Location {
+	if paths := a.patchPaths(); len(paths) > 0 {
+		return appendLocation(nil, a.cwd, paths[len(paths)-1], 0)
+	}
+	if a.aboutFile() {
+		return appendLocation(nil, a.cwd, a.whole(a.Args.Path), a.line(a.Args.Line))
+	}
+	return nil
 }
 
-// writePreview shows a new file, as the old text is not known before the ask or the result.
-func writePreview(a args) []wire.ToolContent {
-	return diffPreview(a, wire.Diff{NewText: a.soFar("content"), Created: true})
-}
+func (a args) hasPreview() bool { return a.Args.Patch != "" || a.Args.New != "" }
 
-func editPreview(a args) []wire.ToolContent {
-	return diffPreview(a, wire.Diff{OldText: a.soFar("old_string"), NewText: a.soFar("new_string")})
-}
-
-// diffPreview falls back on a code block while there is no path, which a diff must have.
-func diffPreview(a args, diff wire.Diff) []wire.ToolContent {
-	diff.Path = absolute(a.cwd, a.whole("file_path"))
+// preview shows a whole file as new, since its old text is not known before the
+// ask or the result. A diff must have a path, so until then it is a code block.
+func (a args) preview() []wire.ToolContent {
+	if a.Args.Patch != "" {
+		return codeBlock("diff", a.soFar(a.Args.Patch))
+	}
+	diff := wire.Diff{
+		Path:    absolute(a.cwd, a.whole(a.Args.Path)),
+		OldText: a.soFar(a.Args.Old), NewText: a.soFar(a.Args.New), Created: a.Args.Old == "",
+	}
 	if diff.Path == "" || diff.OldText == "" && diff.NewText == "" {
 		return codeBlock("", diff.NewText)
 	}
 	return []wire.ToolContent{diff}
 }
 
-func patchPreview(a args) []wire.ToolContent { return codeBlock("diff", a.soFar("patch")) }
-
-func patchLabel(a args) label {
-	switch paths := patchPaths(a); len(paths) {
-	case 0:
-		return label{words: "Apply a patch"}
-	case 1:
-		return label{words: "Patch", subject: relative(a.cwd, paths[0])}
-	default:
-		return label{words: "Patch", subject: fmt.Sprintf("%s and %d more", relative(a.cwd, paths[0]), len(paths)-1)}
-	}
-}
-
-// patchLocations gives only the file being written, which is where an editor follows to.
-func patchLocations(a args) []wire.Location {
-	paths := patchPaths(a)
+func (a args) patchLabel() label {
+	paths := a.patchPaths()
 	if len(paths) == 0 {
-		return nil
+		return label{words: "Apply a patch"}
 	}
-	return appendLocation(nil, a.cwd, paths[len(paths)-1], 0)
+	l := label{words: cmp.Or(a.words(), a.tool), subject: relative(a.cwd, paths[0])}
+	if len(paths) > 1 {
+		l.subject += fmt.Sprintf(" and %d more", len(paths)-1)
+	}
+	return l
 }
 
 // patchPaths lists the files whose header lines have arrived whole.
-func patchPaths(a args) (paths []string) {
-	for line := range strings.Lines(a.soFar("patch")) {
-		if !strings.HasPrefix(line, "*** ") || !strings.HasSuffix(line, "\n") {
-			continue
-		}
-		if _, path, ok := strings.Cut(line, " File: "); ok {
-			paths = append(paths, strings.TrimSpace(path))
+func (a args) patchPaths() (paths []string) {
+	for line := range strings.Lines(a.soFar(a.Args.Patch)) {
+		if header, path := patchline.Parse(line); path != "" && header != patchline.MoveTo && strings.HasSuffix(line, "\n") {
+			paths = append(paths, path)
 		}
 	}
 	return paths

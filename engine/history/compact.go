@@ -10,8 +10,8 @@ import (
 	"sluice/engine/llm"
 )
 
-// maxKeptSkills bounds, in bytes, the skills that outlive a compaction.
-const maxKeptSkills = 16 << 10
+// maxRetained bounds, in bytes, the results that outlive a compaction.
+const maxRetained = 16 << 10
 
 // A Cut divides the history for a compaction.
 type Cut struct {
@@ -117,11 +117,11 @@ func (h *History) retell(end event.CompactionEnd) string {
 			fmt.Fprintf(&text, "\n- [%s] %s", todo.Status, todo.Content)
 		}
 	}
-	room := min(maxKeptSkills, end.Window/2) // in bytes, so about an eighth of the window
-	for _, skill := range slices.Backward(h.skills) {
-		if len(skill) <= room {
-			room -= len(skill)
-			text.WriteString("\n\nA skill that you loaded:\n" + skill)
+	room := min(maxRetained, end.Window/2) // in bytes, so about an eighth of the window
+	for _, result := range slices.Backward(h.retained) {
+		if len(result.Text) <= room {
+			room -= len(result.Text)
+			fmt.Fprintf(&text, "\n\nA %s that you loaded:\n%s", result.Name, result.Text)
 		}
 	}
 	return text.String()

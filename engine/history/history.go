@@ -21,6 +21,7 @@ import (
 type History struct {
 	opening event.Briefing // as it stands at the head of the request
 	latest  event.Briefing
+	tools   event.Toolset
 	entries []*entry
 	pending []string // notes for the model, held until no reply is in progress
 	meter   meter
@@ -38,7 +39,7 @@ type History struct {
 
 	planning, toldPlanning bool
 	todos                  []event.Todo
-	skills                 []string // the bodies of the skills loaded, oldest first
+	retained               []llm.Block // the results that outlive a compaction, oldest first
 }
 
 // An entry is a message and where it came from.
@@ -241,8 +242,9 @@ func (h *History) answer(result event.ToolResult) {
 	delete(h.open, result.ToolCallID)
 	block := &slot.results.Blocks[slot.index]
 	block.Text, block.Images, block.IsError = result.Text, result.Images, result.Outcome != event.OutcomeOK
-	if block.Name == "skill" && !block.IsError && !slices.Contains(h.skills, block.Text) {
-		h.skills = append(h.skills, block.Text)
+	repeats := func(b llm.Block) bool { return b.Text == block.Text }
+	if h.tools.Traits(block.Name).Retained && !block.IsError && !slices.ContainsFunc(h.retained, repeats) {
+		h.retained = append(h.retained, llm.Block{Name: block.Name, Text: block.Text})
 	}
 }
 

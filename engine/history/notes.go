@@ -55,6 +55,7 @@ func (h *History) brief(briefing event.Briefing) {
 		h.note(noteProject + briefing.Project)
 	}
 	h.latest = briefing
+	h.tools.Add(briefing)
 }
 
 // HasImages reports whether a request would hold an image.

@@ -43,7 +43,7 @@ func runsPowerShell() bool {
 func (p Policy) restrictScript(text string, script shell.Script) tools.Verdict {
 	patterns := map[config.Rule]rule.Text{}
 	for _, r := range slices.Concat(p.Rules.Deny, p.Rules.Ask) {
-		if toolOf(r) == "bash" {
+		if p.inFamily(r, event.FamilyBash) {
 			patterns[r] = rule.ParseText(r.Pattern)
 		}
 	}
@@ -55,7 +55,9 @@ func (p Policy) restrictScript(text string, script shell.Script) tools.Verdict {
 	}
 	verdict := find(rule.Text.Match, text).verdict("this command")
 	if script.Unreadable {
-		some := p.withheld(func(r config.Rule) bool { return slices.Contains([]string{"bash", "read", "edit"}, toolOf(r)) })
+		some := p.withheld(func(r config.Rule) bool {
+			return p.inFamily(r, event.FamilyBash) || p.inFamily(r, event.FamilyRead) || p.inFamily(r, event.FamilyEdit)
+		})
 		verdict = stricter(verdict, some.doubt("the command could not be parsed"))
 	}
 	if len(patterns) == 0 {
@@ -79,7 +81,7 @@ func (p Policy) restrictScript(text string, script shell.Script) tools.Verdict {
 // grantScript says what the mode and the allow rules make of a script.
 func (p Policy) grantScript(text string, script shell.Script, unconfined bool, f *files) tools.Verdict {
 	var reason string
-	var leaving bool
+	var escapes bool
 	switch p.Mode {
 	case event.ModeFull:
 		return p.byMode(tools.Allow, "")
@@ -89,19 +91,19 @@ func (p Policy) grantScript(text string, script shell.Script, unconfined bool, f
 			verdict.Sandboxed = true
 			return verdict
 		}
-		if leaving = reason == ""; leaving {
+		if escapes = reason == ""; escapes {
 			reason = "This command asks to run outside the sandbox."
 		}
 	}
 	// Only a rule for this very command lets it out of the sandbox.
 	whole := func(r config.Rule) bool {
 		pattern := rule.ParseText(r.Pattern)
-		return toolOf(r) == "bash" && !bare(r) && pattern.Exact() && pattern.Match(text) || !leaving && namesTool(r, "bash")
+		return p.inFamily(r, event.FamilyBash) && !p.bare(r) && pattern.Exact() && pattern.Match(text) || !escapes && p.namesFamily(r, event.FamilyBash)
 	}
 	if verdict, ok := p.granted(whole); ok {
 		return verdict
 	}
-	if !leaving && !script.Opaque && len(script.Commands) > 0 {
+	if !escapes && !script.Opaque && len(script.Commands) > 0 {
 		if verdict, ok := p.grantParts(script.Commands); ok && f.grantsRedirects(script) {
 			return verdict
 		}
@@ -129,7 +131,7 @@ func (p Policy) grantParts(commands []shell.Command) (tools.Verdict, bool) {
 	for _, c := range commands {
 		_, innerGranted := p.grantParts(c.Runs)
 		verdict, ok := p.granted(func(r config.Rule) bool {
-			return toolOf(r) == "bash" && !bare(r) && grants(rule.ParseText(r.Pattern), c, innerGranted)
+			return p.inFamily(r, event.FamilyBash) && !p.bare(r) && grants(rule.ParseText(r.Pattern), c, innerGranted)
 		})
 		if !ok {
 			return tools.Verdict{}, false

@@ -31,11 +31,11 @@ type pathRule struct {
 	rule.Path
 }
 
-// files makes the path check for a call of the named tool.
-func (p Policy) files(tool string) *files {
+// files makes the path check for the call.
+func (p Policy) files() *files {
 	f := &files{Policy: p}
-	f.read = sync.OnceValue(func() pathRules { return f.compile("read", tool) })
-	f.write = sync.OnceValue(func() pathRules { return f.compile("edit", tool) })
+	f.read = sync.OnceValue(func() pathRules { return f.compile(event.FamilyRead) })
+	f.write = sync.OnceValue(func() pathRules { return f.compile(event.FamilyEdit) })
 	f.roots = sync.OnceValue(func() []string { return resolveAll(p.Roots) })
 	f.readable = sync.OnceValue(func() []string { return resolveAll(p.Readable) })
 	f.secret = sync.OnceValue(func() rule.Path { return rule.Tree(p.Secret...) })
@@ -58,13 +58,11 @@ func resolveAll(paths []string) (resolved []string) {
 	return resolved
 }
 
-// compile gathers the rules of a family, "read" or "edit", and those for the
-// tool itself if it belongs to that family.
-func (f *files) compile(family, tool string) (rules pathRules) {
-	member := family == "read" && (tool == "grep" || tool == "glob") || family == "edit" && tool == "apply_patch"
+// compile gathers the rules of the read or the edit family.
+func (f *files) compile(family event.Family) (rules pathRules) {
 	add := func(to *[]pathRule, ruling tools.Ruling, from []config.Rule, parse func(string, rule.Anchors) rule.Path) {
 		for _, r := range from {
-			if name := toolOf(r); name == family || member && name == tool {
+			if f.inFamily(r, family) {
 				anchors := rule.Anchors{Cwd: f.Cwd, Home: f.Home, Base: r.Base, Roots: f.Roots}
 				*to = append(*to, pathRule{hold{ruling, r}, parse(r.Pattern, anchors)})
 			}
@@ -162,11 +160,11 @@ func (f *files) grant(kind tools.NeedKind, named, target string) tools.Verdict {
 // deny or ask rule covers it, or if it is secret. The test is safe for
 // concurrent use, and remembers where folders lead, so it serves one call.
 func (p Policy) Filter() func(path string) bool {
-	f := p.files("grep")
+	f := p.about(tools.Call{Name: grepRule}).files()
 	held := sync.OnceValue(func() []pathRule {
 		// A rule for a whole tool has had its say on the search itself.
 		return slices.DeleteFunc(f.read().held, func(r pathRule) bool {
-			return r.rule.Pattern == "" && (r.Ruling == tools.Ask || toolOf(r.rule) != "read")
+			return r.rule.Pattern == "" && (r.Ruling == tools.Ask || toolOf(r.rule) != string(event.FamilyRead))
 		})
 	})
 	var folders sync.Map

@@ -1,11 +1,14 @@
 package policy
 
 import (
-	"encoding/json"
+	"cmp"
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
 
 	"sluice/engine/config"
 	"sluice/engine/event"
@@ -13,48 +16,84 @@ import (
 	"sluice/tools"
 )
 
-// toolOf returns sluice's name for the tool that a rule is about.
-func toolOf(r config.Rule) string {
-	switch name := strings.ToLower(r.Tool); name {
-	case "write", "multiedit":
-		return "edit"
-	case "webfetch":
-		return "fetch"
-	case "task", "agent":
-		return "run_subagent"
-	case "todowrite":
-		return "todo"
-	case "bashoutput", "killshell":
-		return "job"
-	default:
-		return name
+// aliases leads from other agents' names for the built-in tools, in lower case, to sluice's.
+var aliases = sync.OnceValue(func() map[string]string {
+	names := map[string]string{}
+	for name, traits := range event.BuiltinTraits() {
+		for _, alias := range traits.Aliases {
+			names[strings.ToLower(alias)] = name
+		}
 	}
+	return names
+})
+
+// Two words mean more in a rule than the tools that they name.
+const (
+	writeRule = "write" // is another spelling of the edit family
+	grepRule  = "grep"  // hides files from every search
+)
+
+// toolOf returns sluice's name for the tool or the family that a rule is about.
+func toolOf(r config.Rule) string {
+	name := strings.ToLower(r.Tool)
+	if name == writeRule {
+		return string(event.FamilyEdit)
+	}
+	return cmp.Or(aliases()[name], name)
+}
+
+// about returns the policy for one call, whose tool's own rules then count as its family's.
+func (p Policy) about(call tools.Call) Policy {
+	p.call, p.call.Traits = call, call.Traits.OrBuiltin(call.Name)
+	return p
+}
+
+// own reports whether a rule is for the call's tool, by its name or an alias.
+func (p Policy) own(r config.Rule) bool {
+	isAlias := slices.ContainsFunc(p.call.Traits.Aliases, func(alias string) bool { return strings.EqualFold(alias, r.Tool) })
+	return toolOf(r) == p.call.Name || (isAlias || r.Tool == p.call.Name) && toolOf(r) != string(p.call.Traits.Family)
+}
+
+// inFamily reports whether a rule is one of a family's, for this call.
+func (p Policy) inFamily(r config.Rule, family event.Family) bool {
+	return toolOf(r) == string(family) || p.call.Traits.Family == family && p.own(r)
 }
 
 // bare reports whether a rule covers every call of its tool.
-func bare(r config.Rule) bool {
+func (p Policy) bare(r config.Rule) bool {
 	// For a tool that takes paths, * is a pattern like any other.
-	return r.Pattern == "" || r.Pattern == "*" && !slices.Contains([]string{"read", "grep", "glob", "edit", "apply_patch"}, toolOf(r))
+	return r.Pattern == "" || r.Pattern == "*" && !p.inFamily(r, event.FamilyRead) && !p.inFamily(r, event.FamilyEdit)
+}
+
+// namesFamily reports whether a rule covers every need of a family.
+func (p Policy) namesFamily(r config.Rule, family event.Family) bool {
+	return p.namesTool(r, string(family)) || p.bare(r) && p.inFamily(r, family)
 }
 
 // namesTool reports whether a rule covers every call of the named tool.
-func namesTool(r config.Rule, name string) bool {
-	if !bare(r) {
+func (p Policy) namesTool(r config.Rule, name string) bool {
+	if !p.bare(r) {
 		return false
 	}
 	if server, ok := strings.CutPrefix(r.Tool, "mcp__"); ok && !strings.Contains(server, "__") && strings.HasPrefix(name, r.Tool+"__") {
 		return true
 	}
-	return toolOf(r) == name || rule.ParseText(r.Tool).Match(name)
+	return toolOf(r) == name || name == p.call.Name && p.own(r) || rule.ParseText(r.Tool).Match(name)
 }
 
-// namesCall reports whether a rule covers a call whatever it needs.
-func namesCall(r config.Rule, call tools.Call) bool {
-	if call.Name != "skill" || toolOf(r) != "skill" || bare(r) {
-		return namesTool(r, call.Name)
+// namesCall reports whether a rule covers the call whatever it needs.
+func (p Policy) namesCall(r config.Rule) bool {
+	traits := p.call.Traits
+	if traits.Family != "" || traits.Args.Subject == "" || p.bare(r) || !p.own(r) {
+		return p.namesTool(r, p.call.Name)
 	}
-	var args struct{ Name string }
-	return json.Unmarshal(call.Arguments, &args) == nil && rule.ParseText(r.Pattern).Match(args.Name)
+	for key, value := range gjson.ParseBytes(p.call.Arguments).ForEach {
+		// A tool may decode its arguments without regard to case.
+		if strings.EqualFold(key.Str, traits.Args.Subject) && value.Type == gjson.String && rule.ParseText(r.Pattern).Match(value.Str) {
+			return true
+		}
+	}
+	return false
 }
 
 func (p Policy) judgeExternal(name string) tools.Verdict {
@@ -64,7 +103,7 @@ func (p Policy) judgeExternal(name string) tools.Verdict {
 	case event.ModeFull:
 		return p.byMode(tools.Allow, "")
 	}
-	if verdict, ok := p.granted(func(r config.Rule) bool { return namesTool(r, name) }); ok {
+	if verdict, ok := p.granted(func(r config.Rule) bool { return p.namesTool(r, name) }); ok {
 		return verdict
 	}
 	if strings.Count(name, "__") < 2 || strings.ContainsAny(name, "*()") {
@@ -80,12 +119,12 @@ func (p Policy) judgeFetch(address string) tools.Verdict {
 	}
 	matches := func(r config.Rule) bool {
 		domain := normalHost(strings.TrimPrefix(r.Pattern, "domain:"))
-		return namesTool(r, "fetch") || toolOf(r) == "fetch" && host != "" && rule.ParseText(domain).Match(host)
+		return p.namesFamily(r, event.FamilyFetch) || p.inFamily(r, event.FamilyFetch) && host != "" && rule.ParseText(domain).Match(host)
 	}
 	held := p.withheld(matches).verdict("fetching from " + host)
 	if utf8.RuneCountInString(host) != len(host) {
 		// Such a name is mapped before it is looked up, and may come out as any other.
-		some := p.withheld(func(r config.Rule) bool { return toolOf(r) == "fetch" })
+		some := p.withheld(func(r config.Rule) bool { return p.inFamily(r, event.FamilyFetch) })
 		held = stricter(held, some.doubt("the host's name is not plain ASCII"))
 	}
 	if held.Ruling != tools.Abstain {

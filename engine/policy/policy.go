@@ -35,15 +35,18 @@ type Policy struct {
 	Secret []string
 	// Sandbox says why there is no sandbox, or returns nil. It is called only in auto.
 	Sandbox func() error
+
+	call tools.Call // the one being judged
 }
 
 // Judge gives the strictest verdict on the call's tool and on each of its needs. It never abstains.
 func (p Policy) Judge(call tools.Call) tools.Verdict {
+	p = p.about(call)
 	verdict := p.byMode(tools.Allow, "")
-	if held := p.withheld(func(r config.Rule) bool { return namesCall(r, call) }); held.Ruling != tools.Abstain {
+	if held := p.withheld(p.namesCall); held.Ruling != tools.Abstain {
 		verdict = held.verdict("the " + call.Name + " tool")
 	}
-	files := p.files(call.Name)
+	files := p.files()
 	for _, need := range call.Needs {
 		var next tools.Verdict
 		switch need.Kind {

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"sluice/engine/event"
+	"sluice/engine/event/patchline"
 	"sluice/tools"
 )
 
@@ -14,48 +16,33 @@ type view struct {
 	arguments  json.RawMessage
 }
 
-// conventionalName is what scripts know a tool by.
-func conventionalName(tool string) string {
-	switch tool {
-	case "bash", "read", "write", "edit", "grep", "glob", "skill":
-		return strings.ToUpper(tool[:1]) + tool[1:]
-	case "fetch":
-		return "WebFetch"
-	case "run_subagent":
-		return "Task"
-	case "todo":
-		return "TodoWrite"
-	case "job":
-		return "BashOutput"
+// conventionalName is what scripts know a call's tool by.
+func conventionalName(call tools.Call) string {
+	if len(call.Traits.Aliases) > 0 {
+		return call.Traits.Aliases[0]
 	}
-	return tool
+	return call.Name
 }
 
-// renamed pairs each argument of bash with what scripts know it by.
-var renamed = [...][2]string{{"timeout_ms", "timeout"}, {"background", "run_in_background"}}
+func isPatch(call tools.Call) bool { return call.Traits.Args.Patch != "" }
 
 // viewsOf returns one view of a call, or for a patch one for each file.
 func viewsOf(call tools.Call, cwd string) []view {
-	v := view{name: conventionalName(call.Name), arguments: call.Arguments}
+	v := view{name: conventionalName(call), arguments: call.Arguments}
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(call.Arguments, &fields) != nil {
 		v.arguments = json.RawMessage("{}")
 		return []view{v}
 	}
-	switch call.Name {
-	case "apply_patch":
+	if isPatch(call) {
 		return patchViews(call, fields, cwd)
-	case "bash":
-		for _, names := range renamed {
-			rename(fields, names[0], names[1])
-		}
-	case "read", "write", "edit", "grep", "glob":
-		for _, key := range []string{"file_path", "path"} {
-			if fields[key] != nil && len(call.Needs) > 0 {
-				v.path = pathOf(call.Needs[0])
-				fields[key] = encode(v.path)
-			}
-		}
+	}
+	if key := call.Traits.Args.Path; key != "" && fields[key] != nil && len(call.Needs) > 0 {
+		v.path = pathOf(call.Needs[0])
+		fields[key] = encode(v.path)
+	}
+	for alias, own := range call.Traits.ArgAliases {
+		rename(fields, own, alias)
 	}
 	// Decoding each value undoes escapes that would hide a word from a script that greps.
 	plain := make(map[string]any, len(fields))
@@ -77,15 +64,15 @@ func pathOf(need tools.Need) string {
 }
 
 // ownArguments turns a hook's updatedInput back into the tool's arguments.
-func ownArguments(tool string, updated json.RawMessage) json.RawMessage {
+func ownArguments(traits event.Traits, updated json.RawMessage) json.RawMessage {
 	var fields map[string]json.RawMessage
-	if tool != "bash" || json.Unmarshal(updated, &fields) != nil {
+	if len(traits.ArgAliases) == 0 || json.Unmarshal(updated, &fields) != nil {
 		return updated // the schema check says what is wrong with it
 	}
-	for _, names := range renamed {
-		rename(fields, names[1], names[0])
+	for alias, own := range traits.ArgAliases {
+		rename(fields, alias, own)
 	}
-	delete(fields, "description")
+	delete(fields, "") // those that the tool lacks
 	return json.RawMessage(strings.TrimSpace(string(encode(fields))))
 }
 
@@ -107,7 +94,7 @@ type section struct {
 // spelled; the text only says what changes in them.
 func patchViews(call tools.Call, fields map[string]json.RawMessage, cwd string) []view {
 	var patch string
-	_ = json.Unmarshal(fields["patch"], &patch) // without it, the views still name the files
+	_ = json.Unmarshal(fields[call.Traits.Args.Patch], &patch) // without it, the views still name the files
 	sections := splitPatch(patch, cwd)
 	var views []view
 	for _, need := range call.Needs {
@@ -131,17 +118,17 @@ func patchViews(call tools.Call, fields map[string]json.RawMessage, cwd string) 
 func splitPatch(patch, cwd string) map[string]*section {
 	sections, current := map[string]*section{}, new(section)
 	for line := range strings.Lines(patch) {
-		header, path, _ := strings.Cut(strings.TrimSpace(line), ":")
+		header, path := patchline.Parse(line)
 		switch {
 		case line[0] == '+':
 			current.added.WriteString(line[1:])
 		case line[0] == '-':
 			current.removed.WriteString(line[1:])
-		case header == "*** Move to":
+		case header == patchline.MoveTo:
 			sections[absolute(cwd, path)] = current
-		case header == "*** Add File" || header == "*** Update File" || header == "*** Delete File":
+		case header != "":
 			if current = sections[absolute(cwd, path)]; current == nil {
-				current = &section{created: header == "*** Add File"}
+				current = &section{created: header == patchline.Add}
 				sections[absolute(cwd, path)] = current
 			}
 		}
@@ -150,7 +137,7 @@ func splitPatch(patch, cwd string) map[string]*section {
 }
 
 func absolute(cwd, path string) string {
-	if path = strings.TrimSpace(path); filepath.IsAbs(path) {
+	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(cwd, path)
@@ -172,11 +159,11 @@ type block struct {
 	Text string `json:"text"`
 }
 
-func responseOf(v view, out tools.Output) json.RawMessage {
+func responseOf(kind event.ToolKind, v view, out tools.Output) json.RawMessage {
 	switch {
 	case strings.HasPrefix(v.name, "mcp__"):
 		return encode([]block{{"text", out.Text}})
-	case v.name != "Bash":
+	case kind != event.ToolExecute:
 		return encode(response{Success: !out.Failed, Output: &out.Text, FilePath: v.path})
 	}
 	// A command's two streams are collected as one.

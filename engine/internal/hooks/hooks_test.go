@@ -280,11 +280,12 @@ func FuzzReply(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		reply := parseReply(preToolUse, []byte(text))
-		if reply.ruling == tools.Deny && reply.reason == "" || reply.input != nil && !json.Valid(ownArguments("bash", reply.input)) {
+		if reply.ruling == tools.Deny && reply.reason == "" || reply.input != nil && !json.Valid(ownArguments(event.Traits{}.OrBuiltin("bash"), reply.input)) {
 			t.Errorf("got %+v", reply)
 		}
 		outputText(reply.output)
 		call := tools.Call{Name: "apply_patch", Arguments: encode(map[string]string{"patch": text}), Needs: []tools.Need{{Kind: tools.Write, Target: "/a"}}}
+		call.Traits.Args.Patch = "patch"
 		if views := viewsOf(call, "/"); len(views) != 1 || !json.Valid(views[0].arguments) {
 			t.Errorf("the patch is seen as %+v", views)
 		}

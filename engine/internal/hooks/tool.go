@@ -18,6 +18,7 @@ func (r Runner) PreToolUse(ctx context.Context, call tools.Call) (tools.Verdict,
 	if !r.Has(preToolUse) {
 		return tools.Verdict{}, nil, Outcome{}
 	}
+	call.Traits = call.Traits.OrBuiltin(call.Name)
 	replies := r.fire(ctx, preToolUse, r.selectCall(call, nil))
 	if len(replies) == 0 {
 		return tools.Verdict{}, nil, Outcome{}
@@ -32,7 +33,7 @@ func (r Runner) PreToolUse(ctx context.Context, call tools.Call) (tools.Verdict,
 		return tools.Verdict{Ruling: tools.Deny, By: event.ByHook, Detail: outcome.Reason}, nil, outcome
 	case ruling == tools.Ask:
 		verdict.Reason = strings.TrimSpace("A hook asks you to confirm this. " + reason)
-	case ruling == tools.Allow && call.Name == "apply_patch" && !allowsEach(replies, viewsOf(call, r.Cwd)):
+	case ruling == tools.Allow && isPatch(call) && !allowsEach(replies, viewsOf(call, r.Cwd)):
 		verdict = tools.Verdict{}
 	}
 	var arguments json.RawMessage
@@ -40,18 +41,18 @@ func (r Runner) PreToolUse(ctx context.Context, call tools.Call) (tools.Verdict,
 		if reply.input == nil {
 			continue
 		}
-		if call.Name == "apply_patch" {
+		if isPatch(call) {
 			// What the hook would allow is not the patch as it stands.
 			const detail = "It would change the arguments, which cannot be done to a patch. Use edit or write instead."
 			return tools.Verdict{Ruling: tools.Deny, By: event.ByHook, Detail: detail}, nil, outcome
 		}
-		arguments = ownArguments(call.Name, reply.input)
+		arguments = ownArguments(call.Traits, reply.input)
 	}
 	return verdict, arguments, outcome
 }
 
-// allowsEach reports whether some hook allowed each view: leave to change one
-// file of a patch is not leave to change the others.
+// allowsEach reports whether some hook allowed each view: permission to change
+// one file of a patch does not cover the others.
 func allowsEach(replies []reply, views []view) bool {
 	allowed := map[string]bool{}
 	for _, reply := range replies {
@@ -68,6 +69,7 @@ func (r Runner) PostToolUse(ctx context.Context, call tools.Call, out tools.Outp
 	if !r.Has(postToolUse) {
 		return tools.Review{}, Outcome{}
 	}
+	call.Traits = call.Traits.OrBuiltin(call.Name)
 	replies := r.fire(ctx, postToolUse, r.selectCall(call, new(out)))
 	outcome := merge(replies)
 	review := tools.Review{Feedback: outcome.Context, Block: outcome.Block}
@@ -92,14 +94,14 @@ func (r Runner) selectCall(call tools.Call, out *tools.Output) selector {
 	views := sync.OnceValue(func() []view { return viewsOf(call, r.Cwd) })
 	return func(hook config.Hook) (inputs []input) {
 		matches := r.matcher(hook)
-		if !matches(call.Name) && !matches(conventionalName(call.Name)) && call.Name != "apply_patch" {
+		if !matches(call.Name) && !matches(conventionalName(call)) && !isPatch(call) {
 			return nil
 		}
 		for _, v := range views() {
 			if matches(call.Name) || matches(v.name) {
 				in := input{ToolName: v.name, ToolUseID: call.ID, ToolInput: v.arguments}
 				if out != nil {
-					in.ToolResponse = responseOf(v, *out)
+					in.ToolResponse = responseOf(call.Traits.Kind, v, *out)
 				}
 				inputs = append(inputs, in)
 			}

@@ -86,11 +86,18 @@ func EffectsOf(events []event.Event, turns []string, store journal.Store) Effect
 			recorded[key{e.SessionID, p.ToolCallID}] = p.Outcome != event.OutcomeUnknown
 		}
 	}
+	var tools event.Toolset
+	for _, e := range slices.Concat(events, within) { // the briefing may be an earlier turn's, or a subagent's
+		if briefing, ok := e.Payload.(event.Briefing); ok {
+			tools.Add(briefing)
+		}
+	}
 	named := map[string]bool{"": true}
 	for _, e := range within {
 		if approval, _ := e.Payload.(event.Approval); approval.Allowed {
 			id := key{e.SessionID, approval.ToolCallID}
-			if name := irreversible(calls[id].Name, cmp.Or(approval.Arguments, calls[id].Arguments), recorded[id]); !named[name] {
+			call := calls[id]
+			if name := irreversible(call.Name, tools.Traits(call.Name), cmp.Or(approval.Arguments, call.Arguments), recorded[id]); !named[name] {
 				named[name], effects.Irreversible = true, append(effects.Irreversible, name)
 			}
 		}
@@ -117,14 +124,16 @@ func withChildren(events []event.Event, store journal.Store) (all []event.Event,
 }
 
 // irreversible names a call that ran, if an undo cannot take it back.
-func irreversible(tool, arguments string, recorded bool) string {
+func irreversible(tool string, traits event.Traits, arguments string, recorded bool) string {
+	subject := gjson.Get(arguments, gjson.Escape(traits.Args.Subject)).Str
+	name := strings.TrimSpace(tool + " " + subject)
 	switch {
-	case tool == "bash":
-		return gjson.Get(arguments, "command").Str
-	case strings.HasPrefix(tool, "mcp__"):
-		return tool
-	case !recorded && (tool == "write" || tool == "edit" || tool == "apply_patch"):
-		return strings.TrimSpace(tool+" "+gjson.Get(arguments, "file_path").Str) + " (cut short by a crash)"
+	case traits.Effect == event.EffectNone, traits.Effect == event.EffectRecorded && recorded:
+		return ""
+	case traits.Effect == event.EffectRecorded:
+		return name + " (cut short by a crash)"
+	case traits.Kind == event.ToolExecute:
+		return cmp.Or(subject, tool)
 	}
-	return ""
+	return name
 }

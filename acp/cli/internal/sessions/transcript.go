@@ -23,6 +23,7 @@ type transcript struct {
 	calls          map[string]*entry
 	// undone holds the turns that are taken back at the end of the session.
 	undone map[string]bool
+	tools  event.Toolset
 }
 
 // An entry is one thing said or done.
@@ -62,6 +63,8 @@ func (t *transcript) note(payload event.Payload) {
 	switch p := payload.(type) {
 	case event.Meta:
 		t.cwd = p.Cwd
+	case event.Briefing:
+		t.tools.Add(p)
 	case event.Title:
 		t.title = p.Title
 	case event.Rewind:
@@ -97,7 +100,8 @@ func (t *transcript) entryFor(payload event.Payload) *entry {
 	case event.Remark:
 		return &entry{kind: speech, label: "sluice", text: p.Text}
 	case event.ToolCall:
-		t.calls[p.ToolCallID] = &entry{kind: call, label: mapping.Title(p.Name, p.Arguments, t.cwd), status: "no result yet"}
+		title := mapping.TitleWith(t.tools.Traits(p.Name), p.Name, p.Arguments, t.cwd)
+		t.calls[p.ToolCallID] = &entry{kind: call, label: title, status: "no result yet"}
 		return t.calls[p.ToolCallID]
 	case event.Subagent:
 		return &entry{kind: aside, label: "The subagent's session is " + p.ChildID}

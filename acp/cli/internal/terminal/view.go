@@ -34,6 +34,7 @@ type view struct {
 	onScreen       bool // stdout is a terminal, which it shares with stderr
 	cwd            string
 	askDepth       int // how far down among subagents the latest ask came from
+	tools          event.Toolset
 	calls          map[string]*shownCall
 }
 
@@ -56,6 +57,8 @@ func (v *view) note(e event.Event) {
 	switch p := e.Payload.(type) {
 	case event.State:
 		v.cwd = p.Cwd
+	case event.Briefing:
+		v.tools.Add(p)
 	case event.ToolCall:
 		v.calls[callKey(e, p.ToolCallID)] = &shownCall{title: v.title(len(e.Origin), p.Name, p.Arguments)}
 	case event.Approval:
@@ -73,10 +76,18 @@ func (v *view) note(e event.Event) {
 // title names a call, with an arrow for each level of subagent. A command is given whole.
 func (v *view) title(depth int, name, arguments string) string {
 	indent := strings.Repeat("↳ ", depth)
-	if name == "bash" {
-		return indent + "$ " + gjson.Get(arguments, "command").Str
+	if command := v.command(name, arguments); command != "" {
+		return indent + "$ " + command
 	}
-	return indent + mapping.Title(name, arguments, v.cwd)
+	return indent + mapping.TitleWith(v.tools.Traits(name), name, arguments, v.cwd)
+}
+
+// command returns the shell command that a call runs, if any.
+func (v *view) command(name, arguments string) string {
+	if traits := v.tools.Traits(name); traits.Kind == event.ToolExecute {
+		return gjson.Get(arguments, gjson.Escape(traits.Args.Subject)).Str
+	}
+	return ""
 }
 
 func callKey(e event.Event, id string) string { return strings.Join(e.Origin, "/") + "/" + id }
@@ -160,7 +171,7 @@ func (v *view) showResult(call *shownCall, result event.ToolResult) {
 // showAsk prints all that the user is asked to allow: the diff, or the whole command.
 func (v *view) showAsk(question event.AskOpened) {
 	v.line(bold, "▸ "+cmp.Or(question.Title, v.title(v.askDepth, question.Name, question.Arguments)))
-	if question.Name != "bash" && question.Arguments != "" && len(question.Changes) == 0 {
+	if v.command(question.Name, question.Arguments) == "" && question.Arguments != "" && len(question.Changes) == 0 {
 		v.line(plain, "  "+question.Arguments)
 	}
 	v.showChanges(question.Changes)

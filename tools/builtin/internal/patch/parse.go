@@ -22,6 +22,8 @@ import (
 	"fmt"
 	"strings"
 
+	"sluice/engine/event/patchline"
+	"sluice/engine/event/snippet"
 	"sluice/tools/builtin/internal/text"
 )
 
@@ -81,7 +83,7 @@ func Parse(patch string) ([]Section, error) {
 	for p.skipBlanks(); p.more(); p.skipBlanks() {
 		section, err := p.section()
 		if err != nil {
-			return nil, fmt.Errorf("line %d of the patch, %q: %w", skipped+p.at+1, text.Cut(lines[p.at], 200), err)
+			return nil, fmt.Errorf("line %d of the patch, %q: %w", skipped+p.at+1, snippet.Clip(lines[p.at], 200), err)
 		}
 		if sections = append(sections, section); len(sections) > maxSections {
 			return nil, fmt.Errorf("a patch can name at most %d files", maxSections)
@@ -110,12 +112,14 @@ func (p *parser) take(prefix string) (string, bool) {
 }
 
 // header is take for a line that names a file.
-func (p *parser) header(prefix string) (string, bool) {
-	if !p.more() || strings.TrimSpace(p.lines[p.at]) == prefix {
-		return "", false
+func (p *parser) header(want patchline.Header) (string, bool) {
+	if p.more() {
+		if header, path := patchline.Parse(p.lines[p.at]); header == want {
+			p.at++
+			return path, true
+		}
 	}
-	path, ok := p.take(prefix)
-	return strings.TrimSpace(path), ok
+	return "", false
 }
 
 func (p *parser) skipBlanks() {
@@ -125,10 +129,10 @@ func (p *parser) skipBlanks() {
 }
 
 func (p *parser) section() (Section, error) {
-	if path, ok := p.header("*** Delete File:"); ok {
+	if path, ok := p.header(patchline.Delete); ok {
 		return Section{Op: Delete, Path: path}, nil
 	}
-	if path, ok := p.header("*** Add File:"); ok {
+	if path, ok := p.header(patchline.Add); ok {
 		var content strings.Builder
 		for _, line := range p.body("+") {
 			content.WriteString(line[1:] + "\n")
@@ -138,12 +142,12 @@ func (p *parser) section() (Section, error) {
 		}
 		return Section{Op: Add, Path: path, Content: content.String()}, nil
 	}
-	path, ok := p.header("*** Update File:")
+	path, ok := p.header(patchline.Update)
 	if !ok {
 		return Section{}, errors.New(`expected "*** Add File: ", "*** Update File: " or "*** Delete File: " and a path`)
 	}
 	section := Section{Op: Update, Path: path}
-	section.MoveTo, _ = p.header("*** Move to:")
+	section.MoveTo, _ = p.header(patchline.MoveTo)
 	for p.skipEmpty(); p.more() && !strings.HasPrefix(p.lines[p.at], "***"); p.skipEmpty() {
 		hunk, err := p.hunk()
 		if err != nil {
