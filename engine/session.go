@@ -48,7 +48,10 @@ func (f *family) newSession(id string, parent *Session, options Options, writer 
 	if options.Editor != nil {
 		editor = options.Editor(id)
 	}
-	s.files = builtin.NewFiles(builtin.FilesConfig{Cwd: options.Cwd, Directories: options.Directories, Editor: editor, Env: f.childEnv})
+	s.files = builtin.NewFiles(builtin.FilesConfig{
+		Cwd: options.Cwd, Directories: options.Directories, Editor: editor,
+		Encodings: func() tools.Encodings { return f.settings().Encodings },
+	})
 	s.shell = builtin.NewShell(builtin.ShellConfig{
 		Cwd: options.Cwd, Env: f.childEnv, OutputDir: s.outputDir(), Finished: s.inbox.addContext,
 		Writable: func() []string { return slices.Concat(s.roots(), f.settings().Writable) },

@@ -64,8 +64,9 @@ func resultContent(format event.ResultFormat, cwd string, result event.ToolResul
 
 func diffs(cwd string, changes []event.Change) (content []wire.ToolContent) {
 	for _, change := range changes {
+		before, after := change.Text()
 		diff := wire.Diff{
-			Path: absolute(cwd, change.Path), OldText: string(change.Old), NewText: string(change.New),
+			Path: absolute(cwd, change.Path), OldText: before, NewText: after,
 			Created: change.Before == "" && change.Old == "",
 		}
 		if diff.Path == "" || strings.Contains(diff.OldText, "\x00") || strings.Contains(diff.NewText, "\x00") {

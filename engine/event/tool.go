@@ -94,6 +94,8 @@ type Change struct {
 	Offset int   `json:"offset,omitempty"`
 	Old    Bytes `json:"old,omitempty"`
 	New    Bytes `json:"new,omitempty"`
+	// Encoding names the encoding of Old and New, unless that is UTF-8 or unknown.
+	Encoding string `json:"encoding,omitempty"`
 	// Perm holds the permission bits of a file that was deleted or moved here.
 	Perm uint32 `json:"perm,omitempty"`
 }

@@ -101,9 +101,11 @@ func (p *patching) revise(edits []workspace.Edit) (string, error) {
 		case section.Op == patch.Add && edit.To.Exists:
 			return "", edit.From.Fault(errFileExists)
 		case section.Op == patch.Add:
-			// One that takes a deleted file's place keeps its form, as with write.
-			edit.To = workspace.State{Exists: true, Content: inFormOf(edit.From.Content, section.Content)}
-			report = append(report, "Added "+edit.From.Short)
+			note, err := replaceText(edit, section.Content)
+			if err != nil {
+				return "", err
+			}
+			report = append(report, "Added "+edit.From.Short+note)
 		case !edit.To.Exists:
 			return "", edit.From.Fault(errNoFile)
 		case section.Op == patch.Delete:

@@ -12,6 +12,7 @@ import (
 
 func TestPatchAcrossFiles(t *testing.T) {
 	withEachEditor(t, func(f *filesFixture) {
+		f.declare("b", "windows-1252")
 		f.put("a", "one\r\ntwo\r\n")
 		f.put("b", "caf\xe9\nold\n")
 		f.put("c", "x")

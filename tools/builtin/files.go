@@ -19,7 +19,9 @@ type FilesConfig struct {
 	// Directories are further roots of the workspace.
 	Directories []string
 	Editor      tools.Editor
-	// Env gives the environment in which ripgrep runs. If nil, that is empty.
+	// Encodings gives the declarations now in force. If nil, there are none.
+	Encodings func() tools.Encodings
+	// Env is unused: the file tools start no process.
 	Env func() []string
 }
 
@@ -27,7 +29,6 @@ type FilesConfig struct {
 // It is safe for concurrent use.
 type Files struct {
 	workspace *workspace.Workspace
-	env       func() []string
 
 	mu   sync.Mutex
 	seen map[string]string // by path, the hash of what the model last read or wrote
@@ -36,8 +37,7 @@ type Files struct {
 // NewFiles returns a session's file tools. It does not touch the disk.
 func NewFiles(config FilesConfig) *Files {
 	return &Files{
-		workspace: workspace.New(config.Cwd, config.Directories, config.Editor),
-		env:       config.Env,
+		workspace: workspace.New(config.Cwd, config.Directories, config.Editor, config.Encodings),
 		seen:      map[string]string{},
 	}
 }
@@ -133,6 +133,14 @@ func (f *Files) replay(ctx context.Context, changes []event.Change) error {
 		return errors.New("there was no answer from the editor for a minute")
 	}
 	return err
+}
+
+// redactor returns what must see a line before it is clipped.
+func redactor(run tools.Runtime) func(string) string {
+	if run.Redact == nil {
+		return func(s string) string { return s }
+	}
+	return run.Redact
 }
 
 // pageSize bounds the body of a long result, leaving room to say how to go on.

@@ -27,6 +27,7 @@ type filesFixture struct {
 	config  FilesConfig
 	dir     string
 	mayRead func(string) bool
+	redact  func(string) string
 }
 
 type fileArgs map[string]any
@@ -100,7 +101,7 @@ func (f *filesFixture) call(name string, args fileArgs) (tools.Output, error) {
 	if err != nil {
 		return tools.Output{}, err
 	}
-	return action.Run(f.Context(), tools.Runtime{MayRead: f.mayRead})
+	return action.Run(f.Context(), tools.Runtime{MayRead: f.mayRead, Redact: f.redact})
 }
 
 func (f *filesFixture) must(name string, args fileArgs) tools.Output {

@@ -53,11 +53,11 @@ func (f *Files) prepareGlob(args globArgs) (tools.Action, error) {
 	if err != nil {
 		return tools.Action{}, err
 	}
-	return scope.action(func(ctx context.Context, mayRead func(string) bool) (string, error) {
+	return scope.action(func(ctx context.Context, run tools.Runtime) (string, error) {
 		var out strings.Builder
 		count := 0
 		for path := range scope.tree.Files(ctx) {
-			if !mayRead(path) {
+			if !run.MayRead(path) {
 				continue
 			}
 			name := scope.name(path)
@@ -96,7 +96,7 @@ func (f *Files) searchScope(name, glob string) (scope searchScope, err error) {
 	return scope, err
 }
 
-func (s searchScope) action(find func(ctx context.Context, mayRead func(string) bool) (string, error)) tools.Action {
+func (s searchScope) action(find func(ctx context.Context, run tools.Runtime) (string, error)) tools.Action {
 	return tools.Action{
 		Needs: []tools.Need{s.root.Need(tools.Read)},
 		Run: func(ctx context.Context, run tools.Runtime) (tools.Output, error) {
@@ -109,10 +109,10 @@ func (s searchScope) action(find func(ctx context.Context, mayRead func(string) 
 			limited, stop := context.WithTimeout(ctx, searchTime)
 			defer stop()
 			// The root itself has been judged already, and perhaps asked about.
-			found, err := find(limited, func(path string) bool {
-				return path == s.root.Real || run.MayRead == nil || run.MayRead(path)
-			})
-			if err != nil && ctx.Err() == nil {
+			mayRead := run.MayRead
+			run.MayRead = func(path string) bool { return path == s.root.Real || mayRead == nil || mayRead(path) }
+			found, err := find(limited, run)
+			if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 				err = fmt.Errorf("the search was stopped after %v; narrow its path", searchTime)
 			}
 			return tools.Output{Text: found}, err

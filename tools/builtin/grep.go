@@ -54,21 +54,22 @@ func (f *Files) prepareGrep(args grepArgs) (tools.Action, error) {
 	if err != nil {
 		return tools.Action{}, err
 	}
-	return scope.action(func(ctx context.Context, mayRead func(string) bool) (string, error) {
-		var env []string
-		if f.env != nil {
-			env = f.env()
-		}
+	return scope.action(func(ctx context.Context, run tools.Runtime) (string, error) {
 		hits, err := search.Grep{
 			Tree:      scope.tree,
 			Pattern:   pattern,
 			Context:   min(wholeNumber(args.Context), maxGrepContext),
 			Limit:     maxGrepMatches + 1, // one more shows that there are more
 			FirstOnly: args.FilesOnly,
-			MayRead:   mayRead,
-			Ripgrep:   search.FindRipgrep(env),
+			Encodings: f.workspace.Encodings(),
+			MayRead:   run.MayRead,
+			Redact:    redactor(run),
 		}.Run(ctx)
-		return scope.showHits(hits, args), err
+		found := scope.showHits(hits, args)
+		if strings.Contains(found, "\ufffd") {
+			found += "[\ufffd may stand for text that is not UTF-8, which the user's encodings setting would make searchable.]\n"
+		}
+		return found, err
 	}), nil
 }
 

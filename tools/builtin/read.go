@@ -52,7 +52,7 @@ func (f *Files) readTool() tools.Tool {
 		Concurrent: true,
 		Prepare: tools.Typed(func(args readArgs) (tools.Action, error) {
 			path, err := f.workspace.Locate(args.FilePath)
-			call := reading{path, max(wholeNumber(args.Offset), 1), cmp.Or(wholeNumber(args.Limit), defaultReadLines)}
+			call := reading{Path: path, first: max(wholeNumber(args.Offset), 1), count: cmp.Or(wholeNumber(args.Limit), defaultReadLines)}
 			return tools.Action{
 				Needs: []tools.Need{path.Need(tools.Read)},
 				Run: func(ctx context.Context, run tools.Runtime) (tools.Output, error) {
@@ -69,9 +69,11 @@ func wholeNumber(n float64) int { return int(min(max(n, 0), 1<<31-1)) }
 type reading struct {
 	workspace.Path
 	first, count int
+	redact       func(string) string
 }
 
 func (f *Files) read(ctx context.Context, run tools.Runtime, call reading) (tools.Output, error) {
+	call.redact = redactor(run)
 	file, err := f.workspace.Load(ctx, call.Path)
 	switch {
 	case errors.Is(err, workspace.ErrFolder):
@@ -102,7 +104,7 @@ func (r reading) location(hash string) []event.File {
 func (r reading) file(ctx context.Context, file workspace.File) (tools.Output, error) {
 	// The bytes say what a file is; its name may lie.
 	kind := http.DetectContentType([]byte(file.Content[:min(len(file.Content), 512)]))
-	s, _, isText := text.Decode(file.Content)
+	s, form, isText := text.Decode(file.Content, file.Encoding)
 	switch kind {
 	case "image/png", "image/jpeg", "image/gif", "image/webp":
 		if !isText || !utf8.ValidString(file.Content) {
@@ -114,10 +116,13 @@ func (r reading) file(ctx context.Context, file workspace.File) (tools.Output, e
 	}
 	total := strings.Count(strings.TrimSuffix(s, "\n"), "\n") + 1
 	page, err := r.page(ctx, strings.NewReader(s), fmt.Sprintf(" of %d", total))
-	if file.Unsaved {
-		page += "[This is the editor's unsaved text; commands and grep see the saved file.]\n"
+	if form.Opaque {
+		page.Text += "[" + form.Advice() + "]\n"
 	}
-	return tools.Output{Text: page}, err
+	if file.Unsaved {
+		page.Text += "[This is the editor's unsaved text; commands and grep see the saved file.]\n"
+	}
+	return tools.Output{Text: page.Text}, err
 }
 
 func (r reading) image(kind, content string) (tools.Output, error) {
@@ -137,12 +142,15 @@ func (r reading) hugeFile(ctx context.Context) (tools.Output, error) {
 		return tools.Output{}, r.Fault(err)
 	}
 	defer file.Close()
-	stream, isText := text.Stream(file)
+	stream, isText := text.Stream(file, r.Encoding)
 	if !isText {
 		return tools.Output{}, r.Fault(errBinaryFile)
 	}
 	page, err := r.page(ctx, stream, "")
-	return tools.Output{Text: page, Files: r.location("")}, err
+	if page.Stray && r.Encoding == "" {
+		page.Text += "[" + text.Form{}.Advice() + "]\n"
+	}
+	return tools.Output{Text: page.Text, Files: r.location("")}, err
 }
 
 func (r reading) folder(ctx context.Context, run tools.Runtime) (tools.Output, error) {
@@ -161,19 +169,19 @@ func (r reading) folder(ctx context.Context, run tools.Runtime) (tools.Output, e
 		}
 	}
 	page, err := r.page(ctx, strings.NewReader(list.String()), "")
-	return tools.Output{Text: r.Short + " is a folder:\n" + page}, err
+	return tools.Output{Text: r.Short + " is a folder:\n" + page.Text}, err
 }
 
 // page shows the lines asked for, and says how to get what it leaves out.
-func (r reading) page(ctx context.Context, source io.Reader, ofTotal string) (string, error) {
-	page, err := text.ReadPage(ctx, source, r.first, r.count, pageSize)
+func (r reading) page(ctx context.Context, source io.Reader, ofTotal string) (text.Page, error) {
+	page, err := text.ReadPage(ctx, source, r.first, r.count, pageSize, r.redact)
 	switch {
 	case err != nil:
-		return "", r.Fault(err)
+		return page, r.Fault(err)
 	case page.Last == 0:
-		return "[It is empty.]\n", nil
+		return text.Page{Text: "[It is empty.]\n"}, nil
 	case page.Last < r.first:
-		return "", r.Fault(fmt.Errorf("offset %d is past the end, which is line %d", r.first, page.Last))
+		return page, r.Fault(fmt.Errorf("offset %d is past the end, which is line %d", r.first, page.Last))
 	}
 	if page.Clipped {
 		page.Text += fmt.Sprintf("[Lines over %d bytes are clipped; grep shows the part around a match.]\n", text.MaxLine)
@@ -181,5 +189,5 @@ func (r reading) page(ctx context.Context, source io.Reader, ofTotal string) (st
 	if page.More {
 		page.Text += fmt.Sprintf("[Lines %d-%d%s. Go on with offset=%d.]\n", r.first, page.Last, ofTotal, page.Last+1)
 	}
-	return page.Text, nil
+	return page, nil
 }

@@ -12,7 +12,7 @@ import (
 
 func TestReadShowsText(t *testing.T) {
 	withEachEditor(t, func(f *filesFixture) {
-		for _, content := range []string{"é\nb\n", "é\nb", "é\r\nb\r\n", "\ufeffé\nb\n", "\xe9\nb\n", inUTF16("é\r\nb")} {
+		for _, content := range []string{"é\nb\n", "é\nb", "é\r\nb\r\n", "\ufeffé\nb\n", inUTF16("é\r\nb")} {
 			f.put("f", content)
 			f.says("read", toRead("f"), "1\té\n2\tb\n")
 		}
@@ -94,4 +94,21 @@ func TestReadListsAFolder(t *testing.T) {
 	}
 	f.mayRead = func(path string) bool { return path != f.path("d/secret") }
 	f.says("read", toRead("d"), "d is a folder:\n1\ta\n2\tsub/\n")
+}
+
+func TestClippingLeavesNoPartOfAKey(t *testing.T) {
+	const key = "sk-madeup-0123456789abcdefghijklmnopqrstuvwxyz"
+	f := newFilesFixture(t, nil)
+	f.redact = strings.NewReplacer(key, "[key]").Replace
+	f.put("read", strings.Repeat("x ", 985)+key+strings.Repeat(" y", 500))
+	f.put("grep", key+strings.Repeat("x", 70)+"needle"+strings.Repeat("x", 264)+key+strings.Repeat("y", 500))
+	_, refusal := f.call("edit", toEdit("read", "x x z", "z"))
+	for name, shown := range map[string]string{
+		"read": f.must("read", toRead("read")).Text, "edit": refusal.Error(),
+		"grep": f.must("grep", fileArgs{"pattern": "needle"}).Text, "grep for the key": f.must("grep", fileArgs{"pattern": "madeup"}).Text,
+	} {
+		if strings.Contains(shown, "0123") || strings.Contains(shown, "uvwxyz") || !strings.Contains(shown, "[...") {
+			t.Errorf("%s shows %q", name, shown)
+		}
+	}
 }

@@ -122,16 +122,40 @@ func rewriteText(edit *workspace.Edit, change func(string) (string, error)) erro
 	if !edit.To.Exists {
 		return edit.From.Fault(errNoFile)
 	}
-	s, form, isText := text.Decode(edit.To.Content)
-	if !isText {
-		return edit.From.Fault(errBinaryFile)
-	}
-	s, err := change(s)
-	if err == nil {
-		edit.To.Content, err = form.Encode(s)
+	s, form, isText := text.Decode(edit.To.Content, edit.From.Encoding)
+	var err error
+	switch {
+	case !isText:
+		err = errBinaryFile
+	case form.Opaque:
+		if s, err = text.ChangeASCII(edit.To.Content, change); err != nil {
+			err = fmt.Errorf("%w\n%s", err, form.Advice())
+		}
+	default:
+		if s, err = change(s); err == nil {
+			s, err = form.Encode(s)
+		}
 	}
 	if err != nil {
 		return edit.From.Fault(err)
 	}
+	edit.To.Content = s
 	return nil
+}
+
+// replaceText gives a file new content, in the encoding, byte-order mark and CRLF
+// that it had or is declared to have. It returns a note if the encoding changes.
+func replaceText(edit *workspace.Edit, content string) (note string, err error) {
+	_, form, _ := text.Decode(edit.From.Content, edit.From.Encoding)
+	if form.Opaque && strings.Contains(content, "\ufffd") {
+		return "", edit.From.Fault(fmt.Errorf("writing \ufffd would destroy the text that it stands for; use edit\n%s", form.Advice()))
+	}
+	if content, err = form.Adopt(content); err != nil {
+		return "", edit.From.Fault(err)
+	}
+	edit.To = workspace.State{Exists: true, Content: content}
+	if form.Opaque && form.Encoding == "" {
+		note = " It was in another encoding, and is now UTF-8."
+	}
+	return note, nil
 }

@@ -5,7 +5,6 @@ import (
 
 	"sluice/engine/event"
 	"sluice/tools"
-	"sluice/tools/builtin/internal/text"
 	"sluice/tools/builtin/internal/workspace"
 )
 
@@ -38,24 +37,11 @@ func (f *Files) prepareWrite(args writeArgs) (tools.Action, error) {
 		return tools.Action{}, path.Fault(workspace.ErrFolder)
 	}
 	call := revision{files: f, paths: []workspace.Path{path}, revise: func(edits []workspace.Edit) (string, error) {
-		from := edits[0].From
-		edits[0].To = workspace.State{Exists: true, Content: inFormOf(from.Content, args.Content)}
-		if !from.Exists {
-			return "Created " + path.Short + ".", nil
-		} else if _, form, _ := text.Decode(from.Content); form.Encoding == text.Legacy {
-			return "Replaced " + path.Short + ". It was in another encoding, and is now UTF-8.", nil
+		note, err := replaceText(&edits[0], args.Content)
+		if !edits[0].From.Exists {
+			return "Created " + path.Short + ".", err
 		}
-		return "Replaced " + path.Short + ".", nil
+		return "Replaced " + path.Short + "." + note, err
 	}}
 	return call.action(path.Need(tools.Write)), nil
-}
-
-// inFormOf gives content the CRLF, byte-order mark and UTF-16 of the file that it replaces.
-func inFormOf(old, content string) string {
-	_, form, _ := text.Decode(old)
-	if form.Encoding == text.Legacy { // only a guess, and it cannot hold every character
-		form.Encoding = text.UTF8
-	}
-	content, _ = form.Adopt(content) // the others can
-	return content
 }

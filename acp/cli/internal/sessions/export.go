@@ -62,7 +62,8 @@ func (c *command) exportMarkdown(t *transcript) {
 // diffOf leaves out line numbers, which a change does not know.
 func diffOf(change event.Change) string {
 	var diff strings.Builder
-	for line := range strings.Lines(udiff.Unified(change.Path, change.Path, string(change.Old), string(change.New))) {
+	before, after := change.Text()
+	for line := range strings.Lines(udiff.Unified(change.Path, change.Path, before, after)) {
 		if strings.HasPrefix(line, "@@") {
 			line = "@@\n"
 		}

@@ -185,7 +185,8 @@ func (v *view) showChanges(changes []event.Change) {
 		if len(changes) > 1 {
 			v.line(plain, "  "+change.Path)
 		}
-		lines := strings.Split(udiff.Unified("", "", string(change.Old), string(change.New)), "\n")
+		before, after := change.Text()
+		lines := strings.Split(udiff.Unified("", "", before, after), "\n")
 		for _, line := range lines[min(3, len(lines)):] { // past the names and the first hunk's range
 			switch {
 			case strings.HasPrefix(line, "+"):

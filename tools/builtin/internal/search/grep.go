@@ -2,9 +2,17 @@ package search
 
 import (
 	"context"
+	"fmt"
 	"iter"
+	"log/slog"
 	"runtime"
+	"runtime/debug"
+	"slices"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"sluice/tools"
 )
 
 // A Grep is a search for lines.
@@ -17,131 +25,84 @@ type Grep struct {
 	Limit int
 	// FirstOnly stops at the first match in each file.
 	FirstOnly bool
+	Encodings tools.Encodings
 	// MayRead has the last word on each file that matches. Calls do not overlap.
 	MayRead func(path string) bool
-	// Ripgrep, if set, rules out files ahead of the scan, for a pattern with no plain text to look for.
-	Ripgrep *Ripgrep
+	// Redact sees each long line before it is clipped.
+	Redact func(line string) string
 }
 
 // A Hit is a file that matched.
 type Hit struct {
 	Path  string
 	Lines []Line
+
+	order int
 }
 
 // Run returns hits in the tree's order. They are every hit there is, or else the
 // first ones, with at least Limit matches among them.
 func (g Grep) Run(ctx context.Context) ([]Hit, error) {
-	ctx, stop := context.WithCancel(ctx)
-	var walk sync.WaitGroup
-	defer walk.Wait()
+	workers, working := errgroup.WithContext(ctx)
+	next, stop := iter.Pull(g.Files(working))
 	defer stop()
-
-	if len(g.Pattern.clues.texts) > 0 {
-		g.Ripgrep = nil // the scan finds plain text sooner than another program could report it
+	run := grepRun{Grep: g, next: next}
+	for range min(runtime.GOMAXPROCS(0), 8) {
+		workers.Go(func() error { return run.work(working) })
 	}
-	batches := make(chan []string, 1)
-	walk.Go(func() {
-		defer close(batches)
-		for batch := range g.batches(ctx) {
-			select {
-			case batches <- g.Ripgrep.sieve(ctx, g.Pattern, batch):
-			case <-ctx.Done():
-				return
-			}
-		}
-	})
-	run := grepRun{Grep: g, scanners: make([]*scanner, min(runtime.GOMAXPROCS(0), 8))}
-	for batch := range batches {
-		if run.scan(ctx, batch); run.matches >= g.Limit {
-			break
-		}
-	}
-	return run.hits, ctx.Err()
+	err := workers.Wait()
+	slices.SortFunc(run.hits, func(a, b Hit) int { return a.order - b.order })
+	return run.hits, err
 }
 
-// batches yields the tree's files in groups that fit on a command line.
-func (g Grep) batches(ctx context.Context) iter.Seq[[]string] {
-	room := 100 << 10
-	if runtime.GOOS == "windows" {
-		room = 20 << 10
-	}
-	return func(yield func([]string) bool) {
-		var batch []string
-		size := 0
-		for path := range g.Files(ctx) {
-			batch = append(batch, path)
-			if size += len(path) + 3; size >= room {
-				if !yield(batch) {
-					return
-				}
-				batch, size = nil, 0
-			}
-		}
-		yield(batch)
-	}
-}
-
+// A grepRun is what the workers share. They claim files in order and finish each
+// one that they claim, so stopping at the limit leaves no gap.
 type grepRun struct {
 	Grep
-	scanners []*scanner
-	hits     []Hit
 
 	mu      sync.Mutex
-	next    int // in the batch
+	next    func() (path string, ok bool)
+	claimed int
 	matches int
+	hits    []Hit
 }
 
-// scan searches files side by side. They are claimed in order and each claimed
-// one is finished, so stopping at the limit leaves no gap.
-func (r *grepRun) scan(ctx context.Context, paths []string) {
-	found := make([][]Line, len(paths))
-	r.next = 0
-	var workers sync.WaitGroup
-	for n := range r.scanners[:min(len(r.scanners), len(paths))] {
-		if r.scanners[n] == nil {
-			r.scanners[n] = r.newScanner()
+func (r *grepRun) work(ctx context.Context) (err error) {
+	defer func() { // the pipeline recovers only on the tool's own goroutine
+		if cause := recover(); cause != nil {
+			slog.Error("grep panicked", "cause", cause, "stack", string(debug.Stack()))
+			err = fmt.Errorf("the search crashed: %v", cause)
 		}
-		workers.Go(func() {
-			for i := r.claim(len(paths)); i < len(paths) && ctx.Err() == nil; i = r.claim(len(paths)) {
-				if lines, matches := r.scanners[n].scan(ctx, paths[i]); matches > 0 && r.admit(paths[i], matches) {
-					found[i] = lines
-				}
-			}
-		})
-	}
-	workers.Wait()
-	for i, lines := range found {
-		if lines != nil {
-			r.hits = append(r.hits, Hit{paths[i], lines})
-		}
-	}
-}
-
-func (r *grepRun) newScanner() *scanner {
+	}()
+	s := scanner{matcher: newMatcher(r.Pattern), around: r.Context, limit: r.Limit, redact: r.Redact}
 	if r.FirstOnly {
-		return &scanner{matcher: newMatcher(r.Pattern), limit: 1}
+		s.around, s.limit = 0, 1
 	}
-	return &scanner{matcher: newMatcher(r.Pattern), around: r.Context, limit: r.Limit}
+	for hit, ok := r.claim(); ok && ctx.Err() == nil; hit, ok = r.claim() {
+		var matches int
+		if hit.Lines, matches = s.scan(ctx, hit.Path, r.Encodings.Of(hit.Path)); matches > 0 {
+			r.add(hit, matches)
+		}
+	}
+	return ctx.Err()
 }
 
-// claim returns the index of the next file, or end if there are matches enough.
-func (r *grepRun) claim(end int) int {
+// claim returns the next file, unless there are matches enough.
+func (r *grepRun) claim() (Hit, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.matches >= r.Limit {
-		return end
+		return Hit{}, false
 	}
-	r.next++
-	return r.next - 1
+	path, ok := r.next()
+	r.claimed++
+	return Hit{Path: path, order: r.claimed}, ok
 }
 
-func (r *grepRun) admit(path string, matches int) bool {
+func (r *grepRun) add(hit Hit, matches int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.MayRead(path) {
-		return false
+	if r.MayRead(hit.Path) {
+		r.hits, r.matches = append(r.hits, hit), r.matches+matches
 	}
-	r.matches += matches
-	return true
 }

@@ -2,9 +2,7 @@ package search
 
 import (
 	"go/build"
-	"os/exec"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,63 +16,39 @@ var expressions = []string{
 
 const sample = "needle\r\na NEEDLE\néneedle\nword 123\ncaf\xe9\ncafé\n\nTWO a.b --flag\nÉ x\nabbabaabbbabababbbaab"
 
-func grep(t testing.TB, dir, expr string, rg *Ripgrep) []Hit {
+func search(t testing.TB, dir, expr string) Grep {
 	pattern, err := Compile(expr)
 	if err != nil {
 		t.Fatal(err)
 	}
-	hits, err := Grep{Tree: Tree{Root: dir}, Pattern: pattern, Limit: 1 << 30, MayRead: func(string) bool { return true }, Ripgrep: rg}.Run(t.Context())
+	return Grep{Tree: Tree{Root: dir}, Pattern: pattern, Limit: 1 << 30, MayRead: func(string) bool { return true }, Redact: strings.Clone}
+}
+
+func grep(t testing.TB, dir, expr string) []Hit {
+	hits, err := search(t, dir, expr).Run(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
 	return hits
 }
 
-func TestRipgrepChangesNoResult(t *testing.T) {
-	rg := &Ripgrep{Path: program(t, "rg")}
-	files := map[string]string{
-		".gitignore": "*.log\n", "sub/.gitignore": "!keep.log\n", "a.log": sample, "sub/keep.log": sample, ".hidden": sample,
-		"binary": "\x00" + sample, "late nul": strings.Repeat("-\n", 9000) + "\x00\nneedle", "-dash": sample,
-		"bom": "\ufeffneedle\n", "wide": "\xff\xfen\x00e\x00e\x00d\x00l\x00e\x00\r\x00\n\x00",
-	}
-	for i, line := range slices.Repeat(strings.SplitAfter(sample, "\n"), 4) {
-		files["lines/"+strconv.Itoa(i)] = line
-	}
-	dir := plant(t, files)
-	for _, expr := range expressions {
-		expr += `|\d{99}` // with no clue left, ripgrep is used
-		if with, without := grep(t, dir, expr, rg), grep(t, dir, expr, nil); !reflect.DeepEqual(with, without) {
-			t.Errorf("%q finds\n%v with ripgrep, and\n%v without", expr, with, without)
-		}
-	}
-	// The comparison means something only if ripgrep does rule files out.
-	all := slices.Collect(Tree{Root: dir}.Files(t.Context()))
-	for _, expr := range []string{`^\w+ \d{2,3}$`, `(?i)\bé|caf.$|[^a-z]le`, "absent"} {
-		pattern, _ := Compile(expr)
-		if kept := rg.sieve(t.Context(), pattern, slices.Clone(all)); len(kept) == len(all) {
-			t.Errorf("%q ruled out nothing", expr)
-		}
-	}
-	if hits := grep(t, dir, `^needle$|\d{99}`, &Ripgrep{Path: filepath.Join(dir, "missing")}); len(hits) != 10 {
-		t.Errorf("with a broken ripgrep, got %v", hits)
-	}
-
-	// Left to walk by itself, it picks the same files.
-	own := exec.Command(rg.Path, "--no-config", "--hidden", "--no-require-git", "--no-ignore-global", "--no-ignore-parent", "--sort=path", "--files", dir)
-	if out, err := own.Output(); err != nil || string(out) != strings.Join(all, "\n")+"\n" {
-		t.Errorf("ripgrep lists (%v)\n%s", err, out)
+func TestAPanicInAWorkerIsAnError(t *testing.T) {
+	g := search(t, plant(t, map[string]string{"a": "needle", "b": "needle", "c": "needle"}), "needle")
+	g.MayRead = func(string) bool { panic("a bug") }
+	if _, err := g.Run(t.Context()); err == nil || !strings.Contains(err.Error(), "a bug") {
+		t.Errorf("got %v", err)
 	}
 }
 
 func TestLinesAreNumberedAcrossBlocks(t *testing.T) {
 	const count = maxBlock / 7 // the edge falls within the first needle
-	hits := grep(t, plant(t, map[string]string{"f": strings.Repeat("filler\n", count) + "needle\nneedle"}), "needle", nil)
+	hits := grep(t, plant(t, map[string]string{"f": strings.Repeat("filler\n", count) + "needle\nneedle"}), "needle")
 	if want := []Line{{count + 1, "needle", true}, {count + 2, "needle", true}}; len(hits) != 1 || !slices.Equal(hits[0].Lines, want) {
 		t.Errorf("got %v", hits)
 	}
 }
 
-// The clues and the automaton pick the lines that package regexp does.
+// The literals and the automaton pick the lines that package regexp does.
 func FuzzMatcher(f *testing.F) {
 	for _, expr := range expressions {
 		f.Add(expr, sample)
@@ -104,7 +78,7 @@ func FuzzMatcher(f *testing.F) {
 	})
 }
 
-// BenchmarkGoSource searches Go's own source: in Go alone, with ripgrep's help, and with ripgrep alone.
+// BenchmarkGoSource searches Go's own source.
 func BenchmarkGoSource(b *testing.B) {
 	dir, err := filepath.EvalSymlinks(filepath.Join(build.Default.GOROOT, "src"))
 	if err != nil {
@@ -114,21 +88,9 @@ func BenchmarkGoSource(b *testing.B) {
 		{"literal", "ErrUnexpectedEOF"}, {"folded", "(?i)deadline exceeded"}, {"choice", "FIXME|XXX|Deprecated:"},
 		{"regexp", `func \(\w+ \*\w+\) Close\(`}, {"no-literal", `[A-Z]{5}[a-z]{5}\d`},
 	} {
-		b.Run(c[0]+"/go", func(b *testing.B) {
+		b.Run(c[0], func(b *testing.B) {
 			for b.Loop() {
-				grep(b, dir, c[1], nil)
-			}
-		})
-		b.Run(c[0]+"/both", func(b *testing.B) {
-			for rg := (&Ripgrep{Path: program(b, "rg")}); b.Loop(); {
-				grep(b, dir, c[1], rg)
-			}
-		})
-		b.Run(c[0]+"/rg", func(b *testing.B) {
-			for rg := program(b, "rg"); b.Loop(); {
-				if _, err := exec.Command(rg, "--no-config", "--hidden", "--line-number", c[1], dir).Output(); err != nil {
-					b.Fatal(err)
-				}
+				grep(b, dir, c[1])
 			}
 		})
 	}

@@ -13,11 +13,10 @@ import (
 // A Pattern is a regular expression, to be matched against one line at a time.
 type Pattern struct {
 	regexp *regexp.Regexp
-	tree   *syntax.Regexp
 	prog   *syntax.Prog
-	// Every matching line holds one of the clues, if there are any. Looking for
+	// Every matching line holds one of the literals, if there are any. Looking for
 	// plain text is many times faster than running the expression.
-	clues clues
+	literals literals
 }
 
 // Compile reads an expression in Go's syntax.
@@ -34,66 +33,66 @@ func Compile(expr string) (*Pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	found := cluesOf(tree)
-	if found.strength() < 2 {
-		found = clues{}
+	found := literalsOf(tree)
+	if found.shortest() < 2 {
+		found = literals{}
 	}
-	for i, clue := range found.texts {
+	for i, literal := range found.texts {
 		if found.fold {
-			found.texts[i] = lowerASCII(nil, clue)
+			found.texts[i] = lowerASCII(nil, literal)
 		}
 	}
-	return &Pattern{re, tree, prog, found}, nil
+	return &Pattern{re, prog, found}, nil
 }
 
-type clues struct {
+type literals struct {
 	texts [][]byte
 	// fold says that they are to be looked for with ASCII letters in lower case.
 	fold bool
 }
 
-// maxClues is about where looking for each in turn stops being faster than the automaton.
-const maxClues = 8
+// maxLiterals is about where looking for each in turn stops being faster than the automaton.
+const maxLiterals = 8
 
-// strength is the length of the shortest.
-func (c clues) strength() int {
-	if len(c.texts) == 0 || len(c.texts) > maxClues {
+// shortest is the length of the shortest, or 0 if they are of no use.
+func (c literals) shortest() int {
+	if len(c.texts) == 0 || len(c.texts) > maxLiterals {
 		return 0
 	}
 	return len(slices.MinFunc(c.texts, func(a, b []byte) int { return len(a) - len(b) }))
 }
 
-func cluesOf(re *syntax.Regexp) (found clues) {
+func literalsOf(re *syntax.Regexp) (found literals) {
 	switch re.Op {
 	case syntax.OpLiteral:
 		fold := re.Flags&syntax.FoldCase != 0
 		// Some characters match more than their own bytes. So do k and s when folded,
-		// but the Kelvin sign and the long s are not worth the clues that they would cost.
+		// but the Kelvin sign and the long s are not worth the literals that they would cost.
 		uncertain := func(r rune) bool { return r == utf8.RuneError || fold && r >= utf8.RuneSelf }
 		for run := range strings.FieldsFuncSeq(string(re.Rune), uncertain) {
-			if len(run) > found.strength() {
-				found = clues{[][]byte{[]byte(run)}, fold}
+			if len(run) > found.shortest() {
+				found = literals{[][]byte{[]byte(run)}, fold}
 			}
 		}
 	case syntax.OpCapture, syntax.OpPlus:
-		return cluesOf(re.Sub[0])
+		return literalsOf(re.Sub[0])
 	case syntax.OpRepeat:
 		if re.Min > 0 {
-			return cluesOf(re.Sub[0])
+			return literalsOf(re.Sub[0])
 		}
 	case syntax.OpConcat:
 		for _, sub := range re.Sub {
-			if c := cluesOf(sub); c.strength() > found.strength() {
+			if c := literalsOf(sub); c.shortest() > found.shortest() {
 				found = c
 			}
 		}
 	case syntax.OpAlternate:
 		for _, sub := range re.Sub {
-			c := cluesOf(sub)
-			if c.strength() == 0 {
-				return clues{}
+			c := literalsOf(sub)
+			if c.shortest() == 0 {
+				return literals{}
 			}
-			found = clues{append(found.texts, c.texts...), found.fold || c.fold}
+			found = literals{append(found.texts, c.texts...), found.fold || c.fold}
 		}
 	}
 	return found
@@ -124,16 +123,16 @@ func newMatcher(p *Pattern) *matcher { return &matcher{Pattern: p, automaton: ne
 // lines yields where each matching line of a block starts.
 func (m *matcher) lines(block []byte, yield func(start int) bool) {
 	haystack := block
-	if m.clues.fold {
+	if m.literals.fold {
 		m.lowered = lowerASCII(m.lowered, block)
 		haystack = m.lowered
 	}
-	next := slices.Repeat([]int{-1}, len(m.clues.texts)) // where each clue next occurs
+	next := slices.Repeat([]int{-1}, len(m.literals.texts)) // where each literal next occurs
 	for at := 0; at < len(block); {
 		if len(next) > 0 {
-			for i, clue := range m.clues.texts {
+			for i, literal := range m.literals.texts {
 				if next[i] < at {
-					next[i] = indexFrom(haystack, clue, at)
+					next[i] = indexFrom(haystack, literal, at)
 				}
 			}
 			first := slices.Min(next)

@@ -32,6 +32,7 @@ type scanner struct {
 	*matcher
 	around int // lines of context
 	limit  int // matches in a file
+	redact func(string) string
 	buffer []byte
 
 	lines   []Line
@@ -39,7 +40,7 @@ type scanner struct {
 }
 
 // scan returns a file's lines of interest: none if it is binary or cannot be read.
-func (s *scanner) scan(ctx context.Context, path string) (lines []Line, matches int) {
+func (s *scanner) scan(ctx context.Context, path, declared string) (lines []Line, matches int) {
 	file, info, err := workspace.OpenListed(path)
 	if err != nil {
 		return nil, 0
@@ -50,12 +51,14 @@ func (s *scanner) scan(ctx context.Context, path string) (lines []Line, matches 
 	s.buffer = slices.Grow(s.buffer[:0], size)[:size]
 	source, held := io.Reader(file), 0
 	s.lines, s.matches = nil, 0
-	for number, fresh := 1, true; ctx.Err() == nil && s.matches < s.limit; fresh = false {
+	for number, first := 1, true; ctx.Err() == nil && s.matches < s.limit; first = false {
 		n, err := io.ReadFull(source, s.buffer[held:])
 		block := s.buffer[:held+n]
-		if fresh {
-			if text.Sniff(string(block[:min(n, 2)])) != text.UTF8 {
-				source = text.FromUTF16(io.MultiReader(bytes.NewReader(slices.Clone(block)), file))
+		if first {
+			if encoding := text.EncodingOf(string(block[:min(n, len(text.BOM))]), declared); !text.IsUTF8(encoding) {
+				source = text.NewReader(io.MultiReader(bytes.NewReader(slices.Clone(block)), file), encoding)
+				size = min(3*size, maxBlock) // a byte may decode to three
+				s.buffer = slices.Grow(s.buffer[:0], size)[:size]
 				n, err = io.ReadFull(source, s.buffer)
 				block = s.buffer[:n]
 			}
@@ -83,14 +86,14 @@ func (s *scanner) scan(ctx context.Context, path string) (lines []Line, matches 
 
 // scanBlock adds the lines of a block, whose first has the given number.
 func (s *scanner) scanBlock(block []byte, number int) {
-	at, owed := 0, 0 // the start of the line with that number; context still to show
+	at, pending := 0, 0 // the start of the line with that number; context still to show
 	show := func(match bool) {
 		line, next := lineAt(block, at)
-		s.lines = append(s.lines, Line{number, s.clip(line, match), match})
+		s.lines = append(s.lines, Line{number, s.clip(line), match})
 		at, number = next, number+1
 	}
 	s.matcher.lines(block, func(start int) bool {
-		for ; owed > 0 && at < start; owed-- {
+		for ; pending > 0 && at < start; pending-- {
 			show(false)
 		}
 		from := start
@@ -102,22 +105,23 @@ func (s *scanner) scanBlock(block []byte, number int) {
 			show(false)
 		}
 		show(true)
-		s.matches, owed = s.matches+1, s.around
+		s.matches, pending = s.matches+1, s.around
 		return s.matches < s.limit
 	})
-	for ; owed > 0 && at < len(block) && s.matches < s.limit; owed-- {
+	for ; pending > 0 && at < len(block) && s.matches < s.limit; pending-- {
 		show(false)
 	}
 }
 
 // clip keeps of a long line the part around its first match.
-func (s *scanner) clip(line []byte, match bool) string {
+func (s *scanner) clip(line []byte) string {
 	if len(line) <= maxLine {
 		return text.Show(string(line))
 	}
+	line = []byte(s.redact(string(line)))
 	start := 0
-	if match {
-		start = max(s.regexp.FindIndex(line)[0]-maxLine/4, 0)
+	if found := s.regexp.FindIndex(line); found != nil {
+		start = max(found[0]-maxLine/4, 0)
 	}
 	for i := 1; i < utf8.UTFMax && start > 0 && !utf8.RuneStart(line[start]); i++ {
 		start--

@@ -1,8 +1,4 @@
 // Package search finds files by name and lines by pattern.
-//
-// One walk decides which files count and in what order, and one matcher decides
-// which lines. Ripgrep, where it is installed, only rules out files in between,
-// so the results are the same with it and without.
 package search
 
 import (
@@ -81,7 +77,7 @@ func readSmall(path string) string {
 	}
 	defer file.Close()
 	data, _ := io.ReadAll(io.LimitReader(file, 1<<20))
-	s, _, _ := text.Decode(string(data))
+	s, _, _ := text.Decode(string(data), "")
 	return s
 }
 

@@ -8,8 +8,6 @@ import (
 	"io"
 	"strings"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
 )
 
 // MaxLine is the most of one line, in bytes, that a [Page] shows.
@@ -29,29 +27,18 @@ func Cut(s string, size int) string {
 }
 
 // Show makes a piece of a file valid UTF-8.
-func Show(s string) string {
-	if isLegacy(s) {
-		return fromLegacy(s)
-	}
-	return strings.ToValidUTF8(s, "\ufffd")
-}
-
-// FromUTF16 decodes a stream that begins with a UTF-16 byte-order mark.
-func FromUTF16(r io.Reader) io.Reader {
-	return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Reader(r)
-}
+func Show(s string) string { return strings.ToValidUTF8(s, "\ufffd") }
 
 // Stream is [Decode] for a file too large to hold.
-func Stream(file io.Reader) (r io.Reader, ok bool) {
-	buffered := bufio.NewReaderSize(file, SniffSize)
-	start, _ := buffered.Peek(SniffSize) // a later read meets the error again
-	if Sniff(string(start)) != UTF8 {
-		return FromUTF16(buffered), true
-	}
+func Stream(file io.Reader, declared string) (r io.Reader, ok bool) {
+	raw := bufio.NewReader(file)
+	start, _ := raw.Peek(len(BOM)) // a later read meets the error again
+	decoded := bufio.NewReaderSize(NewReader(raw, EncodingOf(string(start), declared)), SniffSize)
+	start, _ = decoded.Peek(SniffSize)
 	if strings.HasPrefix(string(start), BOM) {
-		_, _ = buffered.Discard(len(BOM))
+		_, _ = decoded.Discard(len(BOM))
 	}
-	return buffered, !Binary(string(start))
+	return decoded, !Binary(string(start))
 }
 
 // A Page is a run of numbered lines.
@@ -61,16 +48,20 @@ type Page struct {
 	Last int
 	// More says that lines follow, and Clipped that some were longer than [MaxLine].
 	More, Clipped bool
+	// Stray says that some bytes were not UTF-8.
+	Stray bool
 }
 
 // ReadPage shows up to count lines from the one numbered first, in about size
-// bytes at most. Its memory is bounded however long the lines are.
-func ReadPage(ctx context.Context, r io.Reader, first, count, size int) (Page, error) {
+// bytes at most. Its memory is bounded however long the lines are. A long line
+// goes through redact before it is clipped.
+func ReadPage(ctx context.Context, r io.Reader, first, count, size int, redact func(string) string) (Page, error) {
+	const window = 64 << 10 // of a line; far enough past MaxLine to hold any key that starts there
 	var page Page
 	var out strings.Builder
-	lines := bufio.NewReaderSize(r, 64<<10)
+	lines := bufio.NewReaderSize(r, window)
 	for number := 1; ; number++ {
-		keep := MaxLine + utf8.UTFMax
+		keep := window
 		if number < first {
 			keep = 0
 		}
@@ -81,16 +72,21 @@ func ReadPage(ctx context.Context, r io.Reader, first, count, size int) (Page, e
 			return Page{}, err
 		}
 		if number >= first {
-			shown := Cut(line, MaxLine)
-			row := fmt.Sprintf("%d\t%s", number, Show(shown))
+			unread := length - len(line)
 			if length > MaxLine {
-				row += fmt.Sprintf("[... %d more bytes]", length-len(shown))
+				line = redact(line)
+			}
+			shown := Cut(line, MaxLine)
+			omitted := unread + len(line) - len(shown)
+			row := fmt.Sprintf("%d\t%s", number, Show(shown))
+			if omitted > 0 {
+				row += fmt.Sprintf("[... %d more bytes]", omitted)
 			}
 			if page.More = number-first >= count || number > first && out.Len()+len(row) >= size; page.More {
 				break
 			}
 			out.WriteString(row + "\n")
-			page.Clipped = page.Clipped || length > MaxLine
+			page.Clipped, page.Stray = page.Clipped || omitted > 0, page.Stray || !utf8.ValidString(shown)
 		}
 		page.Last = number
 	}
@@ -123,8 +119,15 @@ func readLine(ctx context.Context, r *bufio.Reader, keep int) (line string, leng
 
 // Excerpt shows count numbered lines of s, for an error message.
 func Excerpt(s string, first, count int) string {
-	page, _ := ReadPage(context.Background(), strings.NewReader(s), first, count, 8<<10) // a string cannot fail
+	page, _ := ReadPage(context.Background(), strings.NewReader(s), first, count, 8<<10, maskCutWord) // a string cannot fail
 	return page.Text
+}
+
+// maskCutWord hides the word that clipping would cut in two. It may be a key, and
+// an error is redacted only later, when half of one would not be recognised.
+func maskCutWord(line string) string {
+	start := strings.LastIndexAny(line[:MaxLine], " \t\"'`,;(){}<>") + 1
+	return line[:start] + strings.Repeat(".", MaxLine-start) + line[MaxLine:]
 }
 
 // LineAt is the number of the line that holds a byte.

@@ -80,7 +80,7 @@ func (w *Workspace) store(ctx context.Context, edit Edit, exact bool) (State, er
 	if !w.throughEditor(edit) {
 		return w.writeDisk(edit)
 	}
-	ctx, stop := linger(ctx)
+	ctx, stop := withGrace(ctx)
 	defer stop()
 	return w.writeBuffer(ctx, edit, exact)
 }
@@ -116,7 +116,7 @@ func (w *Workspace) rollBack(ctx context.Context, made []Edit, cause error) (stu
 	if len(made) == 0 {
 		return nil, cause
 	}
-	ctx, stop := linger(ctx)
+	ctx, stop := withGrace(ctx)
 	defer stop()
 	for _, edit := range slices.Backward(made) {
 		now, err := w.Load(ctx, edit.From.Path)
@@ -137,9 +137,9 @@ func (w *Workspace) rollBack(ctx context.Context, made []Edit, cause error) (stu
 	return stuck, cause
 }
 
-// linger returns a context that outlives its parent by a moment. A write that the
+// withGrace returns a context that outlives its parent by a moment. A write that the
 // editor already has cannot be called back, so its outcome is worth a short wait.
-func linger(parent context.Context) (context.Context, context.CancelFunc) {
+func withGrace(parent context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
 	stop := context.AfterFunc(parent, func() { time.AfterFunc(time.Second, cancel) })
 	return ctx, func() { stop(); cancel() }

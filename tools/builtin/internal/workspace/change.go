@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -27,8 +28,12 @@ func (e Edit) Change() event.Change {
 	case !e.From.Exists:
 		change.Perm = uint32(e.To.Perm)
 	}
-	// UTF-16 stays whole: without its byte-order mark, a piece could not be shown.
-	if max(len(before), len(after)) > wholeFile && text.Sniff(before) == text.UTF8 {
+	encoding := text.EncodingOf(cmp.Or(after, before), e.From.Encoding)
+	if !text.IsUTF8(encoding) {
+		change.Encoding = encoding
+	}
+	// UTF-16 stays whole, as its lines cannot be found byte by byte.
+	if max(len(before), len(after)) > wholeFile && !text.IsUTF16(encoding) {
 		head, tail := margins(before, after)
 		change.Offset = head
 		before, after = before[head:len(before)-tail], after[head:len(after)-tail]

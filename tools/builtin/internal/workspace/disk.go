@@ -35,7 +35,7 @@ func (osFiles) Rename(from, to string) error { return os.Rename(from, to) }
 func (osFiles) Remove(name string) error     { return os.Remove(name) }
 func (osFiles) Mkdir(name string) error      { return os.MkdirAll(name, 0o777) }
 func (osFiles) OpenFile(name string, flag int, perm fs.FileMode) (handle, error) {
-	return os.OpenFile(name, flag|carefully, perm)
+	return os.OpenFile(name, flag|safeOpenFlags, perm)
 }
 
 // disk writes files so that a failure leaves them as they were.

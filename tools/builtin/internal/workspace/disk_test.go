@@ -98,7 +98,7 @@ func listing(t *testing.T, dir string) map[string]string {
 // workload sets up an edit of each kind.
 func workload(t *testing.T, fail func(op string) error) (w *Workspace, dir string, edits []Edit) {
 	dir = t.TempDir()
-	w = New(dir, nil, tools.Editor{})
+	w = New(dir, nil, tools.Editor{}, nil)
 	w.disk = disk{faultyFiles{fail: fail}}
 	for _, name := range []string{"plain", "grows", "shrinks", "deleted"} {
 		must(t, os.WriteFile(filepath.Join(dir, name), []byte("old content"), 0o750))

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// carefully opens no link or pipe that has taken a file's place since it was looked at.
-const carefully = syscall.O_NOFOLLOW | syscall.O_NONBLOCK
+// safeOpenFlags opens no link or pipe that has taken a file's place since it was looked at.
+const safeOpenFlags = syscall.O_NOFOLLOW | syscall.O_NONBLOCK
 
 func mayWrite(path string) error { return unix.Access(path, unix.W_OK) }
 

@@ -6,7 +6,7 @@ import (
 	"syscall"
 )
 
-const carefully = 0
+const safeOpenFlags = 0
 
 func mayWrite(path string) error {
 	file, err := os.OpenFile(path, os.O_WRONLY, 0)

@@ -15,14 +15,14 @@ import (
 // the connection on a message over 10 MiB, and JSON's escapes need room.
 const maxBuffer = 4 << 20
 
-// consultEditor lays the editor's buffer over what the disk holds. Editors
+// overlayBuffer lays the editor's buffer over what the disk holds. Editors
 // disagree on how they report a missing file, so the disk alone says whether one
 // exists. Even then the editor is asked: Zed takes a write as a diff against its last answer.
-func (w *Workspace) consultEditor(ctx context.Context, file *File) {
+func (w *Workspace) overlayBuffer(ctx context.Context, file *File) {
 	if w.editor.Read == nil || file.Root == "" || len(file.saved) > maxBuffer {
 		return
 	}
-	saved, form, isText := text.Decode(file.saved)
+	saved, form, isText := text.Decode(file.saved, file.Encoding)
 	if !isText {
 		return
 	}
@@ -34,14 +34,13 @@ func (w *Workspace) consultEditor(ctx context.Context, file *File) {
 	if !file.Exists || shows(buffer, saved) {
 		return
 	}
-	if form.Encoding == text.Legacy || !utf8.ValidString(saved) {
-		if shows(outline(buffer), outline(file.saved)) {
-			return
-		}
+	// The editor may have taken the file for another encoding.
+	if !isUTF8(file.saved, file.Encoding) && shows(sureASCII(buffer), sureASCII(file.saved)) {
+		return
 	}
 	file.Unsaved = true
 	if file.Content, err = form.Adopt(buffer); err != nil {
-		file.Content = buffer
+		file.Content, file.Encoding = buffer, ""
 	}
 }
 
@@ -54,9 +53,9 @@ func shows(buffer, saved string) bool {
 	return plain(buffer) == plain(saved)
 }
 
-// outline is what remains of text whichever encoding it is taken for: its ASCII,
+// sureASCII is what remains of text whichever encoding it is taken for: its ASCII,
 // less any letters that might be the second byte of a character.
-func outline(s string) string {
+func sureASCII(s string) string {
 	out := make([]byte, 0, len(s))
 	foreign := false
 	for _, b := range []byte(s) {
@@ -67,11 +66,15 @@ func outline(s string) string {
 	return string(out)
 }
 
+func isUTF8(content, declared string) bool {
+	return text.IsUTF8(text.EncodingOf(content, declared)) && utf8.ValidString(content)
+}
+
 // fitsBuffer reports whether content would come through an editor's buffer unharmed.
-func fitsBuffer(content string) bool {
+func fitsBuffer(content, declared string) bool {
 	returns := strings.Count(content, "\r")
 	evenEnds := returns == 0 || returns == strings.Count(content, "\r\n") && returns == strings.Count(content, "\n")
-	return evenEnds && len(content) <= maxBuffer && utf8.ValidString(content) && !strings.Contains(content, "\x00")
+	return evenEnds && len(content) <= maxBuffer && isUTF8(content, declared) && !strings.Contains(content, "\x00")
 }
 
 // throughEditor reports whether the editor is the one to make a change. It has
@@ -79,12 +82,12 @@ func fitsBuffer(content string) bool {
 func (w *Workspace) throughEditor(edit Edit) bool {
 	from, to := edit.From, edit.To
 	switch {
-	case w.editor.Write == nil, from.Root == "", !to.Exists, !fitsBuffer(to.Content):
+	case w.editor.Write == nil, from.Root == "", !to.Exists, !fitsBuffer(to.Content, from.Encoding):
 		return false
 	case !from.Exists:
 		return to.Perm == 0
 	}
-	return fitsBuffer(from.saved) && (from.buffer != nil || w.editor.Read == nil)
+	return fitsBuffer(from.saved, from.Encoding) && (from.buffer != nil || w.editor.Read == nil)
 }
 
 var errUnsaved = errors.New("has unsaved changes in the editor, and this change can only be made on the disk; ask the user to save it")
@@ -134,7 +137,7 @@ func asBuffer(from File, content string) string {
 
 // keepForm gives what an editor saved the byte-order mark and CRLF of what it was sent.
 func keepForm(sent, saved string) string {
-	_, form, _ := text.Decode(sent)
+	_, form, _ := text.Decode(sent, "")
 	if !utf8.ValidString(saved) {
 		return saved
 	}

@@ -65,7 +65,7 @@ func Open(path string) (*os.File, fs.FileInfo, error) {
 
 // OpenListed is [Open] for a path that has just been seen to be a regular file.
 func OpenListed(path string) (*os.File, fs.FileInfo, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|carefully, 0)
+	file, err := os.OpenFile(path, os.O_RDONLY|safeOpenFlags, 0)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -101,7 +101,7 @@ func (w *Workspace) Load(ctx context.Context, path Path) (File, error) {
 		return File{}, path.Fault(err)
 	}
 	file := File{Path: path, State: state, saved: state.Content}
-	w.consultEditor(ctx, &file)
+	w.overlayBuffer(ctx, &file)
 	return file, ctx.Err()
 }
 

@@ -18,14 +18,23 @@ import (
 
 // A Workspace is a session's folders, and the editor that has them open.
 type Workspace struct {
-	roots  []string // the working folder first
-	editor tools.Editor
-	disk   disk
+	roots     []string // the working folder first
+	editor    tools.Editor
+	encodings func() tools.Encodings
+	disk      disk
 }
 
 // New returns a workspace without touching the disk.
-func New(cwd string, directories []string, editor tools.Editor) *Workspace {
-	return &Workspace{append([]string{cwd}, directories...), editor, disk{osFiles{}}}
+func New(cwd string, directories []string, editor tools.Editor, encodings func() tools.Encodings) *Workspace {
+	return &Workspace{append([]string{cwd}, directories...), editor, encodings, disk{osFiles{}}}
+}
+
+// Encodings returns the declarations now in force.
+func (w *Workspace) Encodings() tools.Encodings {
+	if w.encodings == nil {
+		return nil
+	}
+	return w.encodings()
 }
 
 // A Path is where a name led at the time that it was located.
@@ -41,6 +50,8 @@ type Path struct {
 	Short string
 	// Root is the real path of the workspace folder that holds it, if one does.
 	Root string
+	// Encoding is the one that the settings declare for the file, if any.
+	Encoding string
 }
 
 // Locate resolves a name, which may start from the working folder or from ~.
@@ -64,7 +75,7 @@ func (w *Workspace) Locate(name string) (Path, error) {
 	if err != nil {
 		return Path{}, err
 	}
-	path := Path{Named: filepath.Clean(name), Real: resolved, Known: resolved, Short: resolved}
+	path := Path{Named: filepath.Clean(name), Real: resolved, Known: resolved, Short: resolved, Encoding: w.Encodings().Of(resolved)}
 	for i, root := range w.roots {
 		if top, err := tools.Resolve(root); err == nil && tools.Within(top, resolved) {
 			rel, _ := filepath.Rel(top, resolved) // Within has shown that there is one
