@@ -92,7 +92,7 @@ func (m *member) publish(offered []tools.Tool, dropped []string) {
 	m.pool.mu.Lock()
 	defer m.pool.mu.Unlock()
 	m.state, m.tools, m.listed, m.complained = ready, offered, true, false
-	if text := m.server.redact(strings.Join(dropped, "\n")); text != m.dropped {
+	if text := m.pool.config.withoutKeys(m.server.redact(strings.Join(dropped, "\n"))); text != m.dropped {
 		if m.dropped = text; text != "" {
 			m.pool.warn(m.server.Name, "has tools that cannot be offered", snippet.Shorten(text, maxDetail))
 		}

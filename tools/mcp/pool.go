@@ -42,6 +42,9 @@ type Config struct {
 	Env func() []string
 	// Warn tells the user of trouble. Only [Pool.Tools] calls it, on its caller's goroutine.
 	Warn func(title, detail string)
+	// Redact, if set, hides providers' keys in what a server says, before that is
+	// cut to size. It is called on any goroutine.
+	Redact func(text string) string
 	// Transport, if set, returns what to use in place of [http.DefaultTransport].
 	Transport func() http.RoundTripper
 }

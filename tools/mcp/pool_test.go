@@ -246,3 +246,15 @@ func BenchmarkNoServers(b *testing.B) {
 		p.Tools(b.Context())
 	}
 }
+
+func TestKeysAreHiddenBeforeClipping(t *testing.T) {
+	const key = "sk-0123456789"
+	f := newFixture(t)
+	f.config.Redact = strings.NewReplacer(key, "***", "log in", "[key]").Replace
+	f.Set([]Server{playing("dead")})
+	f.wantWarning("cannot [key] with ***")
+
+	f.warned = nil
+	f.members[0].publish(nil, []string{strings.Repeat("x", maxDetail-len(key)+2) + key})
+	f.wantWarning("x***")
+}

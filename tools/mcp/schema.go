@@ -13,7 +13,6 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"sluice/engine/event/rawjson"
-	"sluice/engine/event/snippet"
 )
 
 const (
@@ -57,7 +56,7 @@ func adaptSchema(input any) (json.RawMessage, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(shape.properties)) {
 		if undotted := strings.ReplaceAll(name, ".", "_"); name == "" || len(name) > maxName || plain(name) != undotted {
-			return nil, fmt.Errorf("providers refuse an argument named %q", snippet.Shorten(name, maxName))
+			return nil, fmt.Errorf("providers refuse an argument named %q", name)
 		}
 	}
 	mend(schema)

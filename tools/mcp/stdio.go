@@ -27,7 +27,7 @@ import (
 // transport will not do: it ends only the first process, gives up on a stray
 // line such as a banner, and cannot abandon a write that the server ignores.
 type child struct {
-	server Server
+	redact func(string) string
 	tree   *process.Tree
 	stdin  io.WriteCloser
 	stdout *io.PipeReader
@@ -48,7 +48,8 @@ func startChild(life context.Context, server Server, config Config) (carrier, er
 	}
 	cmd := command(server, config)
 	stdout, sink := io.Pipe()
-	c := &child{server: server, stdout: stdout, lines: bufio.NewScanner(stdout), outgoing: make(chan []byte), exited: make(chan struct{})}
+	c := &child{stdout: stdout, lines: bufio.NewScanner(stdout), outgoing: make(chan []byte), exited: make(chan struct{})}
+	c.redact = func(text string) string { return config.withoutKeys(server.redact(text)) }
 	c.lines.Buffer(nil, maxMessage)
 	// WaitDelay is for a descendant that keeps the pipes open.
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = sink, &c.log, grace
@@ -104,7 +105,7 @@ func (c *child) feed() {
 	}
 }
 
-// supervise asks the server to leave by closing its input, and then insists.
+// supervise asks the server to exit by closing its input, and then kills it.
 func (c *child) supervise() {
 	<-c.life.Done()
 	c.stdin.Close()
@@ -130,7 +131,7 @@ func (c *child) Read(context.Context) (jsonrpc.Message, error) {
 			return message, nil
 		}
 		if id, ok := answered(line); ok { // its call would otherwise wait out the timeout
-			return &jsonrpc.Response{ID: id, Error: fmt.Errorf("its answer is not valid: %s", snippet.Shorten(c.server.redact(err.Error()), maxDetail))}, nil
+			return &jsonrpc.Response{ID: id, Error: fmt.Errorf("its answer is not valid: %s", snippet.Shorten(c.redact(err.Error()), maxDetail))}, nil
 		}
 		fmt.Fprintf(&c.log, "%s\n", line)
 	}
@@ -168,8 +169,7 @@ func (c *child) finish(why error) error {
 	if errors.Is(why, errHungUp) || errors.Is(why, sdk.ErrConnectionClosed) {
 		why = fmt.Errorf("it ended (%s)", c.exit)
 	}
-	// Secrets go before the text is cut, lest half of one be left.
-	if said := strings.TrimSpace(c.server.redact(c.log.String())); said != "" {
+	if said := strings.TrimSpace(c.redact(c.log.String())); said != "" {
 		return fmt.Errorf("%w. Its last output:\n%s", why, strings.ToValidUTF8(said[max(len(said)-maxDetail, 0):], ""))
 	}
 	return why

@@ -39,7 +39,7 @@ func (m *member) offer(listed []*sdk.Tool) (offered []tools.Tool, dropped []stri
 		offered = append(offered, tools.Tool{
 			ToolSpec: event.ToolSpec{
 				Name:        m.prefix + name,
-				Description: snippet.Shorten(cmp.Or(strings.TrimSpace(tool.Description), tool.Title, tool.Name), maxDescription),
+				Description: snippet.Shorten(m.pool.config.withoutKeys(cmp.Or(strings.TrimSpace(tool.Description), tool.Title, tool.Name)), maxDescription),
 				Schema:      schema,
 			},
 			Concurrent: tool.Annotations != nil && tool.Annotations.ReadOnlyHint,
