@@ -37,13 +37,14 @@ export function parseOr(text, fallback) {
 export const visible = text => text.replace(/[\0-\b\v\f\x0e-\x1f\x7f\u202a-\u202e\u2066-\u2069]/g, c => `\\u${c.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
 // subject picks what a call is about from arguments that may still be streaming.
-export function subject(args, cwd) {
-  const head = args.slice(0, 2000);
-  for (const key of ['command', 'description', 'pattern', 'file_path', 'url', 'name', 'query', 'id']) {
+// If its tool does not say which that is, it takes the first of the usual ones.
+export function subject({name, arguments: args, thread}) {
+  const head = args.slice(0, 2000), roles = thread.roles.get(name) ?? {}, own = roles.subject ?? roles.title;
+  for (const key of /^\w+$/.test(own ?? '') ? [own] : ['command', 'description', 'pattern', 'file_path', 'url', 'name', 'query', 'id']) {
     const found = head.match(new RegExp(`"${key}"\\s*:\\s*"((?:[^"\\\\]|\\\\.)*)`));
     if (!found) continue;
     const value = visible(parseOr(`"${found[1]}"`, found[1]));
-    return key === 'file_path' ? relative(value, cwd) : value;
+    return key === (roles.path ?? 'file_path') ? relative(value, thread.cwd) : value;
   }
   return head.match(/\*\*\* \w+ File: ([^\\]+)/)?.[1] ?? '';
 }

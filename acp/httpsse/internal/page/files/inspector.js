@@ -57,9 +57,10 @@ function failure({failure: {attempt, code, message, retry, retryInMs}}) {
   return h('li.bad', h('p', h('b', `Attempt ${attempt}`), ` ${code}`), message, retry && h('div', `Tried again after ${duration(retryInMs ?? 0)}`));
 }
 
-function approval({name, arguments: args, approval, thread}) {
+function approval(call) {
+  const {name, approval} = call;
   const tone = !approval ? 'open' : approval.allowed ? 'good' : 'bad';
-  return h(`li.${tone}`, h('p', h('b', name), ' ', subject(args, thread.cwd)), approval ? decision(approval) : 'Not decided yet');
+  return h(`li.${tone}`, h('p', h('b', name), ' ', subject(call)), approval ? decision(approval) : 'Not decided yet');
 }
 
 function requestBody(thread, attempt, numbered) {

@@ -18,6 +18,7 @@ export class Thread {
   compactions = []; // for each, how many requests came before it
   spent = {input: 0, cached: 0, output: 0};
   settings = {};
+  roles = new Map(); // by tool, which argument plays which role
   asks = new Map();
   todos = [];
   undone = new Set();
@@ -107,6 +108,7 @@ const folds = {
   'session.meta': (t, p) => change(t, {cwd: p.cwd, parentId: p.parent}),
   'session.title': (t, p) => change(t, {title: p.title}),
   'session.state': (t, p) => change(t, {state: p}),
+  'session.briefing': (t, p) => p.tools?.forEach(tool => t.roles.set(tool.name, tool.traits?.args)),
   'setting.change': (t, p) => void (t.settings[p.name] = p.value),
   'todo.list': (t, p) => change(t, {todos: p.items ?? []}),
   'user.message': (t, p) => t.add('user', p),

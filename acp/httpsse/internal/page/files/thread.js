@@ -81,7 +81,7 @@ const kinds = {
     function update() {
       element.dataset.phase = phase(node);
       setText(name, node.name);
-      setText(about, subject(node.arguments, node.thread.cwd));
+      setText(about, subject(node));
       setText(status, statusOf(node));
       if (node.child?.relayed && !revealed) element.open = revealed = true;
       if (!element.open) return;

@@ -42,5 +42,5 @@ function callRow(call, now) {
   const asked = call.asked ?? (call.approval?.by === 'user' ? committed : decided);
   const spans = [['queued', committed, asked], ['approval', asked, decided]];
   if (call.approval?.allowed) spans.push(['queued', decided, started], ['run', started, ended]);
-  return {name: call.name, detail: subject(call.arguments, call.thread.cwd), spans: lasting(spans), took: ended - (call.approval?.allowed ? started : committed)};
+  return {name: call.name, detail: subject(call), spans: lasting(spans), took: ended - (call.approval?.allowed ? started : committed)};
 }
