@@ -1,6 +1,10 @@
 package event
 
-import "reflect"
+import (
+	"reflect"
+
+	"github.com/tidwall/gjson"
+)
 
 // Traits are what a tool says of itself, so that nothing else knows it by name.
 // The model never sees them. Any may be left out.
@@ -88,6 +92,14 @@ const (
 	ResultMarkdown ResultFormat = "markdown"
 	ResultHidden   ResultFormat = "hidden" // another event shows what the call did
 )
+
+// Subject returns the subject of a call, or "" if it has none that is a string.
+func (t Traits) Subject(arguments string) string {
+	if t.Args.Subject == "" {
+		return ""
+	}
+	return gjson.Get(arguments, gjson.Escape(t.Args.Subject)).Str
+}
 
 // OrBuiltin returns t, unless it is empty and the named tool is one of [BuiltinTraits].
 func (t Traits) OrBuiltin(name string) Traits {

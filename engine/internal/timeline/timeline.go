@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"sluice/engine/event"
 	"sluice/engine/history"
 	"sluice/engine/journal"
@@ -125,7 +123,7 @@ func withChildren(events []event.Event, store journal.Store) (all []event.Event,
 
 // irreversible names a call that ran, if an undo cannot take it back.
 func irreversible(tool string, traits event.Traits, arguments string, recorded bool) string {
-	subject := gjson.Get(arguments, gjson.Escape(traits.Args.Subject)).Str
+	subject := traits.Subject(arguments)
 	name := strings.TrimSpace(tool + " " + subject)
 	switch {
 	case traits.Effect == event.EffectNone, traits.Effect == event.EffectRecorded && recorded:

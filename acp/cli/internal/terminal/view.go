@@ -10,7 +10,6 @@ import (
 	"unicode"
 
 	"github.com/aymanbagabas/go-udiff"
-	"github.com/tidwall/gjson"
 
 	"sluice/engine/event"
 	"sluice/mapping"
@@ -85,7 +84,7 @@ func (v *view) title(depth int, name, arguments string) string {
 // command returns the shell command that a call runs, if any.
 func (v *view) command(name, arguments string) string {
 	if traits := v.tools.Traits(name); traits.Kind == event.ToolExecute {
-		return gjson.Get(arguments, gjson.Escape(traits.Args.Subject)).Str
+		return traits.Subject(arguments)
 	}
 	return ""
 }
