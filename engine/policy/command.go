@@ -47,7 +47,7 @@ func (p Policy) restrictScript(text string, script shell.Script) tools.Verdict {
 			patterns[r] = rule.ParseText(r.Pattern)
 		}
 	}
-	find := func(test func(rule.Text, string) bool, texts ...string) hold {
+	find := func(test func(rule.Text, string) bool, texts ...string) restriction {
 		return p.withheld(func(r config.Rule) bool {
 			pattern, ok := patterns[r]
 			return ok && slices.ContainsFunc(texts, func(text string) bool { return test(pattern, text) })

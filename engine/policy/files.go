@@ -27,7 +27,7 @@ type files struct {
 type pathRules struct{ held, allowed []pathRule }
 
 type pathRule struct {
-	hold
+	restriction
 	rule.Path
 }
 
@@ -64,7 +64,7 @@ func (f *files) compile(family event.Family) (rules pathRules) {
 		for _, r := range from {
 			if f.inFamily(r, family) {
 				anchors := rule.Anchors{Cwd: f.Cwd, Home: f.Home, Base: r.Base, Roots: f.Roots}
-				*to = append(*to, pathRule{hold{ruling, r}, parse(r.Pattern, anchors)})
+				*to = append(*to, pathRule{restriction{ruling, r}, parse(r.Pattern, anchors)})
 			}
 		}
 	}
@@ -75,13 +75,13 @@ func (f *files) compile(family event.Family) (rules pathRules) {
 }
 
 // first returns the first rule that covers a file, by the path that it was named by or by its real one.
-func first(rules []pathRule, named, target string) hold {
+func first(rules []pathRule, named, target string) restriction {
 	for _, r := range rules {
 		if r.rule.Pattern == "" || r.Covers(target) || named != target && r.Covers(named) {
-			return r.hold
+			return r.restriction
 		}
 	}
-	return hold{}
+	return restriction{}
 }
 
 // judge gives the verdict on a tool's access to a file.

@@ -114,43 +114,43 @@ func deniedInPlan(what string) tools.Verdict {
 		". Read and search with the file tools, then present your plan; the user can switch mode to carry it out."}
 }
 
-// A hold is the deny or ask rule that covers something. The zero hold abstains.
-type hold struct {
+// A restriction is the deny or ask rule that covers something. The zero restriction abstains.
+type restriction struct {
 	tools.Ruling
 	rule config.Rule
 }
 
 // withheld finds the first deny rule that matches, or else the first ask rule.
-func (p Policy) withheld(matches func(config.Rule) bool) hold {
+func (p Policy) withheld(matches func(config.Rule) bool) restriction {
 	if i := slices.IndexFunc(p.Rules.Deny, matches); i >= 0 {
-		return hold{tools.Deny, p.Rules.Deny[i]}
+		return restriction{tools.Deny, p.Rules.Deny[i]}
 	}
 	if i := slices.IndexFunc(p.Rules.Ask, matches); i >= 0 {
-		return hold{tools.Ask, p.Rules.Ask[i]}
+		return restriction{tools.Ask, p.Rules.Ask[i]}
 	}
-	return hold{}
+	return restriction{}
 }
 
-// verdict explains the hold on what, such as "reading /a/b".
-func (h hold) verdict(what string) tools.Verdict {
-	switch h.Ruling {
+// verdict explains the restriction on what, such as "reading /a/b".
+func (r restriction) verdict(what string) tools.Verdict {
+	switch r.Ruling {
 	case tools.Deny:
 		return tools.Verdict{Ruling: tools.Deny, By: event.ByRule, Detail: fmt.Sprintf(
-			"The user's rule %s forbids %s. Do not look for a way around it; if you cannot do without, tell the user.", h.rule, what)}
+			"The user's rule %s forbids %s. Do not look for a way around it; if you cannot do without, tell the user.", r.rule, what)}
 	case tools.Ask:
-		return tools.Verdict{Ruling: tools.Ask, By: event.ByRule, Detail: h.rule.String(),
-			Reason: fmt.Sprintf("The rule %s asks before %s.", h.rule, what)}
+		return tools.Verdict{Ruling: tools.Ask, By: event.ByRule, Detail: r.rule.String(),
+			Reason: fmt.Sprintf("The rule %s asks before %s.", r.rule, what)}
 	}
 	return tools.Verdict{}
 }
 
 // doubt asks about something that the held rule might cover.
-func (h hold) doubt(because string) tools.Verdict {
-	if h.Ruling == tools.Abstain {
+func (r restriction) doubt(because string) tools.Verdict {
+	if r.Ruling == tools.Abstain {
 		return tools.Verdict{}
 	}
-	return tools.Verdict{Ruling: tools.Ask, By: event.ByRule, Detail: h.rule.String(),
-		Reason: fmt.Sprintf("The rule %s may apply: %s.", h.rule, because)}
+	return tools.Verdict{Ruling: tools.Ask, By: event.ByRule, Detail: r.rule.String(),
+		Reason: fmt.Sprintf("The rule %s may apply: %s.", r.rule, because)}
 }
 
 // granted gives the verdict of the first allow rule that matches.

@@ -32,7 +32,7 @@ type member struct {
 	tools         []tools.Tool
 	listed        bool   // whether it has ever listed its tools
 	dropped       string // what was last said of tools that are not offered
-	complained    bool
+	warned        bool
 }
 
 func (p *Pool) newMember(server Server, prefix string) *member {
@@ -41,7 +41,7 @@ func (p *Pool) newMember(server Server, prefix string) *member {
 	return &member{
 		pool: p, server: server, prefix: prefix,
 		life: life, remove: func() { cancel(errRemoved) },
-		due: time.Now().Add(p.patience), settled: first.Done(), settle: settle,
+		due: time.Now().Add(p.startWait), settled: first.Done(), settle: settle,
 	}
 }
 
@@ -91,7 +91,7 @@ func (m *member) connected(ctx context.Context) (*link, error) {
 func (m *member) publish(offered []tools.Tool, dropped []string) {
 	m.pool.mu.Lock()
 	defer m.pool.mu.Unlock()
-	m.state, m.tools, m.listed, m.complained = ready, offered, true, false
+	m.state, m.tools, m.listed, m.warned = ready, offered, true, false
 	if text := m.pool.config.withoutKeys(m.server.redact(strings.Join(dropped, "\n"))); text != m.dropped {
 		if m.dropped = text; text != "" {
 			m.pool.warn(m.server.Name, "has tools that cannot be offered", snippet.Shorten(text, maxDetail))
@@ -111,17 +111,17 @@ func (m *member) lost(l *link) {
 	}
 	if m.detail = l.err.Error(); m.listed {
 		m.state = stopped
-		m.complain("stopped", m.detail)
+		m.warnOnce("stopped", m.detail)
 	} else {
 		m.state = failed
-		m.complain("did not start", m.detail)
+		m.warnOnce("did not start", m.detail)
 	}
 }
 
-// complain warns once for each spell of trouble. The caller holds the lock.
-func (m *member) complain(what, detail string) {
-	if !m.complained {
-		m.complained = true
+// warnOnce warns once for each spell of trouble. The caller holds the lock.
+func (m *member) warnOnce(what, detail string) {
+	if !m.warned {
+		m.warned = true
 		m.pool.warn(m.server.Name, what, detail)
 	}
 }

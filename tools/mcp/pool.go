@@ -68,8 +68,8 @@ const (
 // A Pool runs one session's servers. It is safe for concurrent use.
 type Pool struct {
 	config Config
-	// patience is how long after a server's start a request waits for it.
-	patience, startTimeout, callTimeout time.Duration
+	// startWait is how long after a server's start a request waits for it.
+	startWait, startTimeout, callTimeout time.Duration
 
 	links sync.WaitGroup
 
@@ -83,7 +83,7 @@ type warning struct{ title, detail string }
 
 // NewPool returns a pool with no servers.
 func NewPool(config Config) *Pool {
-	return &Pool{config: config, patience: 5 * time.Second, startTimeout: 2 * time.Minute, callTimeout: 10 * time.Minute}
+	return &Pool{config: config, startWait: 5 * time.Second, startTimeout: 2 * time.Minute, callTimeout: 10 * time.Minute}
 }
 
 // Set starts, stops and restarts servers to match the list, and waits for none
@@ -138,7 +138,7 @@ func (p *Pool) Tools(ctx context.Context) []tools.Tool {
 	var all []tools.Tool
 	for _, m := range p.members {
 		if m.state == starting && !m.listed && !time.Now().Before(m.due) {
-			m.complain("is slow to start", "Its tools will be offered once it is ready.")
+			m.warnOnce("is slow to start", "Its tools will be offered once it is ready.")
 		}
 		all = append(all, m.tools...)
 	}

@@ -59,7 +59,7 @@ func gate(t *testing.T, role string) (Server, func() net.Conn) {
 func TestSlowServerJoinsLater(t *testing.T) {
 	server, accept := gate(t, "gated")
 	f := newFixture(t)
-	f.patience = time.Millisecond
+	f.startWait = time.Millisecond
 	f.Set([]Server{server})
 	if names := f.names(); names != nil {
 		t.Fatalf("tools before the start: %v", names)

@@ -130,7 +130,7 @@ func newFixture(t *testing.T) *fixture {
 		Env:  func() []string { return []string{"BASE=base", "PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0"} },
 		Warn: func(title, detail string) { f.warned = append(f.warned, title+": "+detail) },
 	})
-	f.patience = time.Minute
+	f.startWait = time.Minute
 	t.Cleanup(f.Close)
 	return f
 }

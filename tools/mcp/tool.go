@@ -85,8 +85,8 @@ func (m *member) call(ctx context.Context, tool string, arguments json.RawMessag
 		return nil, err
 	}
 	// Closing a session waits for its calls, so they must end with the link.
-	var fate receipt
-	linked, cancel := context.WithCancel(context.WithValue(ctx, receiptKey{}, &fate))
+	var answer receipt
+	linked, cancel := context.WithCancel(context.WithValue(ctx, receiptKey{}, &answer))
 	defer cancel()
 	defer context.AfterFunc(l.life, cancel)()
 
@@ -96,7 +96,7 @@ func (m *member) call(ctx context.Context, tool string, arguments json.RawMessag
 		return result, nil
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
-	case fate.forgotten():
+	case answer.forgotten():
 		l.cut(errForgotten)
 		return nil, errForgotten
 	case errors.Is(err, errHungUp), errors.Is(err, errTooLarge), errors.Is(err, sdk.ErrConnectionClosed):
