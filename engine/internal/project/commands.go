@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"sluice/engine/event"
+	"sluice/engine/event/snippet"
 )
 
 const (
@@ -95,8 +96,8 @@ func (p *Project) offer(name, description string, meta frontMatter, t template) 
 	p.templates[name] = t
 	p.Commands = append(p.Commands, event.Command{
 		Name:        name,
-		Description: shorten(description, maxSummary),
-		Hint:        shorten(meta.text("argument-hint"), maxSummary),
+		Description: snippet.Shorten(description, maxSummary),
+		Hint:        snippet.Shorten(meta.text("argument-hint"), maxSummary),
 	})
 }
 
@@ -145,12 +146,4 @@ func (p *Project) addCommand(s scope, path, name string) error {
 // commandName makes a file's name typeable after a slash.
 func commandName(file string) string {
 	return cmp.Or(strings.Join(strings.Fields(file), "-"), "-")
-}
-
-// shorten is [clip] with a mark where text is missing.
-func shorten(s string, limit int) string {
-	if len(s) <= limit {
-		return s
-	}
-	return clip(s, max(limit-len("…"), 0)) + "…"
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"sluice/engine/event/snippet"
 	"sluice/engine/internal/textfile"
 	"sluice/tools"
 )
@@ -107,7 +108,7 @@ func (g *gatherer) take(s scope, path string, depth int) (bool, error) {
 		return false, err
 	}
 	// More than this is never shown, and render still sees that it is too long.
-	text = clip(text, maxInstructions)
+	text = snippet.Clip(text, maxInstructions)
 	g.seen[resolved] = true
 	g.paths = append(g.paths, path)
 	g.sections = append(g.sections, "# Instructions from "+oneLine(path)+"\n\n"+text+"\n\n")
@@ -130,7 +131,7 @@ func (g *gatherer) render() string {
 	share := fairShare(g.sections, maxInstructions)
 	for i, section := range g.sections {
 		if len(section) > share {
-			section = clip(section, share-len(cutNote)) + cutNote
+			section = snippet.Clip(section, share-len(cutNote)) + cutNote
 			g.problems = append(g.problems, oneLine(fmt.Sprintf(
 				"%s was cut short: instructions are limited to %d KiB in all.", g.paths[i], maxInstructions>>10)))
 		}

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"unicode/utf8"
 
 	"sluice/engine/internal/textfile"
 	"sluice/tools"
@@ -86,17 +85,6 @@ func leftOut(what string, err error) string {
 }
 
 func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
-
-// clip keeps at most limit bytes of s, and whole characters.
-func clip(s string, limit int) string {
-	if len(s) <= limit {
-		return s
-	}
-	for limit > 0 && !utf8.RuneStart(s[limit]) {
-		limit--
-	}
-	return s[:limit]
-}
 
 // fairShare returns the largest size to which the longest texts can be cut so
 // that all of them fit in total bytes.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"sluice/engine/event"
+	"sluice/engine/event/snippet"
 	"sluice/tools"
 )
 
@@ -55,8 +56,8 @@ func (p *Project) addSkill(s scope, path string) error {
 	}
 	dir := filepath.Dir(path)
 	skill := Skill{
-		Name:        clip(commandName(filepath.Base(dir)), maxSkillName),
-		Description: shorten(meta.text("description"), maxDescription),
+		Name:        snippet.Clip(commandName(filepath.Base(dir)), maxSkillName),
+		Description: snippet.Shorten(meta.text("description"), maxDescription),
 		Dir:         dir,
 		Manual:      meta.flag("disable-model-invocation", false),
 		body:        body,
@@ -69,7 +70,7 @@ func (p *Project) addSkill(s scope, path string) error {
 	}
 	if name := meta.word("name"); name != "" && name != skill.Name {
 		p.Problems = append(p.Problems, oneLine(fmt.Sprintf(
-			"%s is loaded as %q, after its folder, though its name is %q.", path, skill.Name, shorten(name, maxSummary))))
+			"%s is loaded as %q, after its folder, though its name is %q.", path, skill.Name, snippet.Shorten(name, maxSummary))))
 	}
 	p.Skills = append(p.Skills, skill)
 	if meta.flag("user-invocable", true) {
@@ -95,7 +96,7 @@ func (p *Project) Catalog() string {
 	}
 	share := fairShare(lines, maxCatalog-len(catalogHeader))
 	for i, line := range lines {
-		lines[i] = shorten(line, share)
+		lines[i] = snippet.Shorten(line, share)
 	}
 	return catalogHeader + strings.Join(lines, "")
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"sluice/engine/event/snippet"
 	"sluice/engine/llm"
 )
 
@@ -77,7 +78,7 @@ func duration(number string, unit time.Duration) time.Duration {
 // Quote makes a provider's words fit for a message: one short line of valid
 // text, without the key.
 func Quote(text, key string) string {
-	const longest = 600
+	const longest = 600 + len("…")
 	text = strings.ToValidUTF8(text, "")
 	switch {
 	case len(key) >= 8:
@@ -86,9 +87,6 @@ func Quote(text, key string) string {
 		word := regexp.MustCompile(`(^|\W)` + regexp.QuoteMeta(strings.ToValidUTF8(key, "\uFFFD")) + `($|\W)`)
 		text = word.ReplaceAllString(text, "${1}[key]${2}")
 	}
-	if len(text) > longest {
-		text = text[:longest] + "…"
-	}
-	words := strings.FieldsFunc(strings.ToValidUTF8(text, ""), func(r rune) bool { return r <= ' ' || 0x7F <= r && r <= 0x9F })
+	words := strings.FieldsFunc(snippet.Shorten(text, longest), func(r rune) bool { return r <= ' ' || 0x7F <= r && r <= 0x9F })
 	return strings.Join(words, " ")
 }

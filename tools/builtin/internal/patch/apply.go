@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"sluice/engine/event/snippet"
 	"sluice/tools/builtin/internal/text"
 )
 
@@ -192,7 +193,7 @@ func (f *file) placeOne(hunk Hunk, from int) (place, error) {
 		if line, ok := f.findAnchor(anchor, after, end); ok {
 			from, after = line, line+1 // the hunk may begin with its anchor
 		} else if _, passed := f.findAnchor(anchor, 0, after); !passed {
-			return place{}, fmt.Errorf("the anchor %q was not found.%s", text.Cut(anchor, 200), text.Nearest(f.text, anchor))
+			return place{}, fmt.Errorf("the anchor %q was not found.%s", snippet.Clip(anchor, 200), text.Nearest(f.text, anchor))
 		}
 	}
 	old := hunk.old()

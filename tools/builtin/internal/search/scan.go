@@ -8,6 +8,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"sluice/engine/event/snippet"
 	"sluice/tools/builtin/internal/text"
 	"sluice/tools/builtin/internal/workspace"
 )
@@ -126,7 +127,7 @@ func (s *scanner) clip(line []byte) string {
 	for i := 1; i < utf8.UTFMax && start > 0 && !utf8.RuneStart(line[start]); i++ {
 		start--
 	}
-	part := text.Cut(string(line[start:min(start+maxLine+1, len(line))]), maxLine)
+	part := snippet.Clip(string(line[start:min(start+maxLine+1, len(line))]), maxLine)
 	shown := text.Show(part)
 	if start > 0 {
 		shown = "[...]" + shown

@@ -8,23 +8,12 @@ import (
 	"io"
 	"strings"
 	"unicode/utf8"
+
+	"sluice/engine/event/snippet"
 )
 
 // MaxLine is the most of one line, in bytes, that a [Page] shows.
 const MaxLine = 2000
-
-// Cut shortens s to at most size bytes, between characters.
-func Cut(s string, size int) string {
-	if len(s) <= size {
-		return s
-	}
-	for end := size; end >= 0 && end > size-utf8.UTFMax; end-- {
-		if utf8.RuneStart(s[end]) {
-			return s[:end]
-		}
-	}
-	return s[:size]
-}
 
 // Show makes a piece of a file valid UTF-8.
 func Show(s string) string { return strings.ToValidUTF8(s, "\ufffd") }
@@ -76,7 +65,7 @@ func ReadPage(ctx context.Context, r io.Reader, first, count, size int, redact f
 			if length > MaxLine {
 				line = redact(line)
 			}
-			shown := Cut(line, MaxLine)
+			shown := snippet.Clip(line, MaxLine)
 			omitted := unread + len(line) - len(shown)
 			row := fmt.Sprintf("%d\t%s", number, Show(shown))
 			if omitted > 0 {

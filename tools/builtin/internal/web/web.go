@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"sluice/engine/event/snippet"
 	"sluice/tools/builtin/internal/text"
 )
 
@@ -95,7 +96,7 @@ func get(ctx context.Context, client http.Client, target *url.URL, userAgent str
 		return Page{}, err
 	}
 	page.Cut = len(body) > MaxBody
-	page.Text, err = render(ctx, text.Cut(string(body), MaxBody), response)
+	page.Text, err = render(ctx, snippet.Clip(string(body), MaxBody), response)
 	return page, err
 }
 
