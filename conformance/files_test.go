@@ -62,6 +62,19 @@ func TestEditChangesOnlyWhatItMatched(t *testing.T) {
 	})
 }
 
+func TestADeclaredEncodingReachesTheModelAndTheDiff(t *testing.T) {
+	t.Parallel()
+	m := model.New(t, model.Chat)
+	e := editor.Start(t, editor.Config{
+		Model: m, Mode: event.ModeEdit, Settings: "encodings: {'*.c': gbk}", Files: map[string]string{"a.c": "\xb6\xa9\xb5\xa5\n"},
+	})
+	s := e.NewSession()
+	results := resultsOfCalls(m, s, model.Read("a.c"), model.Edit("a.c", "订单", "金额"))
+	equal(t, "what was read", results[0], "1\t订单\n")
+	equal(t, "the file", e.Read("a.c"), "\xbd\xf0\xb6\xee\n")
+	equal(t, "the diff", s.View().Cards[1].Diffs[0].New, "金额\n")
+}
+
 func TestWriteMakesFoldersAndKeepsEveryCharacter(t *testing.T) {
 	onDiskAndThroughTheEditor(t, func(t *testing.T, m *model.Server, e *editor.Editor) {
 		s := e.NewSession()
