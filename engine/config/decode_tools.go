@@ -171,7 +171,7 @@ func (d *decoder) server(n *tree.Node) (server Server, unusable string) {
 	for _, arg := range d.items(n.Get("args")) {
 		server.Args = append(server.Args, expand(arg))
 	}
-	if err := server.settle(); err != nil && unusable == "" {
+	if err := server.resolveTransport(); err != nil && unusable == "" {
 		if unusable = err.Error(); d.strict() {
 			d.fail(n, "the MCP server %s: %v", nameOf(n), err)
 		}
@@ -179,8 +179,8 @@ func (d *decoder) server(n *tree.Node) (server Server, unusable string) {
 	return server, unusable
 }
 
-// settle works out the transport, and checks that the server has what that needs.
-func (s *Server) settle() error {
+// resolveTransport works out the transport, and checks that the server has what that needs.
+func (s *Server) resolveTransport() error {
 	switch {
 	case s.Transport == "" && s.URL == "":
 		s.Transport = "stdio"

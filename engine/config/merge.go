@@ -41,7 +41,7 @@ func merge(src Source, project string, files []file, consents ...string) merged 
 		trusted = append(trusted, l.trusted...)
 		m.providers.keys = append(m.providers.keys, l.keys...)
 	}
-	m.judge(files, layers, len(trusted) > 0)
+	m.handleFaults(files, layers, len(trusted) > 0)
 	if consent := consentFor(project, files, layers); consent != nil && !slices.Contains(trusted, consent.Hash) {
 		m.Untrusted = consent
 	}
@@ -62,10 +62,10 @@ func merge(src Source, project string, files []file, consents ...string) merged 
 	return m
 }
 
-// judge decides what each broken file means. One that was never good stops
+// handleFaults decides what each broken file means. One that was never good stops
 // sluice, which cannot know what it forbids; but a project that the user never
 // trusted has no such say, and keeps only the restrictions that could be made out.
-func (m *merged) judge(files []file, layers []layer, everTrusted bool) {
+func (m *merged) handleFaults(files []file, layers []layer, everTrusted bool) {
 	for i, f := range files {
 		switch fault := m.faults[i]; {
 		case fault == nil:

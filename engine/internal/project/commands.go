@@ -24,19 +24,19 @@ const (
 	maxSummary = 250
 )
 
-// A shelf is a folder that may hold skills/ and commands/.
-type shelf struct {
-	scope
+// An agentDir is a folder that may hold skills/ and commands/.
+type agentDir struct {
+	boundary
 	dir string
 }
 
-func shelvesAt(s scope, dirs []string) (shelves []shelf) {
+func agentDirsAt(b boundary, dirs []string) (agentDirs []agentDir) {
 	for _, dir := range dirs {
 		if isDir(dir) {
-			shelves = append(shelves, shelf{s, dir})
+			agentDirs = append(agentDirs, agentDir{b, dir})
 		}
 	}
-	return shelves
+	return agentDirs
 }
 
 // A template is the body of a command or skill.
@@ -45,8 +45,8 @@ type template struct {
 	dir  string // a skill's folder; empty for a command
 }
 
-func (s scope) readTemplate(path string) (frontMatter, string, error) {
-	text, err := s.read(path, maxTemplate)
+func (b boundary) readTemplate(path string) (frontMatter, string, error) {
+	text, err := b.read(path, maxTemplate)
 	if err != nil {
 		return nil, "", err
 	}
@@ -75,8 +75,8 @@ func strayValue(text string) (line int) {
 }
 
 // entries lists a folder without its hidden files, and notes any trouble.
-func (p *Project) entries(s scope, dir string) []fs.DirEntry {
-	entries, err := s.list(dir)
+func (p *Project) entries(b boundary, dir string) []fs.DirEntry {
+	entries, err := b.list(dir)
 	if err != nil && !absent(err) {
 		p.Problems = append(p.Problems, leftOut(dir, err))
 	}
@@ -101,36 +101,36 @@ func (p *Project) offer(name, description string, meta frontMatter, t template) 
 	})
 }
 
-func (p *Project) loadCommands(shelves []shelf) {
+func (p *Project) loadCommands(agentDirs []agentDir) {
 	visited := map[string]bool{}
-	for _, s := range shelves {
-		p.walkCommands(s.scope, filepath.Join(s.dir, "commands"), "", visited)
+	for _, s := range agentDirs {
+		p.walkCommands(s.boundary, filepath.Join(s.dir, "commands"), "", visited)
 	}
 	slices.SortFunc(p.Commands, func(a, b event.Command) int { return cmp.Compare(a.Name, b.Name) })
 }
 
 // walkCommands makes /git:sync of git/sync.md.
-func (p *Project) walkCommands(s scope, dir, prefix string, visited map[string]bool) {
+func (p *Project) walkCommands(b boundary, dir, prefix string, visited map[string]bool) {
 	resolved := realPath(dir)
 	if visited[resolved] { // links may form a loop
 		return
 	}
-	entries := p.entries(s, dir)
+	entries := p.entries(b, dir)
 	visited[resolved] = len(entries) > 0
 	for _, entry := range entries {
 		path, ext := filepath.Join(dir, entry.Name()), filepath.Ext(entry.Name())
 		if strings.EqualFold(ext, ".md") {
-			if err := p.addCommand(s, path, prefix+commandName(strings.TrimSuffix(entry.Name(), ext))); err != nil {
+			if err := p.addCommand(b, path, prefix+commandName(strings.TrimSuffix(entry.Name(), ext))); err != nil {
 				p.Problems = append(p.Problems, leftOut(path, err))
 			}
 		} else if !entry.Type().IsRegular() {
-			p.walkCommands(s, path, prefix+commandName(entry.Name())+":", visited)
+			p.walkCommands(b, path, prefix+commandName(entry.Name())+":", visited)
 		}
 	}
 }
 
-func (p *Project) addCommand(s scope, path, name string) error {
-	meta, body, err := s.readTemplate(path)
+func (p *Project) addCommand(b boundary, path, name string) error {
+	meta, body, err := b.readTemplate(path)
 	if err != nil {
 		return err
 	}

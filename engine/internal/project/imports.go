@@ -68,9 +68,9 @@ func looksLikeFile(name string) bool {
 }
 
 // target is the path that an import in the folder dir names.
-func (s scope) target(dir, name string) string {
-	if rest, ok := strings.CutPrefix(name, "~/"); ok && s.home != "" {
-		return filepath.Join(s.home, rest)
+func (b boundary) target(dir, name string) string {
+	if rest, ok := strings.CutPrefix(name, "~/"); ok && b.home != "" {
+		return filepath.Join(b.home, rest)
 	}
 	// To Windows two leading slashes name another machine, which even a look would contact.
 	if filepath.IsAbs(name) && !strings.HasPrefix(filepath.ToSlash(name), "//") {

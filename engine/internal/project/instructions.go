@@ -46,12 +46,12 @@ func (p *Project) Nested(path string) []Nested {
 		if folder == p.cwd {
 			continue
 		}
-		g := gatherer{seen: seen}
-		g.folder(p.scope, folder)
-		if text := g.render(); text != "" {
-			found = append(found, Nested{g.paths[0], text, g.problems})
-		} else if len(g.problems) > 0 {
-			found = append(found, Nested{g.refused, strings.Join(g.problems, "\n"), g.problems})
+		c := collector{seen: seen}
+		c.folder(p.boundary, folder)
+		if text := c.render(); text != "" {
+			found = append(found, Nested{c.paths[0], text, c.problems})
+		} else if len(c.problems) > 0 {
+			found = append(found, Nested{c.refused, strings.Join(c.problems, "\n"), c.problems})
 		}
 	}
 	return found
@@ -62,8 +62,8 @@ func isDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// A gatherer collects instruction files and their imports, each file once.
-type gatherer struct {
+// A collector gathers instruction files and their imports, each file once.
+type collector struct {
 	seen            map[string]bool // by real path
 	paths, sections []string
 	problems        []string
@@ -71,54 +71,54 @@ type gatherer struct {
 }
 
 // folder takes a folder's shared instructions, then the user's private ones.
-func (g *gatherer) folder(s scope, dir string) {
-	g.first(s, under(dir, "AGENTS.override.md", "AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"))
-	g.first(s, under(dir, "CLAUDE.local.md"))
+func (c *collector) folder(b boundary, dir string) {
+	c.first(b, under(dir, "AGENTS.override.md", "AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"))
+	c.first(b, under(dir, "CLAUDE.local.md"))
 }
 
 // first takes the first of the files that has something to say.
-func (g *gatherer) first(s scope, paths []string) {
+func (c *collector) first(b boundary, paths []string) {
 	for _, path := range paths {
-		taken, err := g.take(s, path, 0)
+		taken, err := c.take(b, path, 0)
 		if taken {
 			return
 		}
 		if err != nil && !absent(err) {
-			g.problems, g.refused = append(g.problems, leftOut(path, err)), path
+			c.problems, c.refused = append(c.problems, leftOut(path, err)), path
 		}
 	}
 }
 
 // take adds a file and then its imports, and reports whether its text is in.
-func (g *gatherer) take(s scope, path string, depth int) (bool, error) {
+func (c *collector) take(b boundary, path string, depth int) (bool, error) {
 	if _, err := os.Lstat(path); err != nil {
 		return false, err
 	}
 	resolved := realPath(path)
 	switch {
-	case g.seen[resolved]:
+	case c.seen[resolved]:
 		return true, nil
 	case depth > maxImportDepth:
 		return false, fmt.Errorf("imports nest at most %d deep", maxImportDepth)
-	case len(g.paths) == maxFiles:
+	case len(c.paths) == maxFiles:
 		return false, fmt.Errorf("at most %d instruction files are read", maxFiles)
 	}
-	text, err := s.read(path, textfile.MaxSize)
+	text, err := b.read(path, textfile.MaxSize)
 	if text = strings.TrimSpace(strings.ToValidUTF8(text, "\ufffd")); err != nil || text == "" {
 		return false, err
 	}
 	// More than this is never shown, and render still sees that it is too long.
 	text = snippet.Clip(text, maxInstructions)
-	g.seen[resolved] = true
-	g.paths = append(g.paths, path)
-	g.sections = append(g.sections, "# Instructions from "+oneLine(path)+"\n\n"+text+"\n\n")
+	c.seen[resolved] = true
+	c.paths = append(c.paths, path)
+	c.sections = append(c.sections, "# Instructions from "+oneLine(path)+"\n\n"+text+"\n\n")
 	for _, name := range imports(text) {
-		target := s.target(filepath.Dir(resolved), name)
+		target := b.target(filepath.Dir(resolved), name)
 		if isDir(target) {
 			continue
 		}
-		if _, err := g.take(s, target, depth+1); err != nil && (!absent(err) || looksLikeFile(name)) {
-			g.problems = append(g.problems, leftOut("The import @"+name+" in "+path, err))
+		if _, err := c.take(b, target, depth+1); err != nil && (!absent(err) || looksLikeFile(name)) {
+			c.problems = append(c.problems, leftOut("The import @"+name+" in "+path, err))
 		}
 	}
 	return true, nil
@@ -126,14 +126,14 @@ func (g *gatherer) take(s scope, path string, depth int) (bool, error) {
 
 // render joins the files. Past the limit the longest are cut, so that one long
 // file cannot push out the nearest, which matters most.
-func (g *gatherer) render() string {
+func (c *collector) render() string {
 	var out strings.Builder
-	share := fairShare(g.sections, maxInstructions)
-	for i, section := range g.sections {
+	share := fairShare(c.sections, maxInstructions)
+	for i, section := range c.sections {
 		if len(section) > share {
 			section = snippet.Clip(section, share-len(cutNote)) + cutNote
-			g.problems = append(g.problems, oneLine(fmt.Sprintf(
-				"%s was cut short: instructions are limited to %d KiB in all.", g.paths[i], maxInstructions>>10)))
+			c.problems = append(c.problems, oneLine(fmt.Sprintf(
+				"%s was cut short: instructions are limited to %d KiB in all.", c.paths[i], maxInstructions>>10)))
 		}
 		out.WriteString(section)
 	}

@@ -33,7 +33,7 @@ type Project struct {
 	Problems []string
 
 	cwd       string
-	scope     scope
+	boundary  boundary
 	given     map[string]bool // the files in Instructions, by their real paths
 	templates map[string]template
 }
@@ -42,31 +42,31 @@ type Project struct {
 func Load(places Places) *Project {
 	cwd, home := realPath(places.Cwd), realPath(places.Home)
 	root, _ := tools.GitRoot(cwd, home)
-	p := &Project{cwd: cwd, scope: scope{root: root, home: home}, templates: map[string]template{}}
-	user := scope{home: home}
+	p := &Project{cwd: cwd, boundary: boundary{root: root, home: home}, templates: map[string]template{}}
+	user := boundary{home: home}
 	folders := tools.Folders(root, cwd)
 
-	g := gatherer{seen: map[string]bool{}}
-	g.first(user, slices.Concat(
+	c := collector{seen: map[string]bool{}}
+	c.first(user, slices.Concat(
 		under(places.ConfigDir, "AGENTS.md"),
 		under(home, ".claude/CLAUDE.md", ".codex/AGENTS.md"),
 	))
 	for _, dir := range folders {
-		g.folder(p.scope, dir)
+		c.folder(p.boundary, dir)
 	}
-	p.Instructions = g.render()
-	p.given, p.Problems = g.seen, g.problems
+	p.Instructions = c.render()
+	p.given, p.Problems = c.seen, c.problems
 
 	// The first to claim a name keeps it: the nearest folder, and the user's last.
-	var shelves []shelf
+	var agentDirs []agentDir
 	for _, dir := range slices.Backward(folders) {
 		if dir != home {
-			shelves = append(shelves, shelvesAt(p.scope, under(dir, ".sluice", ".agents", ".claude"))...)
+			agentDirs = append(agentDirs, agentDirsAt(p.boundary, under(dir, ".sluice", ".agents", ".claude"))...)
 		}
 	}
-	shelves = append(shelves, shelvesAt(user, append(under(places.ConfigDir, "."), under(home, ".agents", ".claude")...))...)
-	p.loadSkills(shelves)
-	p.loadCommands(shelves)
+	agentDirs = append(agentDirs, agentDirsAt(user, append(under(places.ConfigDir, "."), under(home, ".agents", ".claude")...))...)
+	p.loadSkills(agentDirs)
+	p.loadCommands(agentDirs)
 	if more := len(p.Problems) - maxProblems; more > 0 {
 		p.Problems = append(p.Problems[:maxProblems], fmt.Sprintf("And %d more problems.", more))
 	}

@@ -32,12 +32,12 @@ type Skill struct {
 	body string
 }
 
-func (p *Project) loadSkills(shelves []shelf) {
-	for _, s := range shelves {
+func (p *Project) loadSkills(agentDirs []agentDir) {
+	for _, s := range agentDirs {
 		dir := filepath.Join(s.dir, "skills")
-		for _, entry := range p.entries(s.scope, dir) {
+		for _, entry := range p.entries(s.boundary, dir) {
 			path := filepath.Join(dir, entry.Name(), "SKILL.md")
-			if err := p.addSkill(s.scope, path); err != nil && !absent(err) {
+			if err := p.addSkill(s.boundary, path); err != nil && !absent(err) {
 				p.Problems = append(p.Problems, leftOut(path, err))
 			}
 		}
@@ -49,8 +49,8 @@ func (p *Project) loadSkills(shelves []shelf) {
 	}
 }
 
-func (p *Project) addSkill(s scope, path string) error {
-	meta, body, err := s.readTemplate(path)
+func (p *Project) addSkill(b boundary, path string) error {
+	meta, body, err := b.readTemplate(path)
 	if err != nil {
 		return err
 	}

@@ -20,15 +20,15 @@ var (
 	errBinary  = errors.New("it is not text; save it as UTF-8")
 )
 
-// A scope is what one author's files may reach. Every read goes through it.
-type scope struct {
+// A boundary limits what one author's files may reach. Every read goes through it.
+type boundary struct {
 	root string // the project; empty for the user's own files
 	home string
 }
 
 // read returns the text of a file of at most limit bytes, with any stray bytes that it has.
-func (s scope) read(path string, limit int64) (string, error) {
-	resolved, info, err := s.locate(path)
+func (b boundary) read(path string, limit int64) (string, error) {
+	resolved, info, err := b.locate(path)
 	if err != nil {
 		return "", err
 	}
@@ -43,8 +43,8 @@ func (s scope) read(path string, limit int64) (string, error) {
 }
 
 // list returns a folder's entries, sorted.
-func (s scope) list(dir string) ([]fs.DirEntry, error) {
-	resolved, info, err := s.locate(dir)
+func (b boundary) list(dir string) ([]fs.DirEntry, error) {
+	resolved, info, err := b.locate(dir)
 	if err != nil || !info.IsDir() {
 		return nil, err
 	}
@@ -52,20 +52,20 @@ func (s scope) list(dir string) ([]fs.DirEntry, error) {
 }
 
 // locate follows the links in path, and refuses one that ends out of bounds.
-func (s scope) locate(path string) (string, fs.FileInfo, error) {
+func (b boundary) locate(path string) (string, fs.FileInfo, error) {
 	info, err := os.Stat(path)
-	if err != nil || s.root == "" {
+	if err != nil || b.root == "" {
 		return path, info, err
 	}
 	resolved, err := tools.Resolve(path)
 	if err != nil {
 		return "", nil, err
 	}
-	if !tools.Within(s.root, resolved) {
+	if !tools.Within(b.root, resolved) {
 		return "", nil, errOutside
 	}
 	isGit := func(name string) bool { return strings.EqualFold(name, ".git") }
-	if slices.ContainsFunc(strings.Split(resolved[len(s.root):], string(filepath.Separator)), isGit) {
+	if slices.ContainsFunc(strings.Split(resolved[len(b.root):], string(filepath.Separator)), isGit) {
 		return "", nil, errInGit
 	}
 	return resolved, info, nil
