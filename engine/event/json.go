@@ -66,60 +66,38 @@ func (e *Event) unmarshalAny(data []byte) error {
 	return nil
 }
 
-// unmarshalUsual is a short cut for an envelope laid out as MarshalJSON does it,
-// which spares the payload two of four passes. If it reports true, it has given
-// what unmarshalAny would.
+// unmarshalUsual is a short cut for an envelope laid out as MarshalJSON does it. If it
+// reports true, it has given what unmarshalAny would. It is by hand because opening a
+// journal takes twice as long with unmarshalAny alone, and a quarter longer with gjson.
 func (e *Event) unmarshalUsual(data []byte) bool {
-	in := cursor{rest: data}
-	usual := Event{SessionID: in.word(`{"sessionId":"`), Seq: in.number(`","seq":`), TurnID: in.word(`,"turnId":"`)}
-	decoder, known := decoders[Type(in.word(`","type":"`))]
-	usual.Time = in.number(`","time":`)
-	in.skip(`,"payload":`)
-	payload, closed := bytes.CutSuffix(bytes.TrimRight(in.rest, "\r\n"), []byte("}"))
-	if in.lost || !known || !closed {
+	var values [5][]byte
+	rest, ok := bytes.CutPrefix(data, []byte(`{"sessionId":"`))
+	for i, next := range [...]string{`","seq":`, `,"turnId":"`, `","type":"`, `","time":`, `,"payload":`} {
+		end := bytes.IndexFunc(rest, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' || r == ',' })
+		if !ok || end < 0 || !bytes.HasPrefix(rest[end:], []byte(next)) {
+			return false
+		}
+		values[i], rest = rest[:end], rest[end+len(next):]
+	}
+	usual := Event{SessionID: string(values[0]), Seq: positive(values[1]), TurnID: string(values[2]), Time: positive(values[4])}
+	decoder, known := decoders[Type(values[3])]
+	payload, closed := bytes.CutSuffix(bytes.TrimRight(rest, "\r\n"), []byte("}"))
+	if usual.Seq == 0 || usual.Time == 0 || !known || !closed {
 		return false
 	}
 	var err error
-	if usual.Payload, err = decoder.decode(payload); err != nil {
-		return false
+	if usual.Payload, err = decoder.decode(payload); err == nil {
+		*e = usual
 	}
-	*e = usual
-	return true
+	return err == nil
 }
 
-// A cursor reads text whose layout is known. It is lost once the text differs.
-type cursor struct {
-	rest []byte
-	lost bool
-}
-
-func (c *cursor) skip(literal string) {
-	var found bool
-	c.rest, found = bytes.CutPrefix(c.rest, []byte(literal))
-	c.lost = c.lost || !found
-}
-
-// word reads the characters after prefix that need no escape.
-func (c *cursor) word(prefix string) string {
-	return string(c.run(prefix, func(b byte) bool { return b >= ' ' && b <= '~' && b != '"' && b != '\\' }))
-}
-
-// number reads the positive integer after prefix.
-func (c *cursor) number(prefix string) int64 {
-	digits := c.run(prefix, func(b byte) bool { return b >= '0' && b <= '9' })
-	n, err := strconv.ParseInt(string(digits), 10, 64)
-	c.lost = c.lost || err != nil || digits[0] == '0'
-	return n
-}
-
-func (c *cursor) run(prefix string, belongs func(byte) bool) (run []byte) {
-	c.skip(prefix)
-	n := 0
-	for n < len(c.rest) && belongs(c.rest[n]) {
-		n++
+// positive reads a JSON integer above 0, and gives 0 for anything else.
+func positive(text []byte) int64 {
+	if n, err := strconv.ParseInt(string(text), 10, 64); err == nil && text[0] >= '1' {
+		return n
 	}
-	run, c.rest = c.rest[:n], c.rest[n:]
-	return run
+	return 0
 }
 
 // marshal leaves <, > and & alone: raw JSON must read back byte for byte.
