@@ -58,10 +58,14 @@ func (s *server) newForwarder() *forwarder {
 	return &forwarder{queue: queue, mapper: mapper, conn: s.conn, stream: s.Stream, done: make(chan struct{}), prompts: map[string]prompt{}}
 }
 
-// run calls first, and then forwards the events. It ends when the queue has been closed and drained.
-func (f *forwarder) run(first func()) {
+// run replays the stored events, answers, and forwards the new ones until the queue is closed and drained.
+func (f *forwarder) run(stored []event.Event, answer func()) {
 	defer close(f.done)
-	first()
+	for _, e := range stored {
+		f.add(e, f.mapper.Replay(e), true)
+	}
+	f.flush()
+	answer()
 	var seq int64 // of the last event forwarded
 	for batch := f.queue.Take(); batch != nil; batch = f.queue.Take() {
 		for _, e := range batch {
@@ -83,13 +87,6 @@ func inBurst(batch []event.Event, seq int64) bool {
 	return merged >= burstDeltas && piece.Delta != ""
 }
 
-// wait returns when the forwarder, if there is one, has sent its last line.
-func (f *forwarder) wait() {
-	if f != nil {
-		<-f.done
-	}
-}
-
 // forward tells the editor of an event, and does what the event asks of a host.
 func (f *forwarder) forward(e event.Event) {
 	f.add(e, f.mapper.Map(e), false)
@@ -105,13 +102,6 @@ func (f *forwarder) forward(e event.Event) {
 			f.answerPrompt(e.TurnID)
 		}
 	}
-}
-
-func (f *forwarder) replay(stored []event.Event) {
-	for _, e := range stored {
-		f.add(e, f.mapper.Replay(e), true)
-	}
-	f.flush()
 }
 
 // add gathers the lines for an event: its updates, or the event itself.

@@ -11,40 +11,37 @@ import (
 type lanes struct {
 	running sync.WaitGroup
 
-	mu      sync.Mutex
-	waiting map[string][]func()
+	mu   sync.Mutex
+	work map[string][]func() // the first of each lane is running
 }
 
 // add never blocks. A lane has no bound: what its first piece of work awaits may be a line that is yet to be read.
 func (l *lanes) add(lane string, work func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	waiting, busy := l.waiting[lane]
-	l.waiting[lane] = append(waiting, work)
-	if !busy {
+	if l.work[lane] = append(l.work[lane], work); len(l.work[lane]) == 1 {
 		l.running.Go(func() {
-			for batch := l.take(lane); batch != nil; batch = l.take(lane) {
-				for _, work := range batch {
-					work()
-				}
+			for ; work != nil; work = l.next(lane) {
+				work()
 			}
 		})
 	}
 }
 
-// take returns what waits in a lane, and ends the lane if that is nothing.
-func (l *lanes) take(lane string) []func() {
+// next drops the work that has run, and returns what follows it, if anything.
+func (l *lanes) next(lane string) func() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	batch := l.waiting[lane]
-	if l.waiting[lane] = nil; batch == nil {
-		delete(l.waiting, lane)
+	if work := l.work[lane]; len(work) > 1 {
+		work[0], l.work[lane] = nil, work[1:]
+		return work[1]
 	}
-	return batch
+	delete(l.work, lane)
+	return nil
 }
 
 func (l *lanes) busy() []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return slices.Collect(maps.Keys(l.waiting))
+	return slices.Collect(maps.Keys(l.work))
 }

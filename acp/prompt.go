@@ -58,7 +58,11 @@ func (s *server) cancelRequest(_ *jsonrpc.Request, params methods.CancelRequestP
 	if text := gjson.Parse(id); text.Type == gjson.String { // a string can be escaped in many ways, and a request's id is in this one
 		id = string(rawjson.AppendString(nil, text.Str))
 	}
-	s.inEveryLane(func(f *forwarder) { f.cancelPrompt(id) })
+	s.inEveryLane(func(session string) {
+		if f, err := s.forwarder(session); err == nil {
+			f.cancelPrompt(id)
+		}
+	})
 	return methods.Empty{}, nil
 }
 

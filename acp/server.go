@@ -47,19 +47,36 @@ type Config struct {
 
 type server struct {
 	Config
-	engine *engine.Engine
-	conn   *jsonrpc.Conn
+	engine   *engine.Engine
+	conn     *jsonrpc.Conn
+	handlers map[string]handler // by method
 
 	client     atomic.Pointer[methods.ClientCapabilities] // nil before initialize
 	lanes      lanes                                      // by session id
 	forwarders sync.Map                                   // the open sessions' *forwarder, by id
-	forwarding sync.WaitGroup
 }
 
 // Serve answers requests until the input, the output or the context ends. It then
 // cancels every turn, and returns when no process of theirs is left.
 func Serve(ctx context.Context, cfg Config, in io.Reader, out io.Writer) {
-	s := &server{Config: cfg, engine: engine.New(cfg.Source), conn: jsonrpc.New(in, out), lanes: lanes{waiting: map[string][]func(){}}}
+	s := &server{Config: cfg, engine: engine.New(cfg.Source), conn: jsonrpc.New(in, out), lanes: lanes{work: map[string][]func(){}}}
+	s.handlers = map[string]handler{
+		"initialize":                with(s.initialize),
+		"authenticate":              with(s.authenticate),
+		"logout":                    with(s.logout),
+		"session/new":               with(s.create),
+		"session/load":              with(s.reopen),
+		"session/resume":            with(s.reopen),
+		"session/list":              with(s.list),
+		"session/close":             with(s.close),
+		"session/delete":            with(s.delete),
+		"session/set_mode":          with(s.setMode),
+		"session/set_config_option": with(s.setOption),
+		"session/prompt":            with(s.prompt),
+		"_session/steering":         with(s.steer),
+		"session/cancel":            with(s.cancel),
+		"$/cancel_request":          with(s.cancelRequest),
+	}
 	defer s.shutDown()
 	defer context.AfterFunc(ctx, func() {
 		s.conn.HangUp()
@@ -82,21 +99,14 @@ func Serve(ctx context.Context, cfg Config, in io.Reader, out io.Writer) {
 
 // shutDown ends the sessions, and gives the editor a moment to take their last lines.
 func (s *server) shutDown() {
-	s.inEveryLane(func(f *forwarder) { f.session.Cancel() })
-	s.lanes.running.Wait()
+	for range 2 { // the second time for sessions that were still being created
+		s.inEveryLane(func(id string) { s.retire(id) })
+		s.lanes.running.Wait()
+	}
 	s.engine.Close()
-	for _, f := range s.forwarders.Range {
-		f.(*forwarder).queue.Close()
-	}
-	sent := make(chan struct{})
-	go s.conn.Later(func() { // behind every answer, and the start of every forwarder
-		s.forwarding.Wait()
-		close(sent)
-	})
-	select {
-	case <-sent:
-	case <-time.After(shutdownGrace):
-	}
+	grace, sent := context.WithTimeout(context.Background(), shutdownGrace)
+	go s.conn.Later(sent)
+	<-grace.Done()
 	s.conn.Close()
 }
 
@@ -109,12 +119,12 @@ type handler func(*jsonrpc.Request) (any, error)
 // admit starts a request on its way, and waits for no session.
 func (s *server) admit(ctx context.Context, r *jsonrpc.Request) {
 	s.conn.Later(func() {}) // input pauses once too many answers are unread, or they would fill the memory
-	handle := s.handler(r.Method)
+	initialized := s.client.Load() != nil
 	work := func() {
 		if ctx.Err() != nil {
 			return
 		}
-		result, err := handle(r)
+		result, err := s.route(r, initialized)
 		if _, later := result.(answeredLater); !later || err != nil {
 			s.conn.Later(func() { r.Reply(result, asResponse(err)) })
 		}
@@ -131,63 +141,26 @@ func (s *server) admit(ctx context.Context, r *jsonrpc.Request) {
 	}
 }
 
-// inEveryLane calls visit for each session that is open once the requests admitted so far have run.
-func (s *server) inEveryLane(visit func(*forwarder)) {
+// inEveryLane calls visit, behind the requests admitted so far, for each session that may then be open.
+func (s *server) inEveryLane(visit func(id string)) {
 	ids := s.lanes.busy() // first, since a lane that ends may have opened its session
 	for id := range s.forwarders.Range {
 		ids = append(ids, id.(string))
 	}
 	for _, id := range ids {
-		s.lanes.add(id, func() {
-			if f, err := s.forwarder(id); err == nil {
-				visit(f)
-			}
-		})
+		s.lanes.add(id, func() { visit(id) })
 	}
 }
 
-func (s *server) handler(method string) handler {
-	var handle handler
-	switch method {
-	case "initialize":
-		return with(s.initialize)
-	case "authenticate":
-		handle = with(s.authenticate)
-	case "logout":
-		handle = with(s.logout)
-	case "session/new":
-		handle = with(s.create)
-	case "session/load", "session/resume":
-		handle = with(s.reopen)
-	case "session/list":
-		handle = with(s.list)
-	case "session/close":
-		handle = with(s.close)
-	case "session/delete":
-		handle = with(s.delete)
-	case "session/set_mode":
-		handle = with(s.setMode)
-	case "session/set_config_option":
-		handle = with(s.setOption)
-	case "session/prompt":
-		handle = with(s.prompt)
-	case "_session/steering":
-		handle = with(s.steer)
-	case "session/cancel":
-		handle = with(s.cancel)
-	case "$/cancel_request":
-		handle = with(s.cancelRequest)
-	default:
-		return refuse(jsonrpc.MethodNotFound, "there is no method %.100q", method)
+func (s *server) route(r *jsonrpc.Request, initialized bool) (any, error) {
+	handle, known := s.handlers[r.Method]
+	if !known {
+		return nil, jsonrpc.Errorf(jsonrpc.MethodNotFound, "there is no method %.100q", r.Method)
 	}
-	if s.client.Load() == nil {
-		return refuse(jsonrpc.InvalidRequest, "%s came before initialize", method)
+	if !initialized && r.Method != "initialize" {
+		return nil, jsonrpc.Errorf(jsonrpc.InvalidRequest, "%s came before initialize", r.Method)
 	}
-	return handle
-}
-
-func refuse(code int64, format string, args ...any) handler {
-	return func(*jsonrpc.Request) (any, error) { return nil, jsonrpc.Errorf(code, format, args...) }
+	return handle(r)
 }
 
 // with decodes a method's params for it.

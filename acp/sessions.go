@@ -6,7 +6,6 @@ import (
 
 	"sluice/acp/internal/methods"
 	"sluice/acp/jsonrpc"
-	"sluice/engine"
 	"sluice/engine/event"
 	"sluice/engine/journal"
 	"sluice/mapping"
@@ -24,11 +23,7 @@ func (s *server) create(r *jsonrpc.Request, params methods.OpenParams) (any, err
 	if f.session, err = s.engine.Create(options); err != nil {
 		return nil, err
 	}
-	result := opened(f.session)
-	result.SessionID = f.session.ID()
-	// The response goes first: an editor drops updates for a session that it does not know yet.
-	s.start(f, func() { r.Reply(result, nil) })
-	return answeredLater{}, nil
+	return s.start(f, r, nil)
 }
 
 // reopen is session/load, which replays the conversation before it answers, and session/resume, which does not.
@@ -40,9 +35,8 @@ func (s *server) reopen(r *jsonrpc.Request, params methods.OpenParams) (any, err
 	}
 	session, stored, err := s.engine.Open(params.SessionID, options)
 	// If the session was open here, the engine has closed it, unless it refused the request outright.
-	var earlier *forwarder
 	if open, err := s.forwarder(params.SessionID); err == nil && open.session.Closed() {
-		earlier = s.retire(params.SessionID)
+		s.retire(params.SessionID)
 	}
 	switch {
 	case errors.Is(err, journal.ErrNotFound):
@@ -53,57 +47,44 @@ func (s *server) reopen(r *jsonrpc.Request, params methods.OpenParams) (any, err
 		stored = nil
 	}
 	f.session = session
-	result := opened(session)
-	s.start(f, func() {
-		earlier.wait()
-		f.replay(stored)
-		r.Reply(result, nil)
-	})
+	return s.start(f, r, stored)
+}
+
+// start gives a forwarder its goroutine, behind the answers that are already due. It replays the stored
+// events, and answers r before any new one: an editor drops updates for a session that it does not know yet.
+func (s *server) start(f *forwarder, r *jsonrpc.Request, stored []event.Event) (any, error) {
+	state := f.session.State()
+	result := methods.OpenResult{Modes: mapping.Modes(state), ConfigOptions: mapping.ConfigOptions(state)}
+	if r.Method == "session/new" {
+		result.SessionID = f.session.ID()
+	}
+	s.forwarders.Store(f.session.ID(), f)
+	s.conn.Later(func() { go f.run(stored, func() { r.Reply(result, nil) }) })
 	return answeredLater{}, nil
 }
 
-func opened(session *engine.Session) methods.OpenResult {
-	state := session.State()
-	return methods.OpenResult{Modes: mapping.Modes(state), ConfigOptions: mapping.ConfigOptions(state)}
-}
-
-// start gives a forwarder its goroutine, behind the answers that are already due.
-func (s *server) start(f *forwarder, first func()) {
-	s.forwarders.Store(f.session.ID(), f)
-	s.conn.Later(func() { s.forwarding.Go(func() { f.run(first) }) })
-}
-
-// retire closes a session if it is open. Its forwarder, which it returns, ends once all is sent.
-func (s *server) retire(id string) *forwarder {
+// retire closes a session, and reports whether it was open. Later answers follow its last line.
+func (s *server) retire(id string) bool {
 	f, err := s.forwarder(id)
 	if err == nil {
 		s.forwarders.Delete(id)
 		f.session.Close()
 		f.queue.Close()
+		s.conn.Later(func() { <-f.done }) // it now waits for nothing but the output
 	}
-	return f
+	return err == nil
 }
 
-func (s *server) close(r *jsonrpc.Request, params methods.SessionParams) (any, error) {
-	f := s.retire(params.SessionID)
-	if f == nil {
+func (s *server) close(_ *jsonrpc.Request, params methods.SessionParams) (any, error) {
+	if !s.retire(params.SessionID) {
 		return nil, unknownSession(params.SessionID)
 	}
-	return s.answerAfter(f, r, nil)
+	return methods.Empty{}, nil
 }
 
-func (s *server) delete(r *jsonrpc.Request, params methods.SessionParams) (any, error) {
-	f := s.retire(params.SessionID)
-	return s.answerAfter(f, r, s.engine.Delete(params.SessionID))
-}
-
-// answerAfter answers once a retired forwarder has answered its last prompt.
-func (s *server) answerAfter(f *forwarder, r *jsonrpc.Request, err error) (any, error) {
-	s.conn.Later(func() {
-		f.wait()
-		r.Reply(methods.Empty{}, err)
-	})
-	return answeredLater{}, nil
+func (s *server) delete(_ *jsonrpc.Request, params methods.SessionParams) (any, error) {
+	s.retire(params.SessionID)
+	return methods.Empty{}, s.engine.Delete(params.SessionID)
 }
 
 func (s *server) list(_ *jsonrpc.Request, params methods.ListParams) (any, error) {
@@ -128,12 +109,9 @@ func (s *server) forwarder(id string) (*forwarder, error) {
 	return nil, unknownSession(id)
 }
 
-func (s *server) setMode(_ *jsonrpc.Request, params methods.SetModeParams) (any, error) {
-	f, err := s.forwarder(params.SessionID)
-	if err != nil {
-		return nil, err
-	}
-	return methods.Empty{}, f.session.Set(event.SettingMode, params.ModeID)
+func (s *server) setMode(r *jsonrpc.Request, params methods.SetModeParams) (any, error) {
+	_, err := s.setOption(r, methods.SetOptionParams{SessionID: params.SessionID, ConfigID: string(event.SettingMode), Value: params.ModeID})
+	return methods.Empty{}, err
 }
 
 func (s *server) setOption(_ *jsonrpc.Request, params methods.SetOptionParams) (any, error) {

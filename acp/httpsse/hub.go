@@ -28,7 +28,7 @@ func newHub(e *engine.Engine) *hub { return &hub{engine: e} }
 
 // create opens a new session.
 func (h *hub) create(cwd string) (*session, error) {
-	var subscriber gate
+	var subscriber relay
 	open, err := h.engine.Create(engine.Options{Cwd: cwd, Subscriber: &subscriber})
 	if err != nil {
 		return nil, err
@@ -49,7 +49,7 @@ func (h *hub) acquire(id string) (*session, error) {
 		h.mu.Unlock()
 		return nil, engine.ErrClosed
 	}
-	i := slices.IndexFunc(h.sessions, func(s *session) bool { return s.id == id && !s.over.Load() })
+	i := slices.IndexFunc(h.sessions, func(s *session) bool { return s.id == id && !s.ended.Load() })
 	if i < 0 {
 		i, h.sessions = len(h.sessions), append(h.sessions, &session{id: id, engine: h.engine})
 	}
@@ -69,7 +69,7 @@ func (h *hub) release(s *session) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	s.users--
-	h.sessions = slices.DeleteFunc(h.sessions, func(s *session) bool { return s.over.Load() })
+	h.sessions = slices.DeleteFunc(h.sessions, func(s *session) bool { return s.ended.Load() })
 	idle := 0
 	for i, s := range slices.Backward(h.sessions) {
 		if s.users == 0 && s.here.Load() == nil {
@@ -84,7 +84,7 @@ func (h *hub) release(s *session) {
 func (h *hub) held() []*session {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(h.sessions), func(s *session) bool { return s.here.Load() == nil || s.over.Load() })
+	return slices.DeleteFunc(slices.Clone(h.sessions), func(s *session) bool { return s.here.Load() == nil || s.ended.Load() })
 }
 
 // close ends every turn, and then every channel.

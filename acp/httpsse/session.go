@@ -24,15 +24,15 @@ type session struct {
 	feed     *feed.Feed // set once catchUp has succeeded
 	follower *journal.Follower
 	here     atomic.Pointer[engine.Session]
-	over     atomic.Bool    // the feed has ended; the next request starts another
-	cause    error          // why it is over
+	ended    atomic.Bool    // the next request then starts another feed
+	cause    error          // why it has ended
 	watchers sync.WaitGroup // one for each turn
 }
 
 // catchUp feeds in what the journal has gained, unless the session is open here.
-// A session that cannot be read is over.
+// A session that cannot be read has ended.
 func (s *session) catchUp() error {
-	if s.here.Load() != nil && !s.over.Load() {
+	if s.here.Load() != nil && !s.ended.Load() {
 		return nil // without the lock, which a slow close holds
 	}
 	s.mu.Lock()
@@ -84,7 +84,7 @@ func (s *session) open() (*engine.Session, error) {
 	} else if open := s.here.Load(); open != nil {
 		return open, nil
 	}
-	var subscriber gate
+	var subscriber relay
 	options := engine.Options{Subscriber: &subscriber}
 	for _, e := range s.feed.History() {
 		if meta, ok := e.Payload.(event.Meta); ok {
@@ -105,7 +105,7 @@ func (s *session) open() (*engine.Session, error) {
 	return open, nil
 }
 
-func (s *session) attach(open *engine.Session, subscriber *gate) {
+func (s *session) attach(open *engine.Session, subscriber *relay) {
 	subscriber.open(s.feed)
 	s.here.Store(open)
 	s.feed.SetHolder(feed.Server)
@@ -148,38 +148,38 @@ func (s *session) close() {
 
 func (s *session) end(cause error) {
 	s.cause = cause
-	s.over.Store(true)
+	s.ended.Store(true)
 	if s.feed != nil {
 		s.feed.End()
 	}
 }
 
-// A gate is the engine's subscriber. A session emits events while it opens, and
-// the gate holds them until the feed exists and has had the stored ones.
-type gate struct {
+// A relay is the engine's subscriber. A session emits events while it opens, and
+// the relay holds them until the feed exists and has had the stored ones.
+type relay struct {
 	mu   sync.Mutex
 	held []event.Event
 	feed *feed.Feed
 }
 
-func (g *gate) Push(e event.Event) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.feed == nil {
-		g.held = append(g.held, e)
+func (r *relay) Push(e event.Event) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.feed == nil {
+		r.held = append(r.held, e)
 	} else {
-		g.feed.Push(e)
+		r.feed.Push(e)
 	}
 }
 
 // Wait returns at once: no client may slow the agent.
-func (*gate) Wait(context.Context) {}
+func (*relay) Wait(context.Context) {}
 
-func (g *gate) open(to *feed.Feed) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for _, e := range g.held {
+func (r *relay) open(to *feed.Feed) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, e := range r.held {
 		to.Push(e)
 	}
-	g.feed, g.held = to, nil
+	r.feed, r.held = to, nil
 }

@@ -38,10 +38,9 @@ type Conn struct {
 	rpc      *jsonrpc2.Conn
 	requests chan *Request
 	outbox   chan func()
-	closed   chan struct{}
 
-	connected context.Context // ends when no response can come
-	hangUp    context.CancelFunc
+	open, connected context.Context // the second ends when no response can come
+	close, hangUp   context.CancelFunc
 
 	sending     sync.Mutex // held while jsonrpc2 writes a message
 	largeParams appender   // that message's, for the stream to add
@@ -54,11 +53,9 @@ type Conn struct {
 
 // New starts reading from in. The reading ends with in, and the rest with [Conn.Close].
 func New(in io.Reader, out io.Writer) *Conn {
-	c := &Conn{
-		requests: make(chan *Request, backlog), outbox: make(chan func(), backlog), out: out,
-		closed: make(chan struct{}), broken: make(chan struct{}),
-	}
-	c.connected, c.hangUp = context.WithCancel(context.Background())
+	c := &Conn{requests: make(chan *Request, backlog), outbox: make(chan func(), backlog), out: out, broken: make(chan struct{})}
+	c.open, c.close = context.WithCancel(context.Background())
+	c.connected, c.hangUp = context.WithCancel(c.open)
 	// The library's only complaint is of a late answer to a withdrawn call, which is expected.
 	quiet := jsonrpc2.SetLogger(log.New(io.Discard, "", 0))
 	s := &stream{conn: c, in: bufio.NewReaderSize(in, 32<<10)}
@@ -68,7 +65,7 @@ func New(in io.Reader, out io.Writer) *Conn {
 			select {
 			case send := <-c.outbox:
 				send()
-			case <-c.closed:
+			case <-c.open.Done():
 				return
 			}
 		}
@@ -87,7 +84,7 @@ func (c *Conn) HangUp() { c.hangUp() }
 
 // Close drops whatever has not been written.
 func (c *Conn) Close() {
-	c.hangUp()
+	c.close()
 	_ = c.rpc.Close() // its only error is that it was closed already
 }
 
@@ -109,7 +106,7 @@ func (c *Conn) Write(lines []byte) {
 func (c *Conn) Later(send func()) {
 	select {
 	case c.outbox <- send:
-	case <-c.closed:
+	case <-c.open.Done():
 	}
 }
 

@@ -29,17 +29,17 @@ var errNotJSON = errors.New("the line is not valid JSON")
 type stream struct {
 	conn   *Conn
 	in     *bufio.Reader
-	params json.RawMessage // of the request just read, if they went round jsonrpc2
+	params json.RawMessage // of the request just read, unless jsonrpc2 has them
 }
 
 func (s *stream) ReadObject(message any) error {
 	for {
-		s.params = nil
+		s.params = json.RawMessage("null")
 		line, err := ReadLine(s.in)
 		if err != nil && !errors.Is(err, ErrLineTooLong) {
 			s.conn.hangUp()
 			close(s.conn.requests)
-			<-s.conn.closed // returning closes the connection, and requests are still owed answers
+			<-s.conn.open.Done() // returning closes the connection, and requests are still owed answers
 			return io.EOF
 		}
 		if err == nil {
@@ -70,7 +70,7 @@ func (s *stream) decode(line []byte, message any) error {
 		return errors.New("a message needs a method, as a string, or else a result or an error")
 	case len(line) > longLine, method.Str == "session/update", method.Str == "session/event",
 		hasOutcome(whole): // jsonrpc2 would refuse a request over a stray "result":null
-		s.params, line = json.RawMessage(whole.Get("params").Raw), []byte(whole.Get("{id,method}").Raw)
+		s.params, line = json.RawMessage(cmp.Or(whole.Get("params").Raw, "null")), []byte(whole.Get("{id,method}").Raw)
 	}
 	return unmarshal(line, message)
 }
@@ -111,15 +111,12 @@ func echoID(id gjson.Result) string {
 
 func (s *stream) Handle(_ context.Context, _ *jsonrpc2.Conn, r *jsonrpc2.Request) {
 	request := &Request{Method: r.Method, Params: *cmp.Or(r.Params, &s.params), id: r.ID, conn: s.conn}
-	if len(request.Params) == 0 {
-		request.Params = json.RawMessage("null")
-	}
 	if !r.Notif {
 		request.ID = idText(r.ID)
 	}
 	select {
 	case s.conn.requests <- request:
-	case <-s.conn.closed:
+	case <-s.conn.open.Done():
 	}
 }
 
@@ -148,8 +145,4 @@ func (s *stream) WriteObject(message any) error {
 	return nil
 }
 
-// Close is called once, by jsonrpc2.
-func (s *stream) Close() error {
-	close(s.conn.closed)
-	return nil
-}
+func (*stream) Close() error { return nil }
