@@ -16,6 +16,9 @@ import (
 
 // options says, in the engine's terms, how the editor wants a session opened.
 func (s *server) options(params methods.OpenParams, subscriber engine.Subscriber) (engine.Options, error) {
+	if params.Cwd == "" {
+		return engine.Options{}, jsonrpc.Errorf(jsonrpc.InvalidParams, `"cwd" is missing; give the absolute path of a folder`)
+	}
 	if s.Observe != nil {
 		subscriber = observed{subscriber, s.Observe}
 	}

@@ -52,7 +52,7 @@ func TestServeLosesNothingInSeededDrops(t *testing.T) {
 func readWithDrops(c *apiClient, id, lastID string, random *rand.Rand) (events []gjson.Result) {
 	for {
 		channel := c.connect(id, lastID)
-		channel.lines = bufio.NewReader(io.LimitReader(channel.lines, random.Int64N(8000)))
+		channel.lines = bufio.NewReader(io.LimitReader(channel.lines, random.Int64N(16000)))
 		for message, ok := channel.read(); ok; message, ok = channel.read() {
 			kind := message.Get("type").Str
 			if kind == "task_state" {

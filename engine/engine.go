@@ -4,23 +4,23 @@
 // It knows no editor protocol. A host opens a [Session], reads its events
 // through a [Subscriber], and answers the asks among them with [Session.Answer].
 //
-// To follow a prompt, read inbox.go, turn.go, step.go, reply.go, calls.go and host.go.
+// To follow a prompt, read inbox.go, turn.go, step.go, reply.go, calls.go and gate.go.
+// They call down to the owners of the state, internal/ledger and internal/scope.
 package engine
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 
 	"sluice/engine/config"
 	"sluice/engine/event"
+	"sluice/engine/internal/ledger"
+	"sluice/engine/internal/models"
+	"sluice/engine/internal/scope"
 	"sluice/engine/journal"
-	"sluice/tools"
 )
 
 var (
@@ -32,41 +32,17 @@ var (
 
 // An Engine holds the open sessions of one process.
 type Engine struct {
-	source  config.Source
-	store   journal.Store
-	catalog *catalog
+	source   config.Source
+	store    journal.Store
+	listings *models.Listings
 
 	mu       sync.Mutex
 	sessions map[string]*Session // nil once closed
 }
 
-// Options say where a session works, and for whom.
-type Options struct {
-	// Cwd and Directories are the workspace's roots, as absolute paths.
-	Cwd         string
-	Directories []string
-	// Servers are MCP servers beyond those in the settings.
-	Servers []config.Server
-	// Instructions are the host's own addition to the system prompt.
-	Instructions string
-	// Editor, if set, gives the session with that id the user's open buffers.
-	Editor func(sessionID string) tools.Editor
-	// Subscriber must be set.
-	Subscriber Subscriber
-}
-
-// A Subscriber is given a session's events, in order, from the moment that it opens.
-type Subscriber interface {
-	// Push must neither block nor call the session.
-	Push(event.Event)
-	// Wait blocks while the subscriber is too far behind. The model's stream
-	// and commands' output wait on it; a cancel does not.
-	Wait(context.Context)
-}
-
 // New returns an engine. It reads no file and opens no connection.
 func New(source config.Source) *Engine {
-	return &Engine{source: source, store: journal.Store{Dir: source.SessionsDir()}, catalog: newCatalog(), sessions: map[string]*Session{}}
+	return &Engine{source: source, store: journal.Store{Dir: source.SessionsDir()}, listings: models.NewListings(), sessions: map[string]*Session{}}
 }
 
 // Store returns the stored sessions.
@@ -74,28 +50,28 @@ func (e *Engine) Store() journal.Store { return e.store }
 
 // Create opens a new session. With no provider set up, it fails with [config.ErrNoProvider].
 func (e *Engine) Create(options Options) (*Session, error) {
-	family, settings, err := e.prepare(&options)
+	shared, err := e.openScope(&options)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := settings.Endpoint(""); err != nil {
+	if _, err := shared.Models.Endpoint(shared.Settings(), ""); err != nil {
 		return nil, err
 	}
 	id := journal.NewID()
-	return e.adopt(family.open(id, options, e.store.Create(id, settings.Compress), journal.Contents{}))
+	return e.start(id, options, shared, e.store.Create(id, shared.Settings().Compress), journal.Contents{})
 }
 
 // Open reopens a stored session, and returns it with its events so far.
 // If this engine has the session open, that one is closed first.
 func (e *Engine) Open(id string, options Options) (*Session, []event.Event, error) {
-	family, settings, err := e.prepare(&options)
+	shared, err := e.openScope(&options)
 	if err != nil {
 		return nil, nil, err
 	}
 	wasOpen := e.closeSession(id)
 	writer, stored, err := e.store.Open(id)
 	if wasOpen && errors.Is(err, journal.ErrNotFound) { // it never got a prompt
-		writer, err = e.store.Create(id, settings.Compress), nil
+		writer, err = e.store.Create(id, shared.Settings().Compress), nil
 	}
 	if err != nil {
 		return nil, nil, err
@@ -110,7 +86,7 @@ func (e *Engine) Open(id string, options Options) (*Session, []event.Event, erro
 		_ = writer.Flush() // on failure they stay pending, and the next turn reports it
 		stored.Events = append(stored.Events, repairs...)
 	}
-	session, err := e.adopt(family.open(id, options, writer, stored))
+	session, err := e.start(id, options, shared, writer, stored)
 	return session, stored.Events, err
 }
 
@@ -132,31 +108,46 @@ func (e *Engine) Close() {
 		closing.Go(session.Close)
 	}
 	closing.Wait()
-	e.catalog.close()
+	e.listings.Close()
 }
 
-// prepare checks a session's folders and reads their settings.
-func (e *Engine) prepare(options *Options) (*family, config.Settings, error) {
-	for _, dir := range append([]string{options.Cwd}, options.Directories...) {
-		if !filepath.IsAbs(dir) {
-			return nil, config.Settings{}, fmt.Errorf("%w: the folder %q is not an absolute path", ErrInvalid, dir)
-		}
+// openScope checks a session's options and reads its settings.
+func (e *Engine) openScope(options *Options) (_ *scope.Scope, err error) {
+	if *options, err = options.check(); err != nil {
+		return nil, err
 	}
-	options.Cwd = filepath.Clean(options.Cwd)
-	if info, err := os.Stat(options.Cwd); err != nil || !info.IsDir() {
-		return nil, config.Settings{}, fmt.Errorf("%w: there is no folder %s", ErrInvalid, options.Cwd)
-	}
-	family := &family{engine: e, live: e.source.Open(options.Cwd)}
-	settings, err := family.live.Load()
-	family.lastRead.Store(&settings)
-	return family, settings, err
+	return scope.Open(scope.Config{
+		Source: e.source, Models: models.Source{Listings: e.listings, Dialect: options.Dialect},
+		Cwd: options.Cwd, Directories: options.Directories, Servers: options.Servers,
+	})
 }
 
-func (e *Engine) adopt(session *Session) (*Session, error) {
+// start opens a root session, and keeps it until it is closed.
+func (e *Engine) start(id string, options Options, shared *scope.Scope, writer *journal.Writer, stored journal.Contents) (*Session, error) {
+	subscriber := options.Subscriber
+	if subscriber == nil {
+		subscriber = SubscriberFunc(func(e event.Event) {
+			if ask, ok := e.Payload.(event.AskOpened); ok {
+				shared.Answer(ask.AskID, event.RejectOnce)
+			}
+		})
+	}
+	stream := ledger.New(ledger.Config{ID: id, Store: e.store, Journal: writer, Subscriber: subscriber, Redact: shared.Redact}, stored.Events)
+	shared.Attach(stream)
+	session := newSession(stream, shared, e.store, rootProfile(id, options), stored.Events)
+	session.release = func() {
+		shared.MCP.Close()
+		e.forget(session)
+	}
+	for _, notice := range stored.Notices {
+		shared.Warn("The stored session was damaged", notice)
+	}
+	session.refresh()
+
 	e.mu.Lock()
 	closed := e.sessions == nil
 	if !closed {
-		e.sessions[session.id] = session
+		e.sessions[id] = session
 	}
 	e.mu.Unlock()
 	if closed {
@@ -169,8 +160,8 @@ func (e *Engine) adopt(session *Session) (*Session, error) {
 func (e *Engine) forget(session *Session) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.sessions[session.id] == session {
-		delete(e.sessions, session.id)
+	if e.sessions[session.ID()] == session {
+		delete(e.sessions, session.ID())
 	}
 }
 

@@ -2,60 +2,63 @@ package engine
 
 import (
 	"sluice/engine/event"
+	"sluice/engine/event/snippet"
 	"sluice/engine/internal/hooks"
 )
 
 // maxProlonged keeps a Stop hook that never relents from holding a turn for ever.
 const maxProlonged = 10
 
-// hooks is the user's hooks under the settings last read.
-func (s *Session) hooks() hooks.Runner {
-	f := s.family
-	settings := f.settings()
-	if len(settings.Hooks) == 0 {
-		return hooks.Runner{}
-	}
-	return hooks.Runner{
-		Hooks: settings.Hooks, SessionID: f.root.id, Transcript: s.journal.Path(), Cwd: s.options.Cwd,
-		Mode: f.root.choices(settings).Mode, Env: settings.ChildEnv, Warn: f.warn,
-	}
+// startHooks is what a session knows of its SessionStart hooks.
+type startHooks struct {
+	resumed bool
+	said    note // its turn is empty until they have run
 }
 
-// heed takes what any hook may say: context for the model, or that the turn must end.
-func (t *Turn) heed(outcome hooks.Outcome) {
-	t.s.inbox.addContext(outcome.Context)
+func (t *Turn) hooks() hooks.Runner { return t.scope.Latest().Hooks(t.ledger) }
+
+// obey takes what any hook may say: context for the model, or that the turn must end.
+func (t *Turn) obey(outcome hooks.Outcome) {
+	t.note(outcome.Context)
 	if outcome.Halt {
 		t.halted.CompareAndSwap(nil, &outcome.Reason)
 	}
 }
 
+// runStartHooks runs them once. What they said is about the session, so it is told again if its turn is taken back.
 func (t *Turn) runStartHooks() {
-	s := t.s
-	if s.startHook == "" {
+	start := &t.session.start
+	if start.said.turn == "" {
+		source := "startup"
+		if start.resumed {
+			source = "resume"
+		}
+		if start.said.text = t.hooks().SessionStart(t.ctx, source).Context; t.ctx.Err() != nil {
+			return
+		}
+	} else if !t.ledger.Facts().Undone[start.said.turn] {
 		return
 	}
-	s.inbox.addContext(s.hooks().SessionStart(t.ctx, s.startHook).Context)
-	if t.ctx.Err() == nil {
-		s.startHook = ""
-	}
+	start.said.turn = t.id
+	t.ledger.Note(start.said.text)
 }
 
-// hooksPass is the gate on the user's words. What does not pass is still
-// recorded, but the model never sees it.
+// hooksPass judges the user's words. What does not pass is still recorded, but the model never sees it.
 func (t *Turn) hooksPass(content []event.Part) bool {
-	runner := t.s.hooks()
+	runner := t.hooks()
 	if !runner.Has("UserPromptSubmit") {
 		return true
 	}
-	switch outcome := runner.UserPromptSubmit(t.ctx, plainText(content)); {
-	case t.ctx.Err() != nil: // the hooks never gave their word
-		t.hear(event.FromBlocked, content)
-		t.remark("Cancelled before the hooks had passed this, so the model will not see it: %s", code(titleOf(content)))
+	text := t.scope.Redact(plainText(content))
+	switch outcome := runner.UserPromptSubmit(t.ctx, text); {
+	case t.ctx.Err() != nil: // the hooks never answered
+		t.ledger.Input(event.FromBlocked, content...)
+		t.ledger.Remark("Cancelled before the hooks had passed this, so the model will not see it: %s", snippet.Code(titleOf(text)))
 	case outcome.Block || outcome.Halt:
-		t.hear(event.FromBlocked, content)
-		t.remark("A hook blocked this prompt. %s", outcome.Reason)
+		t.ledger.Input(event.FromBlocked, content...)
+		t.ledger.Remark("A hook blocked this prompt. %s", outcome.Reason)
 	default:
-		t.heed(outcome)
+		t.obey(outcome)
 		return true
 	}
 	return false
@@ -63,17 +66,17 @@ func (t *Turn) hooksPass(content []event.Part) bool {
 
 // hooksLetStop reports whether the model may stop. If not, it is told why.
 func (t *Turn) hooksLetStop() bool {
-	outcome := t.s.hooks().Stop(t.ctx, t.prolonged > 0, t.s.parent != nil)
+	outcome := t.hooks().Stop(t.ctx, t.prolonged > 0, !t.session.profile.interactive)
 	if outcome.Halt && outcome.Reason != "" {
-		t.remark("A hook stopped the turn. %s", outcome.Reason)
+		t.ledger.Remark("A hook stopped the turn. %s", outcome.Reason)
 	}
 	if !outcome.Block || outcome.Halt {
 		return true
 	}
 	if t.prolonged++; t.prolonged > maxProlonged {
-		t.s.family.warn("A Stop hook keeps objecting; the turn ends anyway", outcome.Reason)
+		t.scope.Warn("A Stop hook keeps objecting; the turn ends anyway", outcome.Reason)
 		return true
 	}
-	t.s.inbox.addContext("A hook of the user's objects to your stopping here: " + outcome.Reason)
+	t.note("A hook of the user's objects to your stopping here: " + outcome.Reason)
 	return false
 }

@@ -16,65 +16,63 @@ var ErrIdle = errors.New("no turn is running")
 const maxQueued = 256
 
 // The inbox is the only way into a session. Prompts queue as turns, steering
-// waits for its turn's next step, and context waits for any turn's next step.
+// waits for its turn's next step, and a note waits for any turn's next step.
 type inbox struct {
-	mu      sync.Mutex
-	issued  int     // how many turns have been given an id
-	turns   []*Turn // the first is running
-	context []string
-	closed  bool
-	worker  sync.WaitGroup // runs the turns, and ends when there are none
+	mu     sync.Mutex
+	issued int      // how many turns have been given an id
+	turns  []queued // the first is running
+	notes  []note
+	closed bool
+	worker sync.WaitGroup // runs the turns, and ends when there are none
 }
 
-// Prompt starts a turn, or queues it behind those already there. It does not block.
-func (s *Session) Prompt(content []event.Part) (*Turn, error) {
-	in := &s.inbox
+// A queued turn has not ended.
+type queued struct {
+	turn      *Turn
+	steerable bool
+	steering  [][]event.Part
+}
+
+// A note is something for the model to know, and the turn that it came of.
+type note struct{ turn, text string }
+
+// queue gives a turn its id and its place.
+func (in *inbox) queue(t *Turn) error {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	switch {
 	case in.closed:
-		return nil, ErrClosed
+		return ErrClosed
 	case len(in.turns) > maxQueued:
-		return nil, fmt.Errorf("%d prompts are waiting already", maxQueued)
+		return fmt.Errorf("%d prompts are waiting already", maxQueued)
 	}
 	in.issued++
-	t := s.newTurn(in.issued, content)
-	in.turns = append(in.turns, t)
-	if len(in.turns) == 1 {
-		in.worker.Go(func() { in.work(t) })
+	t.id = fmt.Sprint("t", in.issued)
+	if in.turns = append(in.turns, queued{turn: t, steerable: t.command.Run == nil}); len(in.turns) == 1 {
+		in.worker.Go(func() {
+			for next := t; next != nil; next = in.advance() {
+				next.run()
+			}
+		})
 	}
-	return t, nil
+	return nil
 }
 
-// work runs turns, from the given one on, until there are none.
-func (in *inbox) work(t *Turn) {
-	for ; t != nil; t = in.advance() {
-		t.run()
-	}
-}
-
-// Steer adds to the running turn, whose next step will carry the words.
-func (s *Session) Steer(content []event.Part) error {
-	in := &s.inbox
+// advance retires the turn that has run, and returns the next, if any.
+func (in *inbox) advance() *Turn {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	for _, t := range in.turns {
-		if t.steerable && t.ctx.Err() == nil {
-			t.steering = append(t.steering, content)
-			return nil
-		}
+	if in.turns = slices.Delete(in.turns, 0, 1); len(in.turns) == 0 {
+		return nil
 	}
-	return ErrIdle
+	return in.turns[0].turn
 }
-
-// Cancel cancels the running turn and those queued. Each still ends with its own events.
-func (s *Session) Cancel() { s.inbox.cancel() }
 
 func (in *inbox) cancel() {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	for _, t := range in.turns {
-		t.cancel()
+	for _, q := range in.turns {
+		q.turn.cancel()
 	}
 }
 
@@ -87,44 +85,54 @@ func (in *inbox) close() {
 	in.worker.Wait()
 }
 
-// advance retires the turn that has run, and returns the next, if any.
-func (in *inbox) advance() *Turn {
+func (in *inbox) isClosed() bool {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if in.turns = slices.Delete(in.turns, 0, 1); len(in.turns) == 0 {
-		return nil
+	return in.closed
+}
+
+func (in *inbox) steer(content []event.Part) error {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for i, q := range in.turns {
+		if q.steerable && q.turn.ctx.Err() == nil {
+			in.turns[i].steering = append(q.steering, content)
+			return nil
+		}
 	}
-	return in.turns[0]
+	return ErrIdle
 }
 
-// addContext keeps a note for the model's next step. It does not wake an idle session.
-func (in *inbox) addContext(note string) {
+// takeSteering empties the running turn's steering.
+func (in *inbox) takeSteering() (steering [][]event.Part) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if note != "" && !slices.Contains(in.context, note) {
-		in.context = append(in.context, note)
-	}
-}
-
-func (in *inbox) takeContext() (notes []string) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	notes, in.context = in.context, nil
-	return notes
-}
-
-func (in *inbox) takeSteering(t *Turn) (steering [][]event.Part) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	steering, t.steering = t.steering, nil
+	steering, in.turns[0].steering = in.turns[0].steering, nil
 	return steering
 }
 
-// seal stops a turn from accepting steering, unless some is waiting.
-// Checking and sealing are one act, so that none can slip in between.
-func (in *inbox) seal(t *Turn) bool {
+// refuseSteering closes the running turn to steering, unless some is waiting.
+// Checking and closing are one act, so that none can slip in between.
+func (in *inbox) refuseSteering() bool {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	t.steerable = len(t.steering) > 0
-	return !t.steerable
+	running := &in.turns[0]
+	running.steerable = len(running.steering) > 0
+	return !running.steerable
+}
+
+// addNote does not wake an idle session.
+func (in *inbox) addNote(n note) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if n.text != "" {
+		in.notes = append(in.notes, n)
+	}
+}
+
+func (in *inbox) takeNotes() (notes []note) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	notes, in.notes = in.notes, nil
+	return notes
 }

@@ -2,74 +2,69 @@ package engine
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"unicode"
 
 	"sluice/engine/event"
-	"sluice/engine/history"
+	"sluice/engine/event/snippet"
 )
 
 // maxTitle is the most characters in a session's title.
 const maxTitle = 80
 
-// admit claims the turn's prompt, and reports whether it goes to the model.
-func (t *Turn) admit() bool {
-	s := t.s
-	if !s.started() {
-		s.emit(event.Title{Title: titleOf(t.prompt)})
+// takePrompt records the turn's prompt, and reports whether it goes to the model.
+func (t *Turn) takePrompt() bool {
+	if !t.ledger.Facts().Started() {
+		t.ledger.Emit(event.Title{Title: titleOf(t.scope.Redact(plainText(t.prompt)))})
 	}
-	s.save()
-	if s.parent != nil {
-		t.hear(event.FromPrompt, t.prompt)
+	_ = t.ledger.Save()
+	if !t.session.profile.interactive {
+		t.ledger.Input(event.FromPrompt, t.prompt...)
 		return true
 	}
-	t.askTrust()
-	s.pinMode()
+	t.scope.AskTrust(t.ctx, t.ledger)
+	t.scope.PinMode()
 	t.runStartHooks()
-	if !t.hooksPass(t.prompt) {
+	if !t.accept(t.prompt) {
 		return false
 	}
-	message := event.UserMessage{MessageID: t.newID("m"), Source: event.FromPrompt, Content: t.prompt}
+	message := event.UserMessage{MessageID: t.ledger.NewID("m"), Source: event.FromPrompt, Content: t.prompt}
 	if expansion, ok := t.expandCommand(); ok {
 		message.Typed, message.Content = t.prompt[0].Text, append(textParts(expansion), t.prompt[1:]...)
 	}
-	t.takeContext()
-	s.emit(message)
+	t.takeNotes()
+	t.ledger.Emit(message)
 	return true
 }
 
-// takeSteering reports whether the model has something new to hear.
-func (t *Turn) takeSteering() (heard bool) {
-	for _, content := range t.s.inbox.takeSteering(t) {
-		if t.hooksPass(content) {
-			t.hear(event.FromSteering, content)
-			heard, t.repeats = true, nil // the user may have asked for the repetition
-		}
+// accept reports whether the user's words go to the model, and warns if a key in them will not.
+func (t *Turn) accept(content []event.Part) bool {
+	if slices.ContainsFunc(content, func(p event.Part) bool { return t.scope.Redact(p.Text) != p.Text }) {
+		t.scope.Warn("Your message holds a provider's key", "The model and the stored session get *** in its place.")
 	}
-	return heard
+	return t.hooksPass(content)
 }
 
-// sealed closes the turn to steering, unless some has come that the model must answer.
-func (t *Turn) sealed() bool {
-	for !t.s.inbox.seal(t) {
+// takeSteering reports whether the model has something new to read.
+func (t *Turn) takeSteering() (taken bool) {
+	for _, content := range t.session.inbox.takeSteering() {
+		if t.accept(content) {
+			t.ledger.Input(event.FromSteering, content...)
+			taken, t.repeats = true, nil // the user may have asked for the repetition
+		}
+	}
+	return taken
+}
+
+// noMoreSteering closes the turn to steering, unless some has come that the model must answer.
+func (t *Turn) noMoreSteering() bool {
+	for !t.session.inbox.refuseSteering() {
 		if t.takeSteering() {
 			return false
 		}
 	}
 	return true
-}
-
-func (t *Turn) takeContext() {
-	for _, note := range t.s.inbox.takeContext() {
-		t.hear(event.FromContext, textParts(contextText(note)))
-	}
-}
-
-// contextText is a note as the model gets it.
-func contextText(note string) string { return history.Note(strings.ToValidUTF8(note, "\uFFFD")) }
-
-func (t *Turn) hear(source event.Source, content []event.Part) {
-	t.s.emit(event.UserMessage{MessageID: t.newID("m"), Source: source, Content: content})
 }
 
 func textParts(text string) []event.Part { return []event.Part{{Kind: event.PartText, Text: text}} }
@@ -86,17 +81,11 @@ func plainText(content []event.Part) string {
 }
 
 // titleOf takes a title from the start of a prompt.
-func titleOf(prompt []event.Part) string {
-	title := make([]rune, 0, maxTitle)
-	for _, r := range strings.TrimSpace(plainText(prompt)) {
-		switch {
-		case len(title) == maxTitle:
-			return strings.TrimSpace(string(title[:maxTitle-1])) + "…"
-		case !unicode.IsSpace(r) && !unicode.IsControl(r):
-			title = append(title, r)
-		case len(title) > 0 && title[len(title)-1] != ' ':
-			title = append(title, ' ')
-		}
+func titleOf(prompt string) string {
+	words := strings.FieldsFunc(snippet.Clip(strings.TrimSpace(prompt), 100*maxTitle), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	title := []rune(strings.Join(words, " "))
+	if len(title) > maxTitle {
+		return strings.TrimSpace(string(title[:maxTitle-1])) + "…"
 	}
 	return cmp.Or(string(title), "Untitled")
 }

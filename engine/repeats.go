@@ -4,9 +4,6 @@ import (
 	"hash/fnv"
 	"slices"
 
-	"github.com/tidwall/gjson"
-
-	"sluice/engine/event"
 	"sluice/tools"
 )
 
@@ -26,7 +23,7 @@ type repeats []uint64
 
 // goingInCircles takes a step's calls, and reports whether the turn should end.
 func (t *Turn) goingInCircles(calls []*call) bool {
-	if !slices.ContainsFunc(calls, func(c *call) bool { return !c.awaitsJob() }) {
+	if !slices.ContainsFunc(calls, func(c *call) bool { return !c.waiting }) {
 		return false
 	}
 	before := t.repeats.rounds()
@@ -34,15 +31,9 @@ func (t *Turn) goingInCircles(calls []*call) bool {
 
 	rounds := t.repeats.rounds()
 	if before < warnAfterRounds && rounds >= warnAfterRounds {
-		t.s.inbox.addContext("Warning: you keep repeating the same calls and getting the same results. Try another approach, or stop and tell the user what is in the way. If you go on repeating them, the turn will be ended.")
+		t.note("Warning: you keep repeating the same calls and getting the same results. Try another approach, or stop and tell the user what is in the way. If you go on repeating them, the turn will be ended.")
 	}
 	return rounds >= stopAfterRounds
-}
-
-// awaitsJob reports whether the call waited on a job that is still running.
-// That is the same call with the same result, and is no mistake.
-func (c *call) awaitsJob() bool {
-	return c.Name == "job" && gjson.Get(c.Arguments, "action").Str == "wait" && c.result.Outcome == event.OutcomeOK && c.result.Exit == nil
 }
 
 func fingerprint(calls []*call) uint64 {

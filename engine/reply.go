@@ -1,11 +1,13 @@
 package engine
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"time"
 
 	"sluice/engine/event"
+	"sluice/engine/internal/ledger"
 	"sluice/engine/llm"
 )
 
@@ -17,7 +19,7 @@ const maxDiscarded = 64 << 10
 // Deltas go out at once, as provisional. A call commits when its block ends.
 // Text waits for its class: it is working if a call commits, and final if none does.
 type reply struct {
-	turn       *Turn
+	ledger     *ledger.Ledger
 	dispatcher *dispatcher
 	began      time.Time
 	firstToken time.Duration
@@ -27,6 +29,7 @@ type reply struct {
 	size     int
 	finish   event.Finish
 	calls    []*call
+	answer   string          // the latest text that was committed
 	leftover strings.Builder // what a failure discarded
 }
 
@@ -49,23 +52,29 @@ func (g *segment) streaming(text, reasoning, call event.StreamKind) event.Stream
 	return event.Streaming{Kind: text, MessageID: g.id}
 }
 
-func (r *reply) take(chunk llm.Chunk) {
+var errBadChunk = errors.New("the dialect gave a chunk of a block that is not open, or a start or an end without its block")
+
+func (r *reply) take(chunk llm.Chunk) error {
+	i := slices.IndexFunc(r.open, func(g *segment) bool { return g.index == chunk.Index })
+	if chunk.Kind != llm.Start && i < 0 || chunk.Kind != llm.Delta && chunk.Block == nil {
+		return errBadChunk
+	}
 	if chunk.Kind == llm.Start {
 		r.start(chunk)
-		return
+		return nil
 	}
-	i := slices.IndexFunc(r.open, func(g *segment) bool { return g.index == chunk.Index })
 	segment := r.open[i]
 	if chunk.Kind == llm.End {
 		r.open = slices.Delete(r.open, i, i+1)
 		r.end(segment, *chunk.Block)
-		return
+		return nil
 	}
 	r.size += len(chunk.Delta)
 	segment.text.WriteString(chunk.Delta)
 	delta := segment.streaming(event.TextDelta, event.ReasoningDelta, event.ToolInputDelta)
 	delta.Delta = chunk.Delta
-	r.turn.s.emit(delta)
+	r.ledger.Emit(delta)
+	return nil
 }
 
 func (r *reply) start(chunk llm.Chunk) {
@@ -76,23 +85,22 @@ func (r *reply) start(chunk llm.Chunk) {
 	if chunk.Block.Kind == llm.Call {
 		prefix = "c"
 	}
-	segment := &segment{index: chunk.Index, kind: chunk.Block.Kind, id: r.turn.newID(prefix)}
+	segment := &segment{index: chunk.Index, kind: chunk.Block.Kind, id: r.ledger.NewID(prefix)}
 	r.open = append(r.open, segment)
 	start := segment.streaming(event.TextStart, event.ReasoningStart, event.ToolInputStart)
 	start.Name = chunk.Block.Name
-	r.turn.s.emit(start)
+	r.ledger.Emit(start)
 }
 
 func (r *reply) end(segment *segment, block llm.Block) {
-	s := r.turn.s
-	s.emit(segment.streaming(event.TextEnd, event.ReasoningEnd, event.ToolInputEnd))
+	r.ledger.Emit(segment.streaming(event.TextEnd, event.ReasoningEnd, event.ToolInputEnd))
 	if segment.kind != llm.Call {
 		r.waiting = append(r.waiting, event.AssistantMessage{MessageID: segment.id, Reasoning: segment.kind == llm.Reasoning, Text: block.Text, Seal: block.Seal})
 		return
 	}
 	r.classify(event.Working)
 	committed := event.ToolCall{ToolCallID: segment.id, ProviderID: block.CallID, Name: block.Name, Arguments: block.Text, Seal: block.Seal}
-	s.emit(event.Streaming{Kind: event.ToolCallWhole, ToolCallID: segment.id, Name: block.Name, Arguments: block.Text}, committed)
+	r.ledger.Emit(event.Streaming{Kind: event.ToolCallWhole, ToolCallID: segment.id, Name: block.Name, Arguments: block.Text}, committed)
 	r.calls = append(r.calls, r.dispatcher.start(committed))
 }
 
@@ -101,14 +109,14 @@ func (r *reply) classify(class event.Class) {
 	var answer strings.Builder
 	for _, message := range r.waiting {
 		message.Class = class
-		r.turn.s.emit(message)
+		r.ledger.Emit(message)
 		if !message.Reasoning {
 			answer.WriteString(message.Text)
 		}
 	}
 	r.waiting = nil
 	if answer.Len() > 0 {
-		r.turn.answer = answer.String()
+		r.answer = answer.String()
 	}
 }
 
@@ -120,13 +128,13 @@ func (r *reply) complete(finish event.Finish, usage event.Usage) {
 	} else {
 		r.classify(event.Final)
 	}
-	r.turn.s.emit(usage, r.ending(event.StatusCompleted))
+	r.ledger.Emit(usage, r.ending(event.StatusCompleted))
 }
 
 // abandon ends a request that was cancelled or failed. After a cancel the model
 // keeps what it had said, since the user saw it and may refer to it. After a
 // failure it will say it again.
-func (r *reply) abandon() {
+func (r *reply) abandon(cancelled bool) {
 	for _, segment := range r.open {
 		if segment.kind == llm.Call {
 			r.leftover.WriteString("[a call] " + segment.text.String())
@@ -135,11 +143,11 @@ func (r *reply) abandon() {
 		}
 	}
 	status := event.StatusFailed
-	if r.turn.ctx.Err() != nil {
+	if cancelled {
 		status = event.StatusCancelled
 		r.classify(event.Partial)
 	}
-	r.turn.s.emit(r.ending(status))
+	r.ledger.Emit(r.ending(status))
 }
 
 // discarded is the text of an abandoned reply that was never committed.

@@ -1,90 +1,97 @@
 package engine
 
 import (
+	"cmp"
+	"errors"
 	"time"
 
 	"sluice/engine/event"
+	"sluice/engine/history"
+	"sluice/engine/internal/ledger"
+	"sluice/engine/internal/models"
+	"sluice/engine/internal/scope"
 	"sluice/engine/llm"
 )
 
-// step makes one model request, as often as it takes, and runs the calls in the reply.
-// After a failure the committed calls keep their results, and the retry goes on from them.
-func (t *Turn) step(number int) (*reply, error) {
-	t.s.emit(event.StepStart{Step: number})
-	defer t.s.emit(event.StepEnd{Step: number})
-
-	calls := t.newDispatcher()
-	t.s.brief(calls.pipeline.Tools)
-	retries := retries{turn: t}
-	for attempt := 1; ; attempt++ {
-		model, err := t.s.model()
-		if err != nil {
-			return nil, err
-		}
-		t.makeRoom(model)
-		reply, err := t.request(model, calls, attempt)
-		if err == nil || t.ctx.Err() != nil {
-			calls.wait()
-			return reply, t.ctx.Err()
-		}
-		remedy := retries.plan(model, attempt, err, reply.discarded())
-		calls.wait()
-		if err := remedy(); err != nil {
-			return nil, err
-		}
-	}
+// A step is one model request, made as often as it takes, and the calls in its reply.
+type step struct {
+	turn  *Turn
+	calls *dispatcher
+	reply *reply // to the latest attempt
 }
 
-// request streams one reply, and hands each call to the dispatcher as it commits.
-func (t *Turn) request(model model, calls *dispatcher, attempt int) (*reply, error) {
-	s, to := t.s, model.endpoint
-	reply := &reply{turn: t, dispatcher: calls, began: time.Now()}
+func (t *Turn) step(number int, now scope.Snapshot) (*reply, error) {
+	t.ledger.Emit(event.StepStart{Step: number})
+	defer t.ledger.Emit(event.StepEnd{Step: number})
+
+	s := &step{turn: t, calls: t.newDispatcher(now)}
+	t.ledger.Brief(t.session.briefing(now, s.calls.tools))
+	err := t.session.recovery.Request(t.ctx, now, s)
+	return s.reply, cmp.Or(t.ctx.Err(), err)
+}
+
+// Send streams one reply, and hands each call to the dispatcher as it commits.
+func (s *step) Send(model models.Model, attempt int) error {
+	t, to := s.turn, model.Endpoint
 	if err := t.ctx.Err(); err != nil {
-		return reply, err
+		return err
 	}
-	s.emit(event.RequestBegin{
+	t.ledger.Emit(event.RequestBegin{
 		Provider: to.Provider, Dialect: to.Dialect, Model: to.Model,
 		Effort: to.Effort, Flavor: to.Flavor, MaxOutput: to.MaxOutput, Attempt: attempt,
 	})
-	s.save()
+	_ = t.ledger.Save()
 
-	err := error(&llm.Error{Code: llm.Malformed, Message: "The provider's reply stopped short.", Retryable: true})
-	for chunk, failed := range model.dialect.Stream(t.ctx, to, s.conversation(model)) {
-		if failed != nil {
-			err = failed
-			break
-		}
-		if chunk.Kind == llm.Finish {
-			reply.complete(chunk.Finish, t.usage(model, chunk.Usage, reply.size))
-			err = nil
-			continue // the dialect tidies up, so that the connection can be used again
-		}
-		s.options.Subscriber.Wait(t.ctx)
-		reply.take(chunk)
-	}
+	s.reply = &reply{ledger: t.ledger, dispatcher: s.calls, began: time.Now()}
+	err := s.stream(model)
 	if err != nil {
-		reply.abandon()
+		s.reply.abandon(t.ctx.Err() != nil)
+		if _, classed := errors.AsType[*llm.Error](err); !classed { // from a dialect of the host's own
+			err = &llm.Error{Code: "error", Message: err.Error()}
+		}
 	}
-	return reply, err
+	t.answer = cmp.Or(s.reply.answer, t.answer)
+	return err
 }
 
-// conversation is the request for the history as it stands.
-func (s *Session) conversation(model model) llm.Request {
-	request := read(s, func() llm.Request { return s.history.Request(model.author()) })
-	request.CacheKey = s.id
-	return request
+func (s *step) stream(model models.Model) error {
+	t, finished := s.turn, false
+	for chunk, err := range model.Dialect.Stream(t.ctx, model.Endpoint, model.Request(t.ledger)) {
+		switch {
+		case finished: // the dialect is tidying up, so that the connection can be used again
+		case err != nil:
+			return err
+		case chunk.Kind == llm.Finish:
+			finished = true
+			s.reply.complete(cmp.Or(chunk.Finish, event.FinishStop), s.usage(model, chunk.Usage))
+		default:
+			t.ledger.Pace(t.ctx)
+			if err := s.reply.take(chunk); err != nil {
+				return err
+			}
+		}
+	}
+	if !finished {
+		return &llm.Error{Code: llm.Malformed, Message: "The provider's reply stopped short.", Retryable: true}
+	}
+	return nil
 }
+
+func (s *step) Discarded() string { return s.reply.discarded() }
+
+func (s *step) Wait() { s.calls.wait() }
 
 // usage completes the provider's count, or stands in for a missing one.
-func (t *Turn) usage(model model, counted *event.Usage, replySize int) event.Usage {
-	s := t.s
-	model.listing.await(t.ctx)
-	usage := read(s, func() event.Usage {
-		if counted != nil && counted.Input > 0 {
-			return *counted
-		}
-		return event.Usage{Input: s.history.Tokens(), Output: s.history.Estimate(replySize), Estimated: true}
-	})
-	usage.Window = s.window(model)
+func (s *step) usage(model models.Model, counted *event.Usage) (usage event.Usage) {
+	t := s.turn
+	if counted != nil && counted.Input > 0 {
+		usage = *counted
+	} else {
+		usage = ledger.Read(t.ledger, func(h *history.History) event.Usage {
+			return event.Usage{Input: h.Tokens(), Output: h.Estimate(s.reply.size), Estimated: true}
+		})
+	}
+	model.AwaitListing(t.ctx)
+	usage.Window = model.Window(t.ledger.Facts())
 	return usage
 }

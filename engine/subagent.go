@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"sluice/engine/event"
+	"sluice/engine/internal/ledger"
 	"sluice/engine/journal"
 	"sluice/tools"
 )
@@ -47,9 +48,9 @@ func (s *Session) runSubagent(ctx context.Context, callID string, args subagentA
 	}
 	defer s.children.Release(1)
 
-	id := journal.ChildID(s.id)
-	s.emit(event.Subagent{ToolCallID: callID, ChildID: id, Title: args.Description})
-	if err := s.journal.Flush(); err != nil { // without the pointer, an undo would miss the child's edits
+	id := journal.ChildID(s.ID())
+	s.ledger.Emit(event.Subagent{ToolCallID: callID, ChildID: id, Title: args.Description})
+	if err := s.ledger.Save(); err != nil { // without the pointer, an undo would miss the child's edits
 		return tools.Output{}, err
 	}
 	child := s.spawn(id)
@@ -72,34 +73,13 @@ func (s *Session) runSubagent(ctx context.Context, callID string, args subagentA
 }
 
 func (s *Session) spawn(id string) *Session {
-	f, options := s.family, s.options
-	options.Subscriber = relay{s}
-	if editor := f.root.options.Editor; editor != nil { // the editor knows only the root session
-		options.Editor = func(string) tools.Editor { return editor(f.root.id) }
-	}
-	child := f.newSession(id, s, options, f.engine.store.Create(id, f.settings().Compress), nil)
-	child.introduce()
-	if f.root.State().Mode == event.ModePlan { // so that its model is told
-		child.emit(event.SettingChange{Name: event.SettingMode, Value: string(event.ModePlan)})
+	now := s.scope.Latest()
+	stream := ledger.New(ledger.Config{
+		ID: id, Store: s.store, Journal: s.store.Create(id, now.Settings.Compress), Subscriber: s.ledger.Relay(), Redact: s.scope.Redact,
+	}, nil)
+	child := newSession(stream, s.scope, s.store, s.profile.subagent(s.ID()), nil)
+	if now.State.Mode == event.ModePlan { // so that its model is told
+		stream.Emit(event.SettingChange{Name: event.SettingMode, Value: string(event.ModePlan)})
 	}
 	return child
 }
-
-func (s *Session) depth() int {
-	if s.parent == nil {
-		return 0
-	}
-	return s.parent.depth() + 1
-}
-
-// A relay puts a child's events on its parent's stream. The child's lock is held
-// meanwhile, so nothing may take a child's lock while it holds the parent's.
-type relay struct{ parent *Session }
-
-func (r relay) Push(e event.Event) {
-	r.parent.mu.Lock()
-	defer r.parent.mu.Unlock()
-	r.parent.publish(e.Payload, append([]string{e.SessionID}, e.Origin...)...)
-}
-
-func (r relay) Wait(ctx context.Context) { r.parent.options.Subscriber.Wait(ctx) }

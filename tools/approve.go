@@ -9,46 +9,46 @@ import (
 )
 
 // approve runs the stages that come before a call may start. Its ruling is Allow or Deny.
-func (p *Pipeline) approve(ctx context.Context, job *job) Verdict {
+func (p *Pipeline) approve(ctx context.Context, in *invocation) Verdict {
 	if ctx.Err() != nil {
 		return deny(event.ByCancel, "")
 	}
-	if err := p.check(job); err != nil {
+	if err := p.check(in); err != nil {
 		return deny(event.ByCheck, err.Error())
 	}
-	verdict := p.judge(ctx, job)
+	verdict := p.judge(ctx, in)
 	if verdict.Ruling != Allow && verdict.Ruling != Deny {
-		verdict = p.ask(ctx, job, verdict)
+		verdict = p.ask(ctx, in, verdict)
 	}
-	return p.guard(ctx, job, verdict)
+	return p.guard(ctx, in, verdict)
 }
 
 // check finds the tool, holds the arguments against its schema and has it prepare the call.
-func (p *Pipeline) check(job *job) error {
-	tool, err := p.find(job.Name)
+func (p *Pipeline) check(in *invocation) error {
+	tool, err := p.find(in.Name)
 	if err != nil {
 		return err
 	}
-	if err := checkArguments(tool.Schema, job.Arguments); err != nil {
+	if err := checkArguments(tool.Schema, in.Arguments); err != nil {
 		return fmt.Errorf("wrong arguments for %s: %s. Call it again with arguments that fit this schema: %s",
 			tool.Name, clip(err.Error()), tool.Schema)
 	}
-	job.action, err = contain(func() (Action, error) { return tool.Prepare(job.Arguments) })
-	job.Needs, job.Traits, job.untimed = job.action.Needs, tool.Traits, tool.Untimed
+	in.action, err = contain(func() (Action, error) { return tool.Prepare(in.Arguments) })
+	in.Needs, in.Traits, in.untimed = in.action.Needs, tool.Traits, tool.Untimed
 	return err
 }
 
 // judge gives the stricter of the hooks' verdict and the rules'.
 // The rules come last, so they see the arguments that would run.
-func (p *Pipeline) judge(ctx context.Context, job *job) Verdict {
-	hooks, arguments := p.Host.Hooks(ctx, job.Call)
+func (p *Pipeline) judge(ctx context.Context, in *invocation) Verdict {
+	hooks, arguments := p.Host.Hooks(ctx, in.Call)
 	if arguments != nil && hooks.Ruling != Deny {
-		job.Arguments, job.rewritten = arguments, true
-		if err := p.check(job); err != nil {
+		in.Arguments, in.rewritten = arguments, true
+		if err := p.check(in); err != nil {
 			return deny(event.ByHook, "It changed the call: "+err.Error())
 		}
 	}
-	rules := p.Host.Rules(job.Call)
+	rules := p.Host.Rules(in.Call)
 	if hooks.Ruling <= rules.Ruling {
 		return rules
 	}
@@ -57,14 +57,14 @@ func (p *Pipeline) judge(ctx context.Context, job *job) Verdict {
 }
 
 // ask puts the call to the user, with a preview of its changes.
-func (p *Pipeline) ask(ctx context.Context, job *job, verdict Verdict) Verdict {
-	changes, err := job.preview(ctx)
+func (p *Pipeline) ask(ctx context.Context, in *invocation, verdict Verdict) Verdict {
+	changes, err := in.preview(ctx)
 	// A call that is bound to fail is not worth the user's time. But its
-	// error may quote the file, and the model may need leave to see that.
-	if err != nil && p.mayRead(job.Call) {
+	// error may quote the file, and the model may need permission to see that.
+	if err != nil && p.mayRead(in.Call) {
 		return deny(event.ByCheck, err.Error())
 	}
-	if ctx.Err() != nil || !p.Host.Ask(ctx, job.Call, verdict, changes) {
+	if ctx.Err() != nil || !p.Host.Ask(ctx, in.Call, verdict, changes) {
 		return deny(event.ByUser, "")
 	}
 	return Verdict{Ruling: Allow, By: event.ByUser, Sandboxed: verdict.Sandboxed}
@@ -73,17 +73,17 @@ func (p *Pipeline) ask(ctx context.Context, job *job, verdict Verdict) Verdict {
 // mayRead reports whether all that the call reads could be read without asking.
 func (p *Pipeline) mayRead(call Call) bool {
 	reads := slices.DeleteFunc(slices.Clone(call.Needs), func(n Need) bool { return n.Kind != Read })
-	return p.Host.Rules(Call{Name: "read", Needs: reads}).Ruling == Allow
+	return p.Host.Rules(Call{Name: string(event.FamilyRead), Traits: event.Traits{Family: event.FamilyRead}, Needs: reads}).Ruling == Allow
 }
 
 // guard can only take permission away. An ask may have been open for minutes,
 // while the turn was cancelled, the mode changed or a deny rule was added.
-func (p *Pipeline) guard(ctx context.Context, job *job, verdict Verdict) Verdict {
+func (p *Pipeline) guard(ctx context.Context, in *invocation, verdict Verdict) Verdict {
 	if ctx.Err() != nil {
 		return deny(event.ByCancel, "")
 	}
 	if verdict.By == event.ByUser { // a no too, as the host gives one for a call that was forbidden while it waited
-		if now := p.Host.Rules(job.Call); now.Ruling == Deny {
+		if now := p.Host.Rules(in.Call); now.Ruling == Deny {
 			return deny(event.ByGuard, now.Detail)
 		}
 	}

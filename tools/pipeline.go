@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"sluice/engine/event"
+	"sluice/engine/event/snippet"
 )
 
 // A Pipeline takes a committed call through its stages:
@@ -22,6 +23,8 @@ type Pipeline struct {
 	Host  Host
 	// OutputDir is where the whole of a long result is saved.
 	OutputDir string
+	// Note is given to each call as [Runtime.Note].
+	Note func(text string)
 }
 
 // A Host is the session as the pipeline needs it. Calls may be concurrent.
@@ -55,38 +58,38 @@ func (p *Pipeline) Concurrent(name string) bool {
 
 // Run takes one call to its result.
 func (p *Pipeline) Run(ctx context.Context, committed event.ToolCall) event.ToolResult {
-	job := &job{Call: Call{ID: committed.ToolCallID, Name: committed.Name, Arguments: json.RawMessage(committed.Arguments)}}
-	verdict := p.approve(ctx, job)
-	approval := event.Approval{ToolCallID: job.ID, Allowed: verdict.Ruling == Allow, By: verdict.By, Detail: clip(verdict.Detail)}
-	if job.rewritten {
-		approval.Arguments = validText(string(job.Arguments))
+	in := &invocation{Call: Call{ID: committed.ToolCallID, Name: committed.Name, Arguments: json.RawMessage(committed.Arguments)}}
+	verdict := p.approve(ctx, in)
+	approval := event.Approval{ToolCallID: in.ID, Allowed: verdict.Ruling == Allow, By: verdict.By, Detail: clip(verdict.Detail)}
+	if in.rewritten {
+		approval.Arguments = validText(string(in.Arguments))
 	}
 	p.Host.Emit(approval)
 
 	result := refusal(verdict)
 	if approval.Allowed {
-		result = p.execute(ctx, job, verdict.Sandboxed)
+		result = p.execute(ctx, in, verdict.Sandboxed)
 	}
-	if job.rewritten && approval.Allowed { // the model must know what really ran
+	if in.rewritten && approval.Allowed { // the model must know what really ran
 		result.Text = joinLines(result.Text, "[A hook changed the arguments to: "+clip(approval.Arguments)+"]")
 	}
-	result.ToolCallID, result.Text = job.ID, p.freeze(result.Text)
+	result.ToolCallID, result.Text = in.ID, p.freeze(result.Text)
 	p.Host.Emit(result)
 	return result
 }
 
 // execute runs an approved call and has it reviewed.
-func (p *Pipeline) execute(ctx context.Context, job *job, sandboxed bool) event.ToolResult {
+func (p *Pipeline) execute(ctx context.Context, in *invocation, sandboxed bool) event.ToolResult {
 	if err := p.Host.Store(); err != nil {
 		return event.ToolResult{Outcome: event.OutcomeError, Text: "Not run: no tool runs while the session cannot be saved. Tell the user: " + err.Error()}
 	}
-	p.Host.Emit(event.ToolUpdated{Kind: event.ToolStarted, ToolCallID: job.ID})
-	runtime := Runtime{CallID: job.ID, MayRead: p.Host.Readable(), Sandboxed: sandboxed, Redact: p.Host.Redact, Progress: func(output string) {
+	p.Host.Emit(event.ToolUpdated{Kind: event.ToolStarted, ToolCallID: in.ID})
+	runtime := Runtime{CallID: in.ID, MayRead: p.Host.Readable(), Sandboxed: sandboxed, Redact: p.Host.Redact, Note: p.Note, Progress: func(output string) {
 		p.Host.Pace(ctx)
-		p.Host.Emit(event.ToolUpdated{Kind: event.ToolProgress, ToolCallID: job.ID, Output: p.Host.Redact(output)})
+		p.Host.Emit(event.ToolUpdated{Kind: event.ToolProgress, ToolCallID: in.ID, Output: p.Host.Redact(output)})
 	}}
 	start := time.Now()
-	out, err := job.run(ctx, runtime)
+	out, err := in.run(ctx, runtime)
 	result := event.ToolResult{
 		Outcome: event.OutcomeOK, Text: out.Text, Images: out.Images, Files: out.Files,
 		Changes: out.Changes, Exit: out.Exit, DurationMs: time.Since(start).Milliseconds(),
@@ -97,7 +100,7 @@ func (p *Pipeline) execute(ctx context.Context, job *job, sandboxed bool) event.
 	case err != nil:
 		result.Outcome, result.Text = event.OutcomeError, joinLines(out.Text, "Error: "+err.Error())
 	default:
-		review := p.Host.Review(ctx, job.Call, out)
+		review := p.Host.Review(ctx, in.Call, out)
 		if review.Replace != nil {
 			result.Text, result.Images = *review.Replace, nil
 		}
@@ -154,13 +157,7 @@ func (p *Pipeline) find(name string) (Tool, error) {
 // maxDetail bounds text that may quote a call's arguments.
 const maxDetail = 1000
 
-// clip keeps the start and the end of a long text.
-func clip(text string) string {
-	if len(text) > maxDetail {
-		text = text[:maxDetail/2] + " … " + text[len(text)-maxDetail/2:]
-	}
-	return strings.ToValidUTF8(text, "")
-}
+func clip(text string) string { return snippet.Ends(text, maxDetail) }
 
 func joinLines(first, second string) string {
 	if first == "" || second == "" {

@@ -24,6 +24,7 @@ type Scheduler struct {
 func NewScheduler() *Scheduler { return newScheduler(semaphore.NewWeighted(1)) }
 
 // Sibling returns a new scheduler whose barriers overlap with none of s or of its other siblings.
+// The engine does without it, since a barrier that changes nothing need not hold up another session.
 func (s *Scheduler) Sibling() *Scheduler { return newScheduler(s.exclusive) }
 
 func newScheduler(exclusive *semaphore.Weighted) *Scheduler {

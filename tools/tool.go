@@ -85,6 +85,8 @@ type Runtime struct {
 	// Redact hides providers' keys. The pipeline does that to every result, but a
 	// tool that clips text must do it first, or half a key would get through.
 	Redact func(text string) string
+	// Note tells the model something at its next step, even long after the call has ended. It may be nil.
+	Note func(text string)
 }
 
 // Output is what a call produced; [event.ToolResult] describes the fields.

@@ -24,9 +24,8 @@ type session struct {
 	feed     *feed.Feed // set once catchUp has succeeded
 	follower *journal.Follower
 	here     atomic.Pointer[engine.Session]
-	ended    atomic.Bool    // the next request then starts another feed
-	cause    error          // why it has ended
-	watchers sync.WaitGroup // one for each turn
+	ended    atomic.Bool // the next request then starts another feed
+	cause    error       // why it has ended
 }
 
 // catchUp feeds in what the journal has gained, unless the session is open here.
@@ -91,6 +90,9 @@ func (s *session) open() (*engine.Session, error) {
 			options.Cwd, options.Directories = meta.Cwd, meta.Directories
 		}
 	}
+	if options.Cwd == "" {
+		return nil, invalid("the stored session does not say which folder it worked in")
+	}
 	open, stored, err := s.engine.Open(s.id, options)
 	if err != nil {
 		return nil, err
@@ -117,20 +119,10 @@ func (s *session) prompt(content []event.Part) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	s.mu.Lock() // so that close waits for this watcher too
-	defer s.mu.Unlock()
 	turn, err := open.Prompt(content)
 	if err != nil {
 		return "", err
 	}
-	// A failure to save comes after the turn's last event, so no event can tell of it.
-	s.watchers.Go(func() {
-		var problem string
-		if failure := turn.Wait().Failure; failure != nil && failure.Code == "journal" {
-			problem = failure.Message
-		}
-		s.feed.SetProblem(problem)
-	})
 	return turn.ID(), nil
 }
 
@@ -142,7 +134,6 @@ func (s *session) close() {
 	if open := s.here.Load(); open != nil {
 		open.Close()
 	}
-	s.watchers.Wait()
 	s.end(engine.ErrClosed)
 }
 

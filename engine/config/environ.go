@@ -96,10 +96,17 @@ func (s secrets) without(env environ) environ {
 	})
 }
 
+// keyEnd is how much of a key's start or end gives it away in text that was cut.
+const keyEnd = 16
+
 func (s secrets) redact(text string) string {
 	for _, key := range s.keys {
 		if len(key) >= longKey {
 			text = strings.ReplaceAll(text, key, hidden)
+		}
+		// Longest first, so that all of the piece goes.
+		for n := len(key) - 1; len(key) >= 2*keyEnd && n >= keyEnd && (strings.Contains(text, key[:keyEnd]) || strings.Contains(text, key[len(key)-keyEnd:])); n-- {
+			text = strings.ReplaceAll(strings.ReplaceAll(text, key[:n], hidden), key[len(key)-n:], hidden)
 		}
 	}
 	return text
@@ -109,5 +116,5 @@ func (s secrets) redact(text string) string {
 // every provider's key. It is never nil, which os/exec would take for "everything".
 func (s Settings) ChildEnv() []string { return append([]string{}, s.childEnv...) }
 
-// Redact returns text with *** in place of every provider's key.
+// Redact returns text with *** in place of every provider's key, and of what a cut has left of one.
 func (s Settings) Redact(text string) string { return s.secrets.redact(text) }

@@ -61,7 +61,7 @@ func (s *Shell) prepareBash(args bashArgs) (tools.Action, error) {
 		}
 		spec := s.spec(args.Command, rt.Sandboxed)
 		if args.Background {
-			return s.startJob(spec, args.TimeoutMs)
+			return s.startJob(rt, spec, args.TimeoutMs)
 		}
 		return s.runCommand(ctx, rt, spec, commandTimeout(args.TimeoutMs))
 	}

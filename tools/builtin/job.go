@@ -60,7 +60,7 @@ func (j *shellJob) status() string {
 	}
 }
 
-func (s *Shell) startJob(spec shell.Spec, timeoutMs float64) (tools.Output, error) {
+func (s *Shell) startJob(rt tools.Runtime, spec shell.Spec, timeoutMs float64) (tools.Output, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if running := slices.DeleteFunc(slices.Clone(s.jobs), (*shellJob).ended); len(running) >= maxRunningJobs {
@@ -78,12 +78,16 @@ func (s *Shell) startJob(spec shell.Spec, timeoutMs float64) (tools.Output, erro
 	s.lastJob++
 	job := &shellJob{Command: command, id: s.lastJob, confined: spec.Confined, forgotten: make(chan struct{})}
 	s.jobs = append(s.jobs, job)
-	s.watchers.Go(func() { s.watchJob(job, timeoutMs) })
+	note := rt.Note
+	if note == nil {
+		note = s.config.Finished
+	}
+	s.watchers.Go(func() { s.watchJob(job, timeoutMs, note) })
 	return tools.Output{Text: fmt.Sprintf("Started job %d.", job.id)}, nil
 }
 
 // watchJob holds a job to its timeout, if it was given one, and tells of its end.
-func (s *Shell) watchJob(job *shellJob, timeoutMs float64) {
+func (s *Shell) watchJob(job *shellJob, timeoutMs float64, note func(string)) {
 	var deadline <-chan time.Time
 	if timeoutMs > 0 {
 		deadline = time.After(commandTimeout(timeoutMs))
@@ -98,8 +102,8 @@ func (s *Shell) watchJob(job *shellJob, timeoutMs float64) {
 	s.mu.Lock()
 	closed := s.closed
 	s.mu.Unlock()
-	if !closed && job.waiters.Load() == 0 && !job.told.Load() && s.config.Finished != nil {
-		s.config.Finished(fmt.Sprintf("Background job %d %s. The job tool can read its output.", job.id, job.status()))
+	if !closed && job.waiters.Load() == 0 && !job.told.Load() && note != nil {
+		note(fmt.Sprintf("Background job %d %s. The job tool can read its output.", job.id, job.status()))
 	}
 }
 

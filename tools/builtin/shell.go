@@ -30,7 +30,8 @@ type ShellConfig struct {
 	// OutputDir is where output too long for a result is saved.
 	OutputDir string
 	// Finished is given a short note for the model when a job ends by itself and
-	// no call is waiting for it. [Shell.Close] waits for it to return.
+	// no call is waiting for it, unless the call that started it had a
+	// [tools.Runtime.Note]. [Shell.Close] waits for it to return.
 	Finished func(note string)
 }
 

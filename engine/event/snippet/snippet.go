@@ -28,6 +28,14 @@ func Shorten(text string, limit int) string {
 	return Clip(text, limit-len("…")) + "…"
 }
 
+// Ends keeps about limit bytes of a longer text, half from each end, as valid UTF-8.
+func Ends(text string, limit int) string {
+	if len(text) > limit {
+		text = text[:limit/2] + " … " + text[len(text)-limit/2:]
+	}
+	return strings.ToValidUTF8(text, "")
+}
+
 // Code returns text as a code span on one line.
 func Code(text string) string {
 	text = strings.ReplaceAll(strings.ReplaceAll(text, "\n", " "), "\r", " ")

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"sluice/engine/event"
+	"sluice/engine/event/snippet"
 	"sluice/engine/llm"
 )
 
@@ -31,8 +32,8 @@ var (
 	errCutOff    = errors.New("the summary was cut off")
 )
 
-// A Job is one summary to be written.
-type Job struct {
+// A Task is one summary to be written.
+type Task struct {
 	// Whole is the conversation's own request, of about Tokens tokens.
 	Whole  llm.Request
 	Tokens int
@@ -43,29 +44,29 @@ type Job struct {
 	Window int
 	// Density is the tokens in a byte of this conversation.
 	Density float64
-	// Ask makes one request, and returns the reply's text.
-	Ask func(llm.Request) (string, error)
+	// Send makes one request, and returns the reply's text.
+	Send func(llm.Request) (string, error)
 }
 
 // Run returns the summary. It first extends the conversation's own request,
 // which the provider has cached. If that does not fit, is refused, or is not
 // answered with a whole summary, it works through a trimmed transcript piece by piece.
-func (j Job) Run() (string, error) {
-	if j.Tokens+j.room() < j.Window {
-		request := j.Whole
-		request.Messages = append(slices.Clip(request.Messages), userMessage(j.instruction()))
-		summary, err := j.Ask(request)
+func (t Task) Run() (string, error) {
+	if t.Tokens+t.room() < t.Window {
+		request := t.Whole
+		request.Messages = append(slices.Clip(request.Messages), userMessage(t.instruction()))
+		summary, err := t.Send(request)
 		cause, _ := errors.AsType[*llm.Error](err)
 		refused := cause != nil && cause.Code == llm.Rejected // as for an image, which a transcript lacks
-		if !refused && !errors.Is(err, errNoSummary) && !errors.Is(err, errCutOff) && !j.overflowed(err) {
+		if !refused && !errors.Is(err, errNoSummary) && !errors.Is(err, errCutOff) && !t.overflowed(err) {
 			return summary, err
 		}
 	}
-	return j.inPieces(transcript(j.Old))
+	return t.inPieces(transcript(t.Old))
 }
 
-func (j Job) inPieces(rest string) (summary string, err error) {
-	for size := j.pieceSize(); rest != ""; {
+func (t Task) inPieces(rest string) (summary string, err error) {
+	for size := t.pieceSize(); rest != ""; {
 		piece := rest
 		if len(piece) > size {
 			piece = rest[:size]
@@ -73,16 +74,16 @@ func (j Job) inPieces(rest string) (summary string, err error) {
 				piece = piece[:end+1]
 			}
 		}
-		prompt := "<transcript>\n" + strings.ToValidUTF8(piece, "") + "\n</transcript>\n\n" + j.instruction()
+		prompt := "<transcript>\n" + strings.ToValidUTF8(piece, "") + "\n</transcript>\n\n" + t.instruction()
 		if summary != "" {
 			prompt = "Your summary of what came before, which the new one must include:\n" + summary + "\n\n" + prompt
 		}
-		next, err := j.Ask(llm.Request{System: "You summarise a coding agent's conversation so that it can go on working.", Messages: []llm.Message{userMessage(prompt)}})
+		next, err := t.Send(llm.Request{System: "You summarise a coding agent's conversation so that it can go on working.", Messages: []llm.Message{userMessage(prompt)}})
 		switch {
 		case err == nil, errors.Is(err, errCutOff): // there is no other way left, and most of a summary beats a dead session
 			summary, rest = next, rest[len(piece):]
-		case j.overflowed(err) && len(piece) > minPiece:
-			size = min(len(piece)/2, j.pieceSize())
+		case t.overflowed(err) && len(piece) > minPiece:
+			size = min(len(piece)/2, t.pieceSize())
 		default:
 			return "", err
 		}
@@ -91,25 +92,25 @@ func (j Job) inPieces(rest string) (summary string, err error) {
 }
 
 // overflowed reports whether err is an overflow, and learns the window from it.
-func (j *Job) overflowed(err error) bool {
+func (t *Task) overflowed(err error) bool {
 	cause, ok := errors.AsType[*llm.Error](err)
 	if !ok || cause.Code != llm.Overflow {
 		return false
 	}
-	j.Window = min(j.Window, cmp.Or(cause.Window, j.Window))
+	t.Window = min(t.Window, cmp.Or(cause.Window, t.Window))
 	return true
 }
 
 // room is the tokens set aside for the summary.
-func (j Job) room() int { return min(j.Window/12, 4000) }
+func (t Task) room() int { return min(t.Window/12, 4000) }
 
 // pieceSize is the bytes of transcript that fit beside two summaries, with a margin.
-func (j Job) pieceSize() int { return max(int(0.6*float64(j.Window)/j.Density), minPiece) }
+func (t Task) pieceSize() int { return max(int(0.6*float64(t.Window)/t.Density), minPiece) }
 
-func (j Job) instruction() string {
-	text := fmt.Sprintf(instruction, max(j.room()/2, 50))
-	if j.Focus != "" {
-		text += "\nThe user asks you to focus on this: " + j.Focus
+func (t Task) instruction() string {
+	text := fmt.Sprintf(instruction, max(t.room()/2, 50))
+	if t.Focus != "" {
+		text += "\nThe user asks you to focus on this: " + t.Focus
 	}
 	return text
 }
@@ -129,23 +130,16 @@ func transcript(messages []llm.Message) string {
 			case llm.Image:
 				fmt.Fprintf(&text, "[%s] (an image)\n", message.Role)
 			case llm.Call:
-				fmt.Fprintf(&text, "[call of %s] %s\n", block.Name, trim(block.Text))
+				fmt.Fprintf(&text, "[call of %s] %s\n", block.Name, snippet.Ends(block.Text, maxBlock))
 			case llm.Result:
-				fmt.Fprintf(&text, "[result of %s] %s\n", block.Name, trim(block.Text))
+				fmt.Fprintf(&text, "[result of %s] %s\n", block.Name, snippet.Ends(block.Text, maxBlock))
 			}
 		}
 	}
 	return text.String()
 }
 
-func trim(text string) string {
-	if len(text) <= maxBlock {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxBlock/2]+"\n[...]\n"+text[len(text)-maxBlock/2:], "")
-}
-
-// Collect reads a reply for [Job.Ask]. A reply that calls a tool is no summary.
+// Collect reads a reply for [Task.Send]. A reply that calls a tool is no summary.
 func Collect(stream iter.Seq2[llm.Chunk, error]) (summary string, usage *event.Usage, err error) {
 	var text strings.Builder
 	usable, cutOff := true, false

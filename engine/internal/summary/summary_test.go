@@ -9,13 +9,13 @@ import (
 	"sluice/engine/llm"
 )
 
-// job has a conversation of 200 numbered lines, of about 5,000 tokens.
-func job(window int) Job {
+// task has a conversation of 200 numbered lines, of about 5,000 tokens.
+func task(window int) Task {
 	var old []llm.Message
 	for i := range 200 {
 		old = append(old, userMessage(fmt.Sprintf("line %d. %s", i, strings.Repeat("é", 40))))
 	}
-	return Job{Whole: llm.Request{System: "own", Messages: old}, Old: old, Tokens: 5000, Window: window, Density: 0.25, Focus: "otters"}
+	return Task{Whole: llm.Request{System: "own", Messages: old}, Old: old, Tokens: 5000, Window: window, Density: 0.25, Focus: "otters"}
 }
 
 func lastText(request llm.Request) string {
@@ -23,8 +23,8 @@ func lastText(request llm.Request) string {
 }
 
 func TestASummaryExtendsTheCachedRequestIfItFits(t *testing.T) {
-	j := job(8000)
-	j.Ask = func(request llm.Request) (string, error) {
+	j := task(8000)
+	j.Send = func(request llm.Request) (string, error) {
 		if request.System != "own" || len(request.Messages) != 201 || !strings.Contains(lastText(request), "otters") {
 			t.Errorf("got %q with %d messages", request.System, len(request.Messages))
 		}
@@ -37,8 +37,8 @@ func TestASummaryExtendsTheCachedRequestIfItFits(t *testing.T) {
 
 func TestEveryLineIsCoveredWhenTheWindowIsSmallerThanBelieved(t *testing.T) {
 	for _, stated := range []int{0, 1000} {
-		j, seen, answers := job(8000), "", 0
-		j.Ask = func(request llm.Request) (string, error) {
+		j, seen, answers := task(8000), "", 0
+		j.Send = func(request llm.Request) (string, error) {
 			text := lastText(request)
 			if request.System == "own" || len(text) > 4000 {
 				return "", &llm.Error{Code: llm.Overflow, Window: stated}
@@ -63,8 +63,8 @@ func TestEveryLineIsCoveredWhenTheWindowIsSmallerThanBelieved(t *testing.T) {
 
 func TestALastingFailureEndsTheJob(t *testing.T) {
 	for code, most := range map[llm.Code]int{llm.Quota: 1, llm.Overflow: 10} {
-		j, asked, failure := job(8000), 0, &llm.Error{Code: code}
-		j.Ask = func(llm.Request) (string, error) { asked++; return "", failure }
+		j, asked, failure := task(8000), 0, &llm.Error{Code: code}
+		j.Send = func(llm.Request) (string, error) { asked++; return "", failure }
 		if _, err := j.Run(); !errors.Is(err, failure) || asked > most {
 			t.Errorf("%s: asked %d times, and got %v", code, asked, err)
 		}

@@ -35,7 +35,7 @@ type Feed struct {
 	frames  [][]byte // the buffer, oldest first
 	size    int      // its bytes
 	lastID  int64    // that of the newest frame
-	changes int      // counts what no event tells: a new holder or problem
+	changes int      // counts the changes of holder and of problem, each of which is worth a task_state
 	ended   bool
 	wake    chan struct{} // closed when there is news; nil while nobody waits
 }
@@ -59,7 +59,10 @@ func (f *Feed) Push(e event.Event) {
 	if e.Durable() {
 		f.history = append(f.history, e)
 	}
-	f.now.apply(e)
+	problem := f.now.problem
+	if f.now.apply(e); f.now.problem != problem {
+		f.changes++
+	}
 	f.lastID++
 	frame := appendFrame(nil, f.lastID, "", e)
 	f.frames, f.size = append(f.frames, frame), f.size+len(frame)
@@ -71,16 +74,11 @@ func (f *Feed) Push(e event.Event) {
 }
 
 // SetHolder says who has the session open. If that is news, readers get a task_state.
-func (f *Feed) SetHolder(holder Holder) { set(f, &f.now.holder, holder) }
-
-// SetProblem reports a fault that no event tells of, or with "" that it is over.
-func (f *Feed) SetProblem(problem string) { set(f, &f.now.problem, problem) }
-
-func set[T comparable](f *Feed, field *T, value T) {
+func (f *Feed) SetHolder(holder Holder) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if *field != value {
-		*field = value
+	if f.now.holder != holder {
+		f.now.holder = holder
 		f.changes++
 		f.announce()
 	}

@@ -93,7 +93,10 @@ func (p *present) trackOwn(e event.Event) {
 	case event.TurnStart:
 		p.turnID = e.TurnID
 	case event.TurnEnd:
-		p.turnID, p.pieces, p.children = "", nil, nil
+		p.turnID, p.pieces, p.children, p.problem = "", nil, nil, ""
+		if payload.Failure != nil && payload.Failure.Code == "journal" {
+			p.problem = payload.Failure.Message
+		}
 	}
 }
 

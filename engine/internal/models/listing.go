@@ -1,4 +1,4 @@
-package engine
+package models
 
 import (
 	"context"
@@ -10,30 +10,31 @@ import (
 	"sluice/engine/llm/dialects"
 )
 
-// A catalog asks each server for its list of models, once, beside the first request to it.
-type catalog struct {
+// Listings asks each server for its list of models, once, beside the first request to it.
+type Listings struct {
 	ctx      context.Context
 	cancel   context.CancelFunc
 	fetching sync.WaitGroup
-	listings sync.Map // by base URL
+	byURL    sync.Map
 }
 
 // A listing is one server's answer.
 type listing struct {
 	done     chan struct{}
-	patience time.Time // nothing waits for it past this
+	deadline time.Time // nothing waits for it past this
 	models   []dialects.Model
 }
 
-func newCatalog() *catalog {
+// NewListings opens no connection.
+func NewListings() *Listings {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &catalog{ctx: ctx, cancel: cancel}
+	return &Listings{ctx: ctx, cancel: cancel}
 }
 
 // lookUp returns the server's listing, which may not have arrived.
-func (c *catalog) lookUp(endpoint llm.Endpoint) *listing {
-	l := &listing{done: make(chan struct{}), patience: time.Now().Add(500 * time.Millisecond)}
-	if known, ok := c.listings.LoadOrStore(endpoint.BaseURL, l); ok {
+func (c *Listings) lookUp(endpoint llm.Endpoint) *listing {
+	l := &listing{done: make(chan struct{}), deadline: time.Now().Add(500 * time.Millisecond)}
+	if known, ok := c.byURL.LoadOrStore(endpoint.BaseURL, l); ok {
 		return known.(*listing)
 	}
 	c.fetching.Go(func() {
@@ -44,13 +45,14 @@ func (c *catalog) lookUp(endpoint llm.Endpoint) *listing {
 		l.models, err = dialects.Models(ctx, endpoint)
 		// Many servers have no list. But one that is down, or refuses the key, may answer next time.
 		if cause, ok := errors.AsType[*llm.Error](err); ok && (cause.Retryable || cause.Code == llm.Authentication) {
-			c.listings.Delete(endpoint.BaseURL)
+			c.byURL.Delete(endpoint.BaseURL)
 		}
 	})
 	return l
 }
 
-func (c *catalog) close() {
+// Close ends the requests for lists, and waits for them.
+func (c *Listings) Close() {
 	c.cancel()
 	c.fetching.Wait()
 }
@@ -63,7 +65,7 @@ func (l *listing) await(ctx context.Context) {
 	select {
 	case <-l.done:
 	case <-ctx.Done():
-	case <-time.After(time.Until(l.patience)):
+	case <-time.After(time.Until(l.deadline)):
 	}
 }
 

@@ -11,8 +11,8 @@ import (
 	"sluice/engine/event"
 )
 
-// A job is a call on its way through the pipeline.
-type job struct {
+// An invocation is a call on its way through the pipeline.
+type invocation struct {
 	Call
 	action             Action
 	rewritten, untimed bool
@@ -21,16 +21,16 @@ type job struct {
 // timeout ends a preview or a run that hangs, as on an editor that never answers.
 const timeout = 5 * time.Minute
 
-func (j *job) preview(ctx context.Context) ([]event.Change, error) {
-	if j.action.Preview == nil {
+func (in *invocation) preview(ctx context.Context) ([]event.Change, error) {
+	if in.action.Preview == nil {
 		return nil, nil
 	}
-	return timed(ctx, j.action.Preview)
+	return timed(ctx, in.action.Preview)
 }
 
-func (j *job) run(ctx context.Context, runtime Runtime) (Output, error) {
-	run := func(ctx context.Context) (Output, error) { return j.action.Run(ctx, runtime) }
-	if j.untimed {
+func (in *invocation) run(ctx context.Context, runtime Runtime) (Output, error) {
+	run := func(ctx context.Context) (Output, error) { return in.action.Run(ctx, runtime) }
+	if in.untimed {
 		return contain(func() (Output, error) { return run(ctx) })
 	}
 	return timed(ctx, run)

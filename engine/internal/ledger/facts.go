@@ -1,0 +1,102 @@
+package ledger
+
+import (
+	"maps"
+	"strconv"
+	"strings"
+
+	"sluice/engine/event"
+	"sluice/engine/history"
+)
+
+// Facts are what a session knows of itself, folded from its events.
+// The maps are replaced and never changed, so a copy stays as it was.
+type Facts struct {
+	Meta  event.Meta
+	Title string
+	// State and Commands are as last announced.
+	State    event.State
+	Commands []event.Command
+	// Picked are the mode, model and effort that the session has made its own.
+	Picked map[event.Setting]string
+	// Turn is the id of the running turn, and Turns the number of the latest.
+	Turn  string
+	Turns int
+	// Undone says which turns have been taken back.
+	Undone map[string]bool
+	// Spent is summed over all requests.
+	Spent event.Usage
+	// Author is the model of the latest request.
+	Author  history.Author
+	Windows map[history.Author]Window
+}
+
+// A Window is what is known of one model's context size, in tokens.
+type Window struct {
+	// Assumed is the size that the latest request went by.
+	Assumed int
+	// Learned is the size that an overflow showed, when Given had been stated for it.
+	Learned, Given int
+}
+
+// Started reports whether the model has been prompted. Until then nothing is written to disk.
+func (f Facts) Started() bool { return f.Title != "" }
+
+func (f *Facts) apply(e event.Event) {
+	switch p := e.Payload.(type) {
+	case event.Meta:
+		f.Meta = p
+	case event.Title:
+		f.Title = p.Title
+	case event.State:
+		f.State = p
+	case event.Commands:
+		f.Commands = p.Commands
+	case event.SettingChange:
+		f.Picked = with(f.Picked, p.Value, p.Name)
+	case event.TurnStart, event.TurnEnd:
+		number, _ := strconv.Atoi(strings.TrimPrefix(e.TurnID, "t"))
+		f.Turns = max(f.Turns, number)
+	case event.Rewind:
+		f.Undone = with(f.Undone, !p.Redo, p.Turns...)
+	case event.RequestBegin:
+		f.Author = history.Author{Provider: p.Provider, Dialect: p.Dialect, Model: p.Model}
+	case event.AttemptFailed:
+		if p.Window > 0 {
+			f.setWindow(Window{Assumed: f.Windows[f.Author].Assumed, Learned: p.Window, Given: p.Given})
+		}
+	case event.Usage:
+		f.spend(p)
+	}
+}
+
+func (f *Facts) spend(usage event.Usage) {
+	f.Spent.Input += usage.Input
+	f.Spent.Cached += usage.Cached
+	f.Spent.Output += usage.Output
+
+	window := f.Windows[f.Author]
+	if !usage.Estimated && usage.Input > window.Learned { // so that overflow had another cause
+		window.Learned, window.Given = 0, 0
+	}
+	if !usage.Summary {
+		window.Assumed = usage.Window
+	}
+	f.setWindow(window)
+}
+
+func (f *Facts) setWindow(window Window) {
+	if window != f.Windows[f.Author] {
+		f.Windows = with(f.Windows, window, f.Author)
+	}
+}
+
+// with returns a copy of m in which each key has the value.
+func with[K comparable, V any](m map[K]V, value V, keys ...K) map[K]V {
+	changed := make(map[K]V, len(m)+len(keys))
+	maps.Copy(changed, m)
+	for _, key := range keys {
+		changed[key] = value
+	}
+	return changed
+}

@@ -1,0 +1,151 @@
+package recovery
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"sluice/engine/event"
+	"sluice/engine/history"
+	"sluice/engine/internal/ledger"
+	"sluice/engine/internal/models"
+	"sluice/engine/internal/summary"
+	"sluice/engine/llm"
+)
+
+// ErrNothingToCompact says that the whole conversation is recent.
+var ErrNothingToCompact = errors.New("there is nothing to compact")
+
+// threshold is how full a context may be before a request. The rest is room for the reply.
+func threshold(window int) int { return window - min(window/5, 32_000) }
+
+// recent is how many tokens of the latest steps a compaction keeps word for word.
+func recent(window int) int { return window / 5 }
+
+// freesEnough reports whether a cut is worth making. One that frees little would only be followed by another.
+func freesEnough(cut history.Cut, window int) bool { return cut.Frees >= window/10 }
+
+// Compact compacts now, because the user has asked for it.
+func (r *Recovery) Compact(ctx context.Context, model models.Model, focus string) error {
+	return r.compact(ctx, model, r.cut(recent(r.window(model))), "manual", focus)
+}
+
+// makeRoom compacts if the next request would not fit. If that fails, the
+// request is tried anyway: the estimate may be wrong, and the provider will say.
+func (r *Recovery) makeRoom(ctx context.Context, model models.Model) {
+	window, turn := r.window(model), r.Ledger.Facts().Turn
+	full := func() bool { return r.Ledger.Tokens() > threshold(window) }
+	if !full() {
+		r.warnedFull = false
+		return
+	}
+	if r.failedIn == turn || ctx.Err() != nil {
+		return
+	}
+	if cut := r.cut(recent(window)); freesEnough(cut, window) && r.canFit(window) && r.compact(ctx, model, cut, "auto", "") != nil {
+		r.failedIn = turn
+		return
+	}
+	warned := r.warnedFull
+	if r.warnedFull = full(); r.warnedFull && !warned {
+		r.Scope.Warn("The context is nearly full, and compacting cannot free much", r.DescribeContext(model))
+	}
+}
+
+func (r *Recovery) compactAfterOverflow(ctx context.Context, model models.Model, overflow *llm.Error) error {
+	window := r.window(model)
+	if !r.canFit(window) {
+		return fmt.Errorf("%w\nThe instructions, the tools and this prompt alone do not fit, so compacting cannot help. %s", overflow, r.DescribeContext(model))
+	}
+	cut := r.cut(recent(window))
+	if !freesEnough(cut, window) {
+		cut = r.cut(0)
+	}
+	if err := r.compact(ctx, model, cut, "overflow", ""); err != nil {
+		return fmt.Errorf("%w\nCompacting did not help: %w. %s", overflow, err, r.DescribeContext(model))
+	}
+	return nil
+}
+
+// canFit reports whether what no compaction removes is within the window.
+// If it is not, a summary would cost the conversation's detail for nothing.
+func (r *Recovery) canFit(window int) bool {
+	turn := r.Ledger.Facts().Turn
+	return ledger.Read(r.Ledger, func(h *history.History) int { return h.Floor(turn) }) <= window
+}
+
+func (r *Recovery) cut(keep int) history.Cut {
+	turn := r.Ledger.Facts().Turn
+	return ledger.Read(r.Ledger, func(h *history.History) history.Cut { return h.Cut(turn, keep) })
+}
+
+// compact replaces the history before the cut with a summary.
+// Only its last event changes the history, so a failure changes nothing.
+func (r *Recovery) compact(ctx context.Context, model models.Model, cut history.Cut, trigger, focus string) error {
+	if cut.Frees == 0 {
+		return ErrNothingToCompact
+	}
+	l, turn := r.Ledger, r.Ledger.Facts().Turn
+	hooks := r.Scope.Latest().Hooks(l)
+	if outcome := hooks.PreCompact(ctx, hookTrigger(trigger), focus); outcome.Block || outcome.Halt {
+		return fmt.Errorf("a hook blocked the compaction: %s", outcome.Reason)
+	}
+	end := event.CompactionEnd{CompactionID: l.NewID("k"), Window: r.window(model)}
+	l.Emit(event.CompactionBegin{CompactionID: end.CompactionID, Trigger: trigger, Focus: focus})
+
+	text, err := summary.Task{
+		Whole: model.Request(l), Old: cut.Old, Focus: r.Scope.Redact(focus), Window: end.Window, Tokens: l.Tokens(),
+		Density: ledger.Read(l, func(h *history.History) float64 { return float64(h.Estimate(1000)) / 1000 }),
+		Send:    func(request llm.Request) (string, error) { return r.requestSummary(ctx, model, request) },
+	}.Run()
+	switch {
+	case ctx.Err() != nil:
+		end.Status, err = event.StatusCancelled, ctx.Err()
+	case err != nil:
+		end.Status, end.Error = event.StatusFailed, err.Error()
+	default:
+		end.Status, end.Summary, end.KeepFrom = event.StatusCompleted, text, cut.KeepFrom
+		end.Used = ledger.Read(l, func(h *history.History) int { return h.TokensAfter(turn, end) })
+	}
+	l.Emit(end)
+	if err == nil && r.StartHooks {
+		l.Note(hooks.SessionStart(ctx, "compact").Context)
+	}
+	return err
+}
+
+// hookTrigger gives a trigger in the two words that PreCompact hooks know.
+func hookTrigger(trigger string) string {
+	if trigger == "manual" {
+		return trigger
+	}
+	return "auto"
+}
+
+// requestSummary makes a request whose reply is neither shown nor acted on.
+func (r *Recovery) requestSummary(ctx context.Context, model models.Model, request llm.Request) (text string, err error) {
+	err = r.retry(ctx, attempts{
+		send: func(int) (err error) {
+			var usage *event.Usage
+			if text, usage, err = summary.Collect(model.Dialect.Stream(ctx, model.Endpoint, request)); usage != nil {
+				usage.Summary = true
+				r.Ledger.Emit(*usage)
+			}
+			return err
+		},
+		report: func(failed event.AttemptFailed) {
+			if delay := time.Duration(failed.RetryInMs) * time.Millisecond; failed.Retry {
+				r.Scope.Warn(fmt.Sprintf("Retrying the summary in %v", delay.Round(100*time.Millisecond)), failed.Message)
+			}
+		},
+	})
+	return text, err
+}
+
+// DescribeContext says what fills the context.
+func (r *Recovery) DescribeContext(model models.Model) string {
+	parts := ledger.Read(r.Ledger, (*history.History).Breakdown)
+	return fmt.Sprintf("About %d of %d tokens are in use: system prompt %d, project instructions %d, tool definitions %d, messages %d, tool results %d.",
+		r.Ledger.Tokens(), r.window(model), parts.System, parts.Project, parts.Tools, parts.Messages, parts.Results)
+}

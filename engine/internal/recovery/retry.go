@@ -1,0 +1,105 @@
+// Package recovery gets a request through to the model. It waits out failures
+// that pass, changes a request that was refused, and compacts a full context.
+package recovery
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"sluice/engine/config"
+	"sluice/engine/event"
+	"sluice/engine/llm"
+)
+
+// A remedy prepares for another attempt. If it returns nil, that is worth making.
+type remedy func() error
+
+// attempts is one request, as [Recovery.retry] needs it.
+type attempts struct {
+	// send makes an attempt; the first is number 1.
+	send func(number int) error
+	// mend, if set, returns the remedy for a failure that waiting would not cure, or nil.
+	// It fills in what the failure has taught.
+	mend func(*llm.Error, *event.AttemptFailed) remedy
+	// report tells of a failure, before its remedy begins.
+	report func(event.AttemptFailed)
+}
+
+// retry is the one back-off loop. It ends when an attempt succeeds, the context ends, or no remedy is left.
+func (r *Recovery) retry(ctx context.Context, request attempts) error {
+	waits := 0
+	for number := 1; ; number++ {
+		err := request.send(number)
+		cause, _ := errors.AsType[*llm.Error](err)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		} else if cause == nil {
+			return err
+		}
+
+		failed := event.AttemptFailed{Failure: Failure(err), Attempt: number}
+		var next remedy
+		if request.mend != nil {
+			next = request.mend(cause, &failed)
+		}
+		if next == nil && cause.Retryable {
+			waits++
+			var delay time.Duration
+			if delay, err = backoff(r.Scope.Settings().Retry, cause, waits); err == nil {
+				failed.RetryInMs, next = delay.Milliseconds(), waitUntil(ctx, time.Now().Add(delay))
+			}
+		}
+		failed.Retry = next != nil
+		request.report(failed)
+		if next != nil {
+			err = next()
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// backoff returns how long to wait after the nth failure, or why not to try again.
+func backoff(policy config.Retry, cause *llm.Error, n int) (time.Duration, error) {
+	switch {
+	case n >= policy.Attempts && n > 1:
+		return 0, fmt.Errorf("%w (tried %d times)", cause, n)
+	case n >= policy.Attempts:
+		return 0, cause
+	case cause.RetryAfter > policy.MaxWait:
+		return 0, fmt.Errorf("%w (the provider asks to wait %v)", cause, cause.RetryAfter.Round(time.Second))
+	}
+	delay := policy.Delay
+	for ; n > 1 && delay < policy.MaxDelay; n-- {
+		delay *= 2
+	}
+	delay = min(delay, policy.MaxDelay)
+	// Jitter keeps sessions that failed together from retrying together.
+	return max(delay-rand.N(delay/4+1), cause.RetryAfter), nil
+}
+
+func waitUntil(ctx context.Context, deadline time.Time) remedy {
+	return func() error {
+		select {
+		case <-time.After(time.Until(deadline)):
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// Failure is an error as it is stored and shown.
+func Failure(err error) event.Failure {
+	code := "error"
+	if cause, ok := errors.AsType[*llm.Error](err); ok {
+		code = string(cause.Code)
+	} else if errors.Is(err, config.ErrNoProvider) {
+		code = string(llm.Authentication)
+	}
+	return event.Failure{Code: code, Message: err.Error()}
+}

@@ -1,0 +1,93 @@
+package scope
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"sluice/engine/config"
+	"sluice/engine/event"
+	"sluice/engine/internal/ledger"
+	"sluice/engine/internal/models"
+)
+
+// Pick changes the mode, the model or the reasoning effort. An error says what could have been picked.
+func (s *Scope) Pick(name event.Setting, value string) error {
+	var allowed []string
+	switch state := s.Snapshot().State; name {
+	case event.SettingMode:
+		for _, mode := range event.Modes() {
+			allowed = append(allowed, string(mode))
+		}
+	case event.SettingModel:
+		allowed = state.Models
+	case event.SettingEffort:
+		allowed = state.Efforts
+	default:
+		return fmt.Errorf("there is no option %q; there are mode, model and effort", name)
+	}
+	if !slices.Contains(allowed, value) {
+		return fmt.Errorf("there is no %s %q; choose from %s", name, value, strings.Join(allowed, ", "))
+	}
+	s.root.Emit(event.SettingChange{Name: name, Value: value})
+	_ = s.root.Save()
+	s.announce()
+	return nil
+}
+
+// PinMode makes the mode the session's own at its first prompt, so that
+// changing the default never changes what a session under way may do.
+func (s *Scope) PinMode() {
+	s.root.Update(func(facts ledger.Facts) []event.Payload {
+		if facts.Picked[event.SettingMode] != "" {
+			return nil
+		}
+		return []event.Payload{event.SettingChange{Name: event.SettingMode, Value: string(s.Settings().Mode)}}
+	})
+}
+
+// announce emits the state if it has changed.
+func (s *Scope) announce() {
+	s.root.Update(func(facts ledger.Facts) []event.Payload {
+		state, picked := s.resolve(s.Settings(), facts), facts.Picked[event.SettingModel]
+		switch {
+		case reflect.DeepEqual(state, facts.State):
+			return nil
+		case picked != "" && picked != state.Model && state.Model != facts.State.Model:
+			detail := fmt.Sprintf("%s is no longer in the settings, so this session now uses %s.", picked, state.Model)
+			return []event.Payload{event.Notice{Severity: event.Warning, Title: "The model has changed", Detail: detail}, state}
+		}
+		return []event.Payload{state}
+	})
+}
+
+// resolve lays what was picked in the root session over the settings.
+func (s *Scope) resolve(settings config.Settings, facts ledger.Facts) event.State {
+	state := event.State{
+		Activity: event.Idle,
+		Cwd:      s.Cwd,
+		Mode:     cmp.Or(event.Mode(facts.Picked[event.SettingMode]), settings.Mode),
+		Model:    settings.Model,
+		Models:   settings.Choices(),
+		Effort:   cmp.Or(facts.Picked[event.SettingEffort], settings.Effort, models.DefaultEffort),
+		Efforts:  append([]string{models.DefaultEffort}, config.Efforts()...),
+	}
+	if facts.Turn != "" {
+		state.Activity = event.Running
+	}
+	switch model := facts.Picked[event.SettingModel]; {
+	case slices.Contains(state.Models, model):
+		state.Model = model
+	case model != "" && reachable(settings, model):
+		state.Model, state.Models = model, append(state.Models, model)
+	}
+	return state
+}
+
+// reachable reports whether a model that the settings do not list would still go to the provider that it names.
+func reachable(settings config.Settings, model string) bool {
+	to, err := settings.Endpoint(model)
+	return err == nil && model == to.Provider+"/"+to.Model
+}

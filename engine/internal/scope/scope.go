@@ -1,0 +1,138 @@
+// Package scope holds what a session shares with its subagents, at every depth:
+// the settings, the project's files, MCP servers, trust, asks and policy.
+// They have one mode and one set of rules, so a child may never do more than its parent.
+//
+// Its state is read through a [Snapshot], which never changes.
+package scope
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
+
+	"sluice/engine/config"
+	"sluice/engine/internal/ledger"
+	"sluice/engine/internal/models"
+	"sluice/engine/internal/project"
+	"sluice/engine/llm/dialects"
+	"sluice/tools/mcp"
+)
+
+// Config says where a scope works.
+type Config struct {
+	Source      config.Source
+	Models      models.Source
+	Cwd         string
+	Directories []string
+	// Servers are MCP servers beyond those in the settings.
+	Servers []config.Server
+}
+
+// A Scope is safe for concurrent use.
+type Scope struct {
+	Config
+	// MCP runs the servers.
+	MCP *mcp.Pool
+	// Changing is held by a call that may change something, so that no two such calls overlap.
+	Changing *semaphore.Weighted
+
+	root *ledger.Ledger
+	live *config.Live
+	asks asks
+
+	settings atomic.Pointer[config.Settings]
+	project  atomic.Pointer[project.Project]
+
+	// reading is held from reading the settings to storing them, so that older never replace newer.
+	reading sync.Mutex
+	fault   string   // what was wrong with the settings when they were last read
+	warned  sync.Map // the notices given by warnOnce
+}
+
+// Open reads the settings, and fails if they are broken. It starts nothing.
+func Open(c Config) (*Scope, error) {
+	s := &Scope{Config: c, Changing: semaphore.NewWeighted(1), live: c.Source.Open(c.Cwd)}
+	s.asks.one = semaphore.NewWeighted(1)
+	s.MCP = mcp.NewPool(mcp.Config{Cwd: c.Cwd, Version: config.Version, Env: s.ChildEnv, Warn: s.Warn, Redact: s.Redact, Transport: dialects.Transport})
+	settings, err := s.live.Load()
+	s.settings.Store(&settings)
+	return s, err
+}
+
+// Attach gives the scope its root session, whose stream has the choice of mode and model, and takes the notices.
+func (s *Scope) Attach(root *ledger.Ledger) { s.root = root }
+
+// Refresh catches up with all of the user's files. It is for when the session
+// opens, for each turn, and for when the user trusts the project.
+func (s *Scope) Refresh() {
+	var servers []mcp.Server
+	for _, server := range slices.Concat(s.Servers, s.reload().Servers) { // of two with one name, the first counts
+		servers = append(servers, mcp.Server(server))
+	}
+	s.MCP.Set(servers)
+	s.announce()
+
+	loaded := project.Load(project.Places{Cwd: s.Cwd, Home: s.Source.Home(), ConfigDir: s.Source.ConfigDir()})
+	s.project.Store(loaded)
+	s.warnOfProject(loaded.Problems)
+}
+
+// reload reads the settings afresh. If they have broken, the last good ones hold.
+func (s *Scope) reload() config.Settings {
+	s.reading.Lock()
+	defer s.reading.Unlock()
+	settings, err := s.live.Load()
+	s.settings.Store(&settings)
+	if err == nil {
+		s.fault = ""
+	} else if err.Error() != s.fault {
+		s.fault = err.Error()
+		s.Warn("The settings have an error; the last good ones stay in force", s.fault)
+	}
+	for _, warning := range settings.Warnings {
+		s.warnOnce("A setting is not in force", warning)
+	}
+	return settings
+}
+
+// Settings returns the settings as they were last read.
+func (s *Scope) Settings() config.Settings { return *s.settings.Load() }
+
+// Project returns the project's files as they were last read.
+func (s *Scope) Project() *project.Project { return s.project.Load() }
+
+// ChildEnv returns the environment for a child process.
+func (s *Scope) ChildEnv() []string { return s.Settings().ChildEnv() }
+
+// Redact hides providers' keys.
+func (s *Scope) Redact(text string) string { return s.settings.Load().Redact(text) }
+
+// Roots returns the workspace's folders.
+func (s *Scope) Roots() []string { return append([]string{s.Cwd}, s.Directories...) }
+
+// Instructions returns those of the subfolders on the way to a file.
+func (s *Scope) Instructions(path string) (texts []string) {
+	for _, nested := range s.Project().Nested(path) {
+		s.warnOfProject(nested.Problems)
+		texts = append(texts, nested.Text)
+	}
+	return texts
+}
+
+// Warn gives the user a notice, in the root session.
+func (s *Scope) Warn(title, detail string) { s.root.Warn(title, detail) }
+
+// warnOnce is for a lasting fault, which would otherwise be reported at every step.
+func (s *Scope) warnOnce(title, detail string) {
+	if _, given := s.warned.LoadOrStore(title+detail, true); !given {
+		s.Warn(title, detail)
+	}
+}
+
+func (s *Scope) warnOfProject(problems []string) {
+	for _, problem := range problems {
+		s.warnOnce("A project file was not loaded in full", problem)
+	}
+}

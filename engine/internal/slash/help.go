@@ -1,0 +1,24 @@
+package slash
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"sluice/engine/event/snippet"
+)
+
+func help(_ context.Context, s Session, _ string) (string, error) {
+	var text strings.Builder
+	for _, c := range Offered(s.Scope.Project()) {
+		usage := "/" + c.Name
+		switch {
+		case strings.ContainsAny(c.Hint, "<["): // it has its own brackets
+			usage += " " + c.Hint
+		case c.Hint != "":
+			usage += " <" + c.Hint + ">"
+		}
+		fmt.Fprintf(&text, "- %s: %s\n", snippet.Code(usage), c.Description)
+	}
+	return text.String(), nil
+}

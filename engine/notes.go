@@ -1,0 +1,28 @@
+package engine
+
+import "sluice/engine/event"
+
+// note keeps something for the model's next step, in this turn or a later one.
+func (t *Turn) note(text string) { t.session.inbox.addNote(note{t.id, text}) }
+
+// takeNotes gives the model each note that has been waiting, unless its turn has been taken back.
+func (t *Turn) takeNotes() {
+	undone, told := t.ledger.Facts().Undone, map[string]bool{}
+	for _, n := range t.session.inbox.takeNotes() {
+		if !undone[n.turn] && !told[n.text] {
+			told[n.text] = true
+			t.ledger.Note(n.text)
+		}
+	}
+}
+
+// noteInstructions passes on those of any folder in which the model has touched a file for the first time.
+func (t *Turn) noteInstructions(files []event.File) {
+	for _, file := range files {
+		for _, text := range t.scope.Instructions(file.Path) {
+			if !t.ledger.Noted(text) {
+				t.note(text)
+			}
+		}
+	}
+}
