@@ -47,14 +47,11 @@ type prompt struct {
 }
 
 func (s *server) newForwarder() *forwarder {
-	client, queue := s.client.Load(), coalesce.New()
+	queue := coalesce.New()
 	if s.Stream == Events {
 		queue = coalesce.NewRaw()
 	}
-	mapper := mapping.New(mapping.Client{
-		Terminal: bool(client.Meta.TerminalOutput), Notices: bool(client.Session.Notices),
-		Compaction: bool(client.Session.Compaction), Subagents: bool(client.Subagents),
-	})
+	mapper := mapping.New(s.client.Load().display)
 	return &forwarder{queue: queue, mapper: mapper, conn: s.conn, stream: s.Stream, done: make(chan struct{}), prompts: map[string]prompt{}}
 }
 

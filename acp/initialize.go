@@ -15,7 +15,7 @@ const (
 
 // initialize answers any version with 1, as the protocol asks. It is for the client to give up.
 func (s *server) initialize(_ *jsonrpc.Request, params methods.InitializeParams) (any, error) {
-	s.client.Store(&params.ClientCapabilities)
+	s.client.Store(newClient(params))
 	result := methods.InitializeResult{
 		ProtocolVersion: methods.Version,
 		AgentInfo:       methods.Implementation{Name: "sluice", Version: config.Version},

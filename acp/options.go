@@ -25,7 +25,7 @@ func (s *server) options(params methods.OpenParams, subscriber engine.Subscriber
 	instructions, err := instructionsOf(params.SystemPrompt)
 	options := engine.Options{
 		Cwd: params.Cwd, Directories: params.AdditionalDirectories, Instructions: instructions,
-		Editor: s.editor(*s.client.Load()), Subscriber: subscriber,
+		Editor: s.editor(s.client.Load()), Subscriber: subscriber,
 	}
 	for _, server := range params.MCPServers {
 		options.Servers = append(options.Servers, config.Server{
@@ -73,7 +73,7 @@ func byName(pairs []methods.Pair) map[string]string {
 }
 
 // editor gives a session's tools the editor's buffers, as far as it offers them.
-func (s *server) editor(client methods.ClientCapabilities) func(sessionID string) tools.Editor {
+func (s *server) editor(client *client) func(sessionID string) tools.Editor {
 	return func(sessionID string) (editor tools.Editor) {
 		if client.FS.ReadTextFile {
 			editor.Read = func(ctx context.Context, path string) (string, error) {

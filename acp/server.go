@@ -51,9 +51,9 @@ type server struct {
 	conn     *jsonrpc.Conn
 	handlers map[string]handler // by method
 
-	client     atomic.Pointer[methods.ClientCapabilities] // nil before initialize
-	lanes      lanes                                      // by session id
-	forwarders sync.Map                                   // the open sessions' *forwarder, by id
+	client     atomic.Pointer[client] // nil before initialize
+	lanes      lanes                  // by session id
+	forwarders sync.Map               // the open sessions' *forwarder, by id
 }
 
 // Serve answers requests until the input, the output or the context ends. It then

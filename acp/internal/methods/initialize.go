@@ -18,6 +18,12 @@ type Empty struct{}
 type InitializeParams struct {
 	ProtocolVersion    int                `json:"protocolVersion"`
 	ClientCapabilities ClientCapabilities `json:"clientCapabilities"`
+	ClientInfo         ClientInfo         `json:"clientInfo,omitzero"`
+}
+
+// ClientInfo names the editor.
+type ClientInfo struct {
+	Name string `json:"name"`
 }
 
 // ClientCapabilities is what the editor offers.
