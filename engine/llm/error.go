@@ -16,6 +16,8 @@ type Error struct {
 	RetryAfter time.Duration
 	// Window and Tokens are the context size and the request's size, where an Overflow states them.
 	Window, Tokens int
+	// Try lists the changes that the provider's words point to; dialects.Adapt picks one.
+	Try Changes
 }
 
 func (e *Error) Error() string { return e.Message }

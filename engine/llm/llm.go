@@ -42,6 +42,23 @@ type Endpoint struct {
 	// Flavor names the preset whose oddities a request must allow for, such as
 	// "openai" or "mistral". Empty means a server that is sent no extras.
 	Flavor string
+	// Changes are what this server's refusals have called for.
+	Changes Changes
+	// Headers are the user's own, as lines of "Name: value", and Body the user's own
+	// fields, as a JSON object. Each replaces the dialect's of the same name.
+	Headers, Body string
+	// Bearer sends the key as a bearer token alone, whatever the dialect's habit.
+	Bearer bool
+	// KeySource, if set, gives the key for each request. It must be comparable.
+	KeySource KeySource
+}
+
+// A KeySource gives keys that may expire.
+type KeySource interface {
+	// Key returns a key, and whether it was made for this call.
+	Key(context.Context) (key string, fresh bool, err error)
+	// Expire says that a server refused the key.
+	Expire(key string)
 }
 
 // A Request is everything that a model is told.
@@ -123,6 +140,8 @@ type Chunk struct {
 	// Finish and Usage are set on a Finish; Usage is nil if the provider gave none.
 	Finish event.Finish
 	Usage  *event.Usage
+	// Explanation is the provider's reason for a refusal, on a Finish, if it gave one.
+	Explanation string
 }
 
 // A ChunkKind says what a [Chunk] is.

@@ -8,6 +8,8 @@ import (
 	"net/http"
 
 	"sluice/engine/llm"
+	"sluice/engine/llm/internal/body"
+	"sluice/engine/llm/internal/quirks"
 	"sluice/engine/llm/internal/stream"
 )
 
@@ -16,7 +18,10 @@ type Dialect struct{}
 
 // Stream implements [llm.Dialect].
 func (d Dialect) Stream(ctx context.Context, e llm.Endpoint, r llm.Request) iter.Seq2[llm.Chunk, error] {
-	return stream.Run(ctx, e, "chat/completions", d.Header(e), d.Encode(e, r), newDecoder)
+	if name := quirks.Of(e).SessionHeader; name != "" && r.CacheKey != "" {
+		e.Headers = name + ": " + body.ID(r.CacheKey, 64) + "\n" + e.Headers
+	}
+	return stream.Run(ctx, e, "chat/completions", d.Header, d.Encode(e, r), newDecoder)
 }
 
 // Header returns the headers that give the key to the API.

@@ -24,6 +24,7 @@ type decoder struct {
 	calls   callTable
 	tags    splitter
 	details details // those not yet in a seal
+	summary bool    // Gemini's summary of its reasoning has begun, and its closing tag is yet to come
 	refused bool
 	deltas  bool // something has been streamed
 }
@@ -82,7 +83,11 @@ func (d *decoder) delta(delta *fastjson.Value) {
 		return
 	}
 	d.reasoning(delta)
-	d.content(content.GetStringBytes())
+	if delta.GetBool("extra_content", "google", "thought") {
+		d.summarise(content.GetStringBytes())
+	} else {
+		d.content(content.GetStringBytes())
+	}
 	for _, part := range content.GetArray() {
 		d.part(part)
 	}
@@ -122,7 +127,18 @@ func (d *decoder) part(part *fastjson.Value) {
 	}
 }
 
+// summarise reads content that Gemini marks as reasoning, which it also puts in tags. It never goes back.
+func (d *decoder) summarise(content []byte) {
+	thought, text, closed := bytes.Cut(bytes.TrimPrefix(content, []byte("<thought>")), []byte("</thought>"))
+	d.think(thought, "")
+	d.summary = !closed
+	d.content(text)
+}
+
 func (d *decoder) content(text []byte) {
+	if d.summary && len(text) > 0 {
+		text, d.summary = bytes.TrimPrefix(text, []byte("</thought>")), false
+	}
 	if len(text) > 0 {
 		d.write(d.tags.split(text))
 	}

@@ -12,17 +12,21 @@ import (
 
 // Encode implements [llm.Dialect].
 func (Dialect) Encode(e llm.Endpoint, r llm.Request) []byte {
-	w := encoder{Buffer: body.For(r), Endpoint: e, server: quirks.Of(e.Flavor), family: strings.ToLower(e.Model)}
+	e, r = body.Prepare(e, r)
+	w := encoder{Buffer: body.For(r), Endpoint: e, server: quirks.Of(e), family: strings.ToLower(e.Model)}
 	w.Raw(`{"model":`).Quote(e.Model).Raw(`,"stream":true`)
-	w.options(r.CacheKey)
+	w.options(r)
 	w.effort()
 	w.Tools(r.Tools, `{"type":"function","function":{`, "parameters", `}}`)
 	w.Raw(`,"messages":[`)
 	if r.System != "" {
 		w.Raw(`{"role":"system","content":`).Quote(r.System).Raw(`}`)
 	}
+	if e.Changes.Has(llm.AlternateRoles) {
+		r.Messages = joinNeighbours(r.Messages)
+	}
 	body.Walk(r.Messages, w.user, w.assistant, w.results)
-	return *w.Raw(`]}`)
+	return body.Merge(*w.Raw(`]}`), e.Body)
 }
 
 type encoder struct {
@@ -33,23 +37,33 @@ type encoder struct {
 	afterResult bool   // the last message written is a tool's
 }
 
-func (w *encoder) options(cacheKey string) {
-	if !w.server.NoStreamOptions {
+func (w *encoder) options(r llm.Request) {
+	if !w.server.NoStreamOptions && !w.Changes.Has(llm.NoStreamOptions) {
 		w.Raw(`,"stream_options":{"include_usage":true}`)
 	}
-	if w.MaxOutput > 0 {
-		w.Next("").Quote(cmp.Or(w.server.LimitField, "max_tokens")).Raw(`:`).Int(w.MaxOutput)
+	if limit := cmp.Or(w.MaxOutput, w.server.OutputLimit); limit > 0 {
+		field := "max_tokens"
+		if w.server.CompletionTokens != w.Changes.Has(llm.OtherLimitField) {
+			field = "max_completion_tokens"
+		}
+		w.Next("").Quote(field).Raw(`:`).Int(limit)
 	}
-	if w.server.CacheKey && cacheKey != "" {
-		w.Raw(`,"prompt_cache_key":`).Quote(body.ID(cacheKey, 64))
+	if w.server.CacheKey && r.CacheKey != "" {
+		w.Raw(`,"prompt_cache_key":`).Quote(body.ID(r.CacheKey, 64))
 	}
-	if models := w.server.CacheControlFor; models != "" && strings.Contains(w.family, models) {
+	if models := w.server.CacheControlFor; models != "" && strings.Contains(w.family, models) && !w.Changes.Has(llm.NoCacheHints) {
 		w.Raw(`,"cache_control":{"type":"ephemeral"}`)
+	}
+	if w.server.ToolStream && len(r.Tools) > 0 && !w.Changes.Has(llm.NoToolStream) {
+		w.Raw(`,"tool_stream":true`)
 	}
 }
 
 func (w *encoder) effort() {
 	if w.Effort == "" {
+		if w.server.Summary != "" && !w.Changes.Has(llm.NoSummary) {
+			w.Next(w.server.Summary)
+		}
 		return
 	}
 	form := cmp.Or(w.server.Effort, `"reasoning_effort":$`)
@@ -80,7 +94,7 @@ func (w *encoder) callID(id string) string {
 }
 
 func (w *encoder) user(blocks []llm.Block) {
-	if w.afterResult && w.mistral() { // it refuses a user's message right after a tool's
+	if w.afterResult && (w.mistral() || w.Changes.Has(llm.AlternateRoles)) { // these refuse a user's message right after a tool's
 		w.Next(`{"role":"assistant","content":"(continuing)"}`)
 	}
 	w.afterResult = false
@@ -182,6 +196,29 @@ func (w *encoder) calls(blocks []llm.Block) {
 		first = false
 	}
 	w.Raw(`]`)
+}
+
+// joinNeighbours makes one message of each run of the user's. The images of a
+// result are sent as the user's, so they move into the run that follows them.
+func joinNeighbours(messages []llm.Message) (joined []llm.Message) {
+	for _, message := range messages {
+		if last := len(joined) - 1; last >= 0 && message.Role == llm.User && joined[last].Role == llm.User {
+			joined[last].Blocks = append(joined[last].Blocks, message.Blocks...)
+			continue
+		}
+		message.Blocks = slices.Clone(message.Blocks)
+		joined = append(joined, message)
+		if message.Role != llm.Tool {
+			continue
+		}
+		if images := body.ResultImages(message.Blocks); images != nil {
+			for i, result := range message.Blocks {
+				message.Blocks[i].Text, message.Blocks[i].Images = body.ResultText(result), nil
+			}
+			joined = append(joined, llm.Message{Role: llm.User, Blocks: images})
+		}
+	}
+	return joined
 }
 
 // join returns the text of the blocks of one kind.

@@ -22,6 +22,8 @@ type Model struct {
 	ID string
 	// Window is the context's size in tokens, or 0 where the server does not say.
 	Window int
+	// MaxOutput is the longest reply, or 0 where the server does not say.
+	MaxOutput int
 }
 
 // Every dialect that [For] returns is an authenticator.
@@ -53,6 +55,10 @@ func Models(ctx context.Context, e llm.Endpoint) ([]Model, error) {
 		}
 		path = "models?after_id=" + url.QueryEscape(models[len(models)-1].ID)
 	}
+	sizes := loaded(ctx, e)
+	for i, model := range models {
+		models[i].Window = cmp.Or(sizes.window(model.ID), model.Window)
+	}
 	return models, nil
 }
 
@@ -62,7 +68,7 @@ func fetch(ctx context.Context, e llm.Endpoint, path string) (page gjson.Result,
 	if err != nil {
 		return page, nil, failure.Permanent(llm.Rejected, err.Error())
 	}
-	response, err := transport.Send(ctx, e, path, api.(authenticator).Header(e), nil)
+	response, err := transport.Send(ctx, e, path, api.(authenticator).Header, nil)
 	if err != nil {
 		return page, nil, err
 	}
@@ -83,7 +89,7 @@ func fetch(ctx context.Context, e llm.Endpoint, path string) (page gjson.Result,
 	case page.Get("object").Str == "list": // Ollama, before any model is pulled
 		return page, nil, nil
 	case page.Get("error").Exists():
-		return page, nil, failure.InStream(data, e.Key)
+		return page, nil, failure.InStream(data, response.Key())
 	}
 	return page, nil, failure.Permanent(llm.Malformed, "The provider's answer is not a list of models. Check the base URL, which usually ends in /v1.")
 }
@@ -97,10 +103,15 @@ func readModel(e llm.Endpoint, entry gjson.Result) Model {
 		}
 		return 0
 	}
-	return Model{
-		ID: strings.TrimPrefix(cmp.Or(entry.Get("id").Str, entry.Get("name").Str, entry.Str), quirks.Of(e.Flavor).ListPrefix),
+	model := Model{
+		ID: strings.TrimPrefix(cmp.Or(entry.Get("id").Str, entry.Get("name").Str, entry.Str), quirks.Of(e).ListPrefix),
 		// The size that is being served comes before the size that the model could have.
 		Window: first("meta.n_ctx", "loaded_context_length", "max_model_len", "max_input_tokens",
 			"context_length", "context_window", "max_context_length"),
+		MaxOutput: first("max_completion_tokens", "top_provider.max_completion_tokens", "max_output_tokens"),
 	}
+	if entry.Get("max_input_tokens").Exists() { // elsewhere, max_tokens may be the window
+		model.MaxOutput = cmp.Or(model.MaxOutput, first("max_tokens"))
+	}
+	return model
 }

@@ -14,12 +14,12 @@ import (
 func TestModels(t *testing.T) {
 	for response, want := range map[string][]Model{
 		`{"data":[{"id":"a"},{"id":"a"},{},{"id":"b"}],"has_more":true}`:                             {{ID: "a"}, {ID: "b"}},
-		`{"data":[{"id":"a","max_input_tokens":9,"max_tokens":2}]}`:                                  {{"a", 9}},
-		`{"data":[{"id":"a","context_length":9,"top_provider":{"max_completion_tokens":2}}]}`:        {{"a", 9}},
-		`{"data":[{"id":"a","context_window":9,"max_completion_tokens":2}]}`:                         {{"a", 9}},
-		`{"data":[{"id":"a","max_model_len":9},{"id":"b","max_context_length":8}]}`:                  {{"a", 9}, {"b", 8}},
-		`{"models":[{"name":"x"}],"data":[{"id":"a","meta":{"n_ctx":9,"n_ctx_train":99}}]}`:          {{"a", 9}},
-		`[{"id":"a","loaded_context_length":9,"max_context_length":99},{"id":"b","max_tokens":999}]`: {{"a", 9}, {ID: "b"}},
+		`{"data":[{"id":"a","max_input_tokens":9,"max_tokens":2}]}`:                                  {{ID: "a", Window: 9, MaxOutput: 2}},
+		`{"data":[{"id":"a","context_length":9,"top_provider":{"max_completion_tokens":2}}]}`:        {{ID: "a", Window: 9, MaxOutput: 2}},
+		`{"data":[{"id":"a","context_window":9,"max_completion_tokens":2}]}`:                         {{ID: "a", Window: 9, MaxOutput: 2}},
+		`{"data":[{"id":"a","max_model_len":9},{"id":"b","max_context_length":8}]}`:                  {{ID: "a", Window: 9}, {ID: "b", Window: 8}},
+		`{"models":[{"name":"x"}],"data":[{"id":"a","meta":{"n_ctx":9,"n_ctx_train":99}}]}`:          {{ID: "a", Window: 9}},
+		`[{"id":"a","loaded_context_length":9,"max_context_length":99},{"id":"b","max_tokens":999}]`: {{ID: "a", Window: 9}, {ID: "b"}},
 		`{"object":"list","data":null}`:                                                              nil,
 	} {
 		if got, err := Models(t.Context(), llmtest.Answer(t, response)); err != nil || !slices.Equal(got, want) {

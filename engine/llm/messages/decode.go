@@ -8,12 +8,15 @@ import (
 	"sluice/engine/event"
 	"sluice/engine/llm"
 	"sluice/engine/llm/internal/body"
+	"sluice/engine/llm/internal/failure"
 	"sluice/engine/llm/internal/reply"
 	"sluice/engine/llm/internal/stream"
 )
 
 type decoder struct {
-	out *reply.Reply
+	out     *reply.Reply
+	key     string
+	binding string // begins the seal of reasoning
 	// blocks holds nil for a kind that sluice does not use, such as a server's own tool.
 	blocks map[int]*reply.Block
 	index  int // of the last event that had one
@@ -21,8 +24,10 @@ type decoder struct {
 	usage event.Usage
 }
 
-func newDecoder(_ llm.Endpoint, out *reply.Reply) stream.Decoder {
-	return &decoder{out: out, blocks: map[int]*reply.Block{}}
+func newDecoder(binding string) stream.NewDecoder {
+	return func(e llm.Endpoint, out *reply.Reply) stream.Decoder {
+		return &decoder{out: out, key: e.Key, binding: binding, blocks: map[int]*reply.Block{}}
+	}
 }
 
 func (d *decoder) Event(name string, v *fastjson.Value) {
@@ -45,12 +50,12 @@ func (d *decoder) Event(name string, v *fastjson.Value) {
 		d.message(v.Get("message"))
 	case "message_delta":
 		d.count(v.Get("usage"))
-		d.stop(v.GetStringBytes("delta", "stop_reason"))
+		d.stop(v.Get("delta"))
 	case "message_stop":
 		d.out.Over = true
 	case "message": // not streamed
 		d.message(v)
-		d.stop(v.GetStringBytes("stop_reason"))
+		d.stop(v)
 		d.out.Over = true
 	}
 }
@@ -75,11 +80,11 @@ func (d *decoder) open(v *fastjson.Value) (block *reply.Block) {
 		block.Write(v.GetStringBytes("text"))
 	case "thinking":
 		block = d.out.Open(llm.Reasoning)
-		sign(block, v)
-		think(block, v)
+		d.sign(block, v)
+		d.think(block, v)
 	case "redacted_thinking":
 		block = d.out.Open(llm.Reasoning)
-		block.Seal = redacted + string(v.GetStringBytes("data"))
+		block.Seal = d.binding + redacted + string(v.GetStringBytes("data"))
 	case "tool_use":
 		block = d.out.Open(llm.Call)
 		block.CallID = string(v.GetStringBytes("id"))
@@ -103,9 +108,9 @@ func (d *decoder) delta(v *fastjson.Value) {
 	case "text_delta":
 		d.block(llm.Text).Write(v.GetStringBytes("text"))
 	case "thinking_delta":
-		think(d.block(llm.Reasoning), v)
+		d.think(d.block(llm.Reasoning), v)
 	case "signature_delta":
-		sign(d.block(llm.Reasoning), v)
+		d.sign(d.block(llm.Reasoning), v)
 	case "input_json_delta":
 		if block := d.blocks[d.index]; block != nil && block.Kind() == llm.Call {
 			block.Write(v.GetStringBytes("partial_json"))
@@ -124,26 +129,28 @@ func (d *decoder) block(kind llm.BlockKind) *reply.Block {
 	return block
 }
 
-func think(block *reply.Block, v *fastjson.Value) {
+func (d *decoder) think(block *reply.Block, v *fastjson.Value) {
 	if text := v.GetStringBytes("thinking"); len(text) > 0 {
-		block.Seal = cmp.Or(block.Seal, signed)
+		block.Seal = cmp.Or(block.Seal, d.binding+signed)
 		block.Write(text)
 	}
 }
 
-func sign(block *reply.Block, v *fastjson.Value) {
+func (d *decoder) sign(block *reply.Block, v *fastjson.Value) {
 	if signature := v.GetStringBytes("signature"); len(signature) > 0 {
-		block.Seal = cmp.Or(block.Seal, signed) + string(signature)
+		block.Seal = cmp.Or(block.Seal, d.binding+signed) + string(signature)
 	}
 }
 
-func (d *decoder) stop(reason []byte) {
-	switch string(reason) {
+func (d *decoder) stop(v *fastjson.Value) {
+	switch string(v.GetStringBytes("stop_reason")) {
 	case "":
 	case "max_tokens", "length", "model_context_window_exceeded":
 		d.out.Reason = event.FinishMaxTokens
 	case "refusal":
 		d.out.Reason = event.FinishRefusal
+		details := v.Get("stop_details")
+		d.out.Explanation = failure.Quote(cmp.Or(string(details.GetStringBytes("explanation")), string(details.GetStringBytes("category"))), d.key)
 	default:
 		d.out.Reason = event.FinishStop
 	}

@@ -21,12 +21,22 @@ const (
 // later sessions share; the last block; and the last block of the request
 // before, since Anthropic looks only a few blocks back from a marker.
 func (Dialect) Encode(e llm.Endpoint, r llm.Request) []byte {
-	w := encoder{Buffer: body.For(r), Endpoint: e}
+	payload, _ := encode(e, r)
+	return payload
+}
+
+// encode also returns the binding of the thinking that will answer the request.
+func encode(e llm.Endpoint, r llm.Request) (payload []byte, binding string) {
+	e, r = body.Prepare(e, r)
+	w := encoder{Buffer: body.For(r), Endpoint: e, server: quirks.Of(e), binds: thinksUnasked(e)}
 	w.Raw(`{"model":`).Quote(e.Model).Raw(`,"stream":true,"max_tokens":`).Int(outputLimit(e))
 	w.thinkingOptions(r.Messages)
+	w.prefix.end = len(w.Buffer)
 	w.Tools(r.Tools, `{`, "input_schema", `}`)
 	if strings.TrimSpace(r.System) != "" {
-		w.Raw(`,"system":[{"type":"text","text":`).Quote(r.System).Raw(cacheMarker + `}]`)
+		w.Raw(`,"system":[{"type":"text","text":`).Quote(r.System)
+		w.markForCache()
+		w.Raw(`}]`)
 	}
 	w.Raw(`,"messages":[`)
 	last := lastIndex(r.Messages, llm.User, llm.Tool)
@@ -42,7 +52,16 @@ func (Dialect) Encode(e llm.Endpoint, r llm.Request) []byte {
 		}
 		w.message(message, cached)
 	}
-	return *w.Raw(`]}`)
+	binding = w.binding()
+	return body.Merge(*w.Raw(`]}`), e.Body), binding
+}
+
+// markForCache adds a member to the block that is being written.
+func (w *encoder) markForCache() {
+	if !w.Changes.Has(llm.NoCacheHints) {
+		w.sum()
+		w.prefix.end = len(*w.Raw(cacheMarker))
+	}
 }
 
 // lastIndex returns the index of the last message in one of the roles, or -1.
@@ -58,11 +77,14 @@ func lastIndex(messages []llm.Message, roles ...llm.Role) int {
 type encoder struct {
 	body.Buffer
 	llm.Endpoint
+	server quirks.Server
+	binds  bool
+	prefix checksum
 }
 
 // message writes one message. The API itself joins neighbours of one role.
 func (w *encoder) message(message llm.Message, cached bool) {
-	blocks := body.TrimReasoning(message.Blocks)
+	blocks := body.TrimReasoning(w.unbind(message.Blocks))
 	if len(blocks) == 0 {
 		return
 	}
@@ -76,7 +98,8 @@ func (w *encoder) message(message llm.Message, cached bool) {
 	}
 	if cached {
 		w.Buffer = w.Buffer[:len(w.Buffer)-len(`}`)]
-		w.Raw(cacheMarker + `}`)
+		w.markForCache()
+		w.Raw(`}`)
 	}
 	w.Raw(`]}`)
 }
@@ -91,7 +114,7 @@ func (w *encoder) block(block llm.Block) {
 		w.reasoning(block)
 	case llm.Call:
 		w.Next(`{"type":"tool_use","id":`).Quote(body.ID(block.CallID, maxID)).
-			Raw(`,"name":`).Quote(body.CallName(quirks.Of(w.Flavor), block.Name)).Raw(`,"input":`).Raw(block.Text).Raw(`}`)
+			Raw(`,"name":`).Quote(body.CallName(w.server, block.Name)).Raw(`,"input":`).Raw(block.Text).Raw(`}`)
 	case llm.Result:
 		w.result(block)
 	}

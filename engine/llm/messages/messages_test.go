@@ -62,10 +62,10 @@ func cases() []llmtest.Case {
 		"content":[{"type":"thinking","thinking":"t","signature":"S"},{"type":"text","text":"a"},` + use(one) + `]}`})
 }
 
-func TestDecode(t *testing.T) { llmtest.Run(t, newDecoder, cases()) }
-func FuzzDecode(f *testing.F) { llmtest.Fuzz(f, Dialect{}, newDecoder, cases()) }
+func TestDecode(t *testing.T) { llmtest.Run(t, newDecoder(""), cases()) }
+func FuzzDecode(f *testing.F) { llmtest.Fuzz(f, Dialect{}, newDecoder(""), cases()) }
 
-func encode(e llm.Endpoint, messages ...llm.Message) []byte {
+func encoded(e llm.Endpoint, messages ...llm.Message) []byte {
 	return Dialect{}.Encode(e, llm.Request{Messages: messages})
 }
 
@@ -89,25 +89,25 @@ func TestRequest(t *testing.T) {
 }
 
 func TestOtherServersGetAResultsImageAfterIt(t *testing.T) {
-	llmtest.Want(t, encode(llm.Endpoint{}, llmtest.Result("c1", "r", llmtest.Image())),
+	llmtest.Want(t, encoded(llm.Endpoint{}, llmtest.Result("c1", "r", llmtest.Image())),
 		"messages.0.content.0.content", `"r"`, "messages.1.content.1.source.data", `"cGl4"`, "messages.1.content.1.cache_control.type", `"ephemeral"`)
 }
 
 func TestThinkingGoesBackUntouched(t *testing.T) {
-	reply := llmtest.Assistant(llmtest.Play(t, newDecoder, sse(
+	reply := llmtest.Assistant(llmtest.Play(t, newDecoder(""), sse(
 		thinking(0, " t\n"), delta(0, "signature", "signature", "S"), delta(0, "signature", "signature", "T"), stop(0),
 		start(1, `{"type":"redacted_thinking","data":"D"}`), stop(1),
 		delta(2, "signature", "signature", "U"), stop(2),
 		thinking(3, "unsigned"), stop(3), text(4, "a"), reason("end_turn"))).Blocks...)
-	llmtest.Want(t, encode(llm.Endpoint{Flavor: "anthropic"}, reply), "messages.0.content",
+	llmtest.Want(t, encoded(llm.Endpoint{Flavor: "anthropic"}, reply), "messages.0.content",
 		`[{"type":"thinking","thinking":" t\n","signature":"ST"},{"type":"redacted_thinking","data":"D"},`+
 			`{"type":"thinking","thinking":"","signature":"U"},{"type":"text","text":"a"}]`)
-	llmtest.Want(t, encode(llm.Endpoint{}, reply), "messages.0.content.3", `{"type":"thinking","thinking":"unsigned","signature":""}`)
+	llmtest.Want(t, encoded(llm.Endpoint{}, reply), "messages.0.content.3", `{"type":"thinking","thinking":"unsigned","signature":""}`)
 }
 
 func TestThinkingOptions(t *testing.T) {
 	with := func(model, effort string, limit int, history ...llm.Message) []byte {
-		return encode(llm.Endpoint{Model: model, Effort: effort, MaxOutput: limit}, history...)
+		return encoded(llm.Endpoint{Model: model, Effort: effort, MaxOutput: limit}, history...)
 	}
 	const budget, older = "thinking.budget_tokens", "claude-sonnet-4-5-20250929"
 	llmtest.Want(t, with("claude-opus-4-7", "", 0), "thinking", "", "output_config", "")
@@ -129,5 +129,5 @@ func TestThinkingOptions(t *testing.T) {
 }
 
 func BenchmarkTextDelta(b *testing.B) {
-	llmtest.Benchmark(b, newDecoder, "", "event: content_block_delta\n"+sse(text(0, " token")))
+	llmtest.Benchmark(b, newDecoder(""), "", "event: content_block_delta\n"+sse(text(0, " token")))
 }

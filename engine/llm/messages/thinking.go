@@ -2,8 +2,10 @@ package messages
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"sluice/engine/llm"
 	"sluice/engine/llm/internal/quirks"
@@ -13,7 +15,7 @@ import (
 const minBudget = 1024
 
 func isClaude(e llm.Endpoint) bool {
-	return quirks.Of(e.Flavor).Claude || strings.Contains(e.Model, "claude")
+	return quirks.Of(e).Claude || strings.Contains(e.Model, "claude")
 }
 
 // named reports whether the model's name has one of parts, with dots read as dashes.
@@ -31,10 +33,12 @@ func outputLimit(e llm.Endpoint) int {
 		return 4096
 	case named(e, "claude-3-5-"):
 		return 8192
+	case thinksUnasked(e):
+		return 128000
 	case isClaude(e):
 		return 32000
 	}
-	return cmp.Or(quirks.Of(e.Flavor).OutputLimit, 16384)
+	return cmp.Or(quirks.Of(e).OutputLimit, 16384)
 }
 
 // adaptive reports whether the model is told an effort, as Claude is since 4.6.
@@ -43,17 +47,43 @@ func adaptive(e llm.Endpoint) bool {
 	return isClaude(e) && !named(e, "claude-3", "-4-0-", "-4-1-", "-4-5-", "-4-5@", "-4-1@", "-4-2025", "-4@") && !strings.HasSuffix(e.Model, "-4")
 }
 
-func (w *encoder) thinkingOptions(history []llm.Message) {
+// thinksUnasked reports whether the model is Claude 5 or later, which also hides its thinking unless asked for it.
+func thinksUnasked(e llm.Endpoint) bool {
+	return named(e, "claude-") && named(e, "-sonnet-", "-opus-", "-haiku-", "-fable-", "-mythos-") && adaptive(e) &&
+		!named(e, "-sonnet-4", "-opus-4", "-haiku-4", "claude-4")
+}
+
+// laterMinor matches the models that came after Sonnet 5 and Opus 5.
+var laterMinor = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(sonnet|opus)-5[-.]\d\b`) })
+
+// leastThinking returns the type of thinking that is nearest to none, or "" for a model that must be given an effort.
+func leastThinking(e llm.Endpoint) string {
 	switch {
+	case named(e, "claude-sonnet-5-5"):
+		return "between_tools"
+	case !thinksUnasked(e), named(e, "-haiku-"), named(e, "-sonnet-5", "-opus-5") && !laterMinor().MatchString(e.Model):
+		return "disabled"
+	}
+	return ""
+}
+
+func (w *encoder) thinkingOptions(history []llm.Message) {
+	summary := `,"display":"summarized"`
+	if w.Changes.Has(llm.NoSummary) {
+		summary = ""
+	}
+	switch {
+	case w.Effort == "" && summary != "" && thinksUnasked(w.Endpoint):
+		w.Raw(`,"thinking":{"type":"adaptive"` + summary + `}`)
 	case w.Effort == "":
-	case w.Effort == "none":
-		w.Raw(`,"thinking":{"type":"disabled"}`)
+	case w.Effort == "none" && leastThinking(w.Endpoint) != "":
+		w.Raw(`,"thinking":{"type":`).Quote(leastThinking(w.Endpoint)).Raw(`}`)
 	case adaptive(w.Endpoint):
 		effort := w.Effort
-		if effort == "minimal" {
+		if effort == "minimal" || effort == "none" {
 			effort = "low"
 		}
-		w.Raw(`,"thinking":{"type":"adaptive","display":"summarized"},"output_config":{"effort":`).Quote(effort).Raw(`}`)
+		w.Raw(`,"thinking":{"type":"adaptive"` + summary + `},"output_config":{"effort":`).Quote(effort).Raw(`}`)
 	default:
 		// A quarter of the output is kept for the answer.
 		if tokens := min(budget(w.Effort), outputLimit(w.Endpoint)/4*3); tokens >= minBudget && w.mayThink(history) {
@@ -77,7 +107,7 @@ func (w *encoder) mayThink(history []llm.Message) bool {
 		if i+1 == len(history) || history[i+1].Role == llm.User {
 			break // an answer: the run began after it
 		}
-		began = w.sendsBack(message.Blocks[0])
+		began = len(message.Blocks) > 0 && w.sendsBack(message.Blocks[0])
 	}
 	return began || !isClaude(w.Endpoint)
 }

@@ -10,6 +10,7 @@ import (
 	"sluice/engine/llm"
 	"sluice/engine/llm/internal/body"
 	"sluice/engine/llm/internal/failure"
+	"sluice/engine/llm/internal/quirks"
 	"sluice/engine/llm/internal/reply"
 	"sluice/engine/llm/internal/stream"
 )
@@ -24,10 +25,13 @@ type decoder struct {
 	endpoint llm.Endpoint
 	items    itemTable
 	refused  bool
+	// lateSeals holds reasoning open, and so the calls behind it, if its seal may be in the last event.
+	lateSeals bool
 }
 
 func newDecoder(e llm.Endpoint, out *reply.Reply) stream.Decoder {
-	return &decoder{out: out, endpoint: e, items: newItemTable(out)}
+	e, _ = body.Prepare(e, llm.Request{})
+	return &decoder{out: out, endpoint: e, items: newItemTable(out), lateSeals: quirks.Of(e).LateSeals}
 }
 
 func (d *decoder) Event(name string, v *fastjson.Value) {
@@ -121,7 +125,11 @@ func (d *decoder) done(it *item, v *fastjson.Value) {
 		it.Seal = labels(v)
 	case llm.Reasoning:
 		it.CatchUp(thoughtOf(v))
-		it.Seal = sealReasoning(v)
+		if it.Seal = sealReasoning(v); it.Seal == "" && d.lateSeals {
+			it.done = false
+			it.Start()
+			return
+		}
 	case llm.Call:
 		// A server may close the brackets of arguments that were cut off; those must not run.
 		if it.identify(v); string(v.GetStringBytes("status")) != "incomplete" {
@@ -206,6 +214,7 @@ func (d *decoder) finish(response *fastjson.Value, status string) {
 		d.out.Fail(failure.InStream(report, d.endpoint.Key))
 		return
 	}
+	d.lateSeals = false
 	d.items.match(response.GetArray("output"), d.done)
 	usage := response.Get("usage")
 	output := usage.GetInt("output_tokens")

@@ -15,7 +15,8 @@ const maxID = 64
 
 // Encode implements [llm.Dialect].
 func (Dialect) Encode(e llm.Endpoint, r llm.Request) []byte {
-	w := encoder{Buffer: body.For(r), Endpoint: e}
+	e, r = body.Prepare(e, r)
+	w := encoder{Buffer: body.For(r), Endpoint: e, server: quirks.Of(e)}
 	w.Raw(`{"model":`).Quote(e.Model).Raw(`,"stream":true,"store":false`)
 	w.reasoningOptions()
 	if e.MaxOutput > 0 {
@@ -30,7 +31,7 @@ func (Dialect) Encode(e llm.Endpoint, r llm.Request) []byte {
 	}
 	w.Raw(`,"input":[`)
 	body.Walk(r.Messages, w.user, w.assistant, w.results)
-	return *w.Raw(`]}`)
+	return body.Merge(*w.Raw(`]}`), e.Body)
 }
 
 // outputLimit returns the limit that is sent. OpenAI refuses one below 16.
@@ -39,6 +40,7 @@ func outputLimit(e llm.Endpoint) int { return max(e.MaxOutput, 16) }
 type encoder struct {
 	body.Buffer
 	llm.Endpoint
+	server quirks.Server
 }
 
 // reasoningOptions asks for reasoning that can be shown and sent back. OpenAI's
@@ -46,15 +48,16 @@ type encoder struct {
 func (w *encoder) reasoningOptions() {
 	named := func(prefix string) bool { return strings.HasPrefix(w.Model, prefix) }
 	plain := named("gpt-3") || named("gpt-4") || named("chatgpt-") || named("gpt-") && strings.Contains(w.Model, "-chat")
-	if !plain {
+	if !plain && !w.Changes.Has(llm.NoInclude) {
 		w.Raw(`,"include":["reasoning.encrypted_content"]`)
 	}
+	summary := w.Effort != "none" && !w.Changes.Has(llm.NoSummary)
 	switch {
-	case w.Effort == "none":
-		w.Raw(`,"reasoning":{"effort":"none"}`)
+	case w.Effort != "" && !summary:
+		w.Raw(`,"reasoning":{"effort":`).Quote(w.Effort).Raw(`}`)
 	case w.Effort != "":
 		w.Raw(`,"reasoning":{"effort":`).Quote(w.Effort).Raw(`,"summary":"auto"}`)
-	case !plain && (named("gpt-") && !named("gpt-oss") || named("o3") || named("o4")):
+	case summary && !plain && (named("gpt-") && !named("gpt-oss") || named("o3") || named("o4")):
 		w.Raw(`,"reasoning":{"summary":"auto"}`)
 	}
 }
@@ -102,7 +105,7 @@ func (w *encoder) assistant(blocks []llm.Block) {
 		}
 		if block.Kind == llm.Call {
 			w.Next(`{"type":"function_call","call_id":`).Quote(body.ID(block.CallID, maxID)).
-				Raw(`,"name":`).Quote(body.CallName(quirks.Of(w.Flavor), block.Name)).Raw(`,"arguments":`).Quote(block.Text)
+				Raw(`,"name":`).Quote(body.CallName(w.server, block.Name)).Raw(`,"arguments":`).Quote(block.Text)
 		} else {
 			w.text(block.Text, id != "")
 		}

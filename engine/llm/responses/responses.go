@@ -19,7 +19,7 @@ type Dialect struct{}
 
 // Stream implements [llm.Dialect].
 func (d Dialect) Stream(ctx context.Context, e llm.Endpoint, r llm.Request) iter.Seq2[llm.Chunk, error] {
-	return stream.Run(ctx, e, "responses", d.Header(e), d.Encode(e, r), newDecoder)
+	return stream.Run(ctx, e, "responses", d.Header, d.Encode(e, r), newDecoder)
 }
 
 // Header returns the headers that give the key to the API.

@@ -20,10 +20,10 @@ func (r report) classify(lead string) *llm.Error {
 		err.Message = strings.TrimSuffix(err.Message, ".") + ". " + advice
 	}
 	if code == llm.Overflow {
-		window, tokens := sizePatterns()
-		err.Window = cmp.Or(r.window, firstNumber(window, r.words))
-		err.Tokens = cmp.Or(r.tokens, firstNumber(tokens, r.words))
+		err.Window = cmp.Or(r.window, firstNumber(patterns().window, r.words))
+		err.Tokens = cmp.Or(r.tokens, firstNumber(patterns().tokens, r.words))
 	}
+	err.Try = r.changes(err)
 	return err
 }
 
@@ -36,13 +36,16 @@ func (r report) diagnose() (code llm.Code, advice string) {
 		login = "Check the key: run `sluice login`, or set the provider's key variable."
 	)
 	switch {
-	case r.status == http.StatusPaymentRequired, r.coded("insufficient_quota", "billing", "exceeded_current_quota", "usage_limit_reached", "arrearage"),
-		r.says("credit balance is too low", "insufficient balance", "insufficient credits"):
+	case r.status == http.StatusPaymentRequired, r.coded("insufficient_quota", "billing", "exceeded_current_quota", "usage_limit_reached", "arrearage", "spend_limit"),
+		r.says("credit balance is too low", "insufficient balance", "insufficient credits", "api usage limits"):
 		return llm.Quota, pay
 	case r.says("request too large for") && r.says("per min"):
 		return llm.Quota, "The request is larger than the account may send in a minute. Run /compact, or have the limit raised."
-	case r.status == http.StatusTooManyRequests && !r.coded("overloaded"), r.coded("rate_limit", "ratelimit", "resource_exhausted", "too_many_requests"):
+	case r.status == http.StatusTooManyRequests && !r.coded("overloaded"), r.coded("rate_limit", "ratelimit", "resource_exhausted", "too_many_requests", "throttl"),
+		r.says("rate limit", "too many requests", "tokens per min", "please wait before"):
 		return llm.RateLimit, ""
+	case r.says("anthropic-workspace-id"):
+		return llm.Authentication, "Give the provider the workspace in the settings, as headers: {anthropic-workspace-id: ID}."
 	case r.status == http.StatusUnauthorized, r.coded("authentication", "invalid_api_key", "unauthenticated"),
 		r.says("incorrect api key", "invalid api key", "api key not valid", "valid api key", "api key expired"):
 		return llm.Authentication, login
@@ -54,7 +57,7 @@ func (r report) diagnose() (code llm.Code, advice string) {
 		return llm.Rejected, "Start llama-server with --jinja."
 	case r.says("does not support tools", "support tool use", "--enable-auto-tool-choice"):
 		return llm.Rejected, "Choose a model that can call tools, or turn tool calls on in the server."
-	case r.says("jinja exception", "roles must alternate"):
+	case r.says("jinja exception", "must alternate"):
 		return llm.Rejected, "The model's chat template refuses this conversation. Give the server another template, or choose another model."
 	case r.coded("tool_use_failed", "output_parse_failed"):
 		return llm.Malformed, "" // the model's slip, which it may not repeat
@@ -81,14 +84,13 @@ func (r report) refusesImages() bool {
 			"could not", "unable to", "failed to", "exceed", "too large", "does not match", "missing data")
 }
 
+// overflows knows some failures by their codes or exact words, and the rest by their shape.
 func (r report) overflows() bool {
 	return r.status == http.StatusRequestEntityTooLarge ||
 		r.coded("context_length_exceeded", "exceed_context_size", "context_window_exceeded", "request_too_large") ||
-		r.says("exceeds the context window", "prompt is too long", "prompt too long", "input is too long", "maximum context length",
-			"exceeds the available context size", "exceeds the maximum number of tokens", "maximum prompt length",
-			"reduce the length of the messages", "greater than the context length", "exceeded model token limit",
-			"range of input length should be", "context window exceeds limit", "exceed context limit",
-			"longer than the maximum model length", "context length exceeded", "context size has been exceeded")
+		r.says("maximum context length", "maximum prompt length", "reduce the length of the messages", "range of input length should be",
+			"exceeded model token limit", "token limit exceeded", "too many tokens", "configured context size", "context_length_exceeded", "context_window_exceeded") ||
+		patterns().overflow.MatchString(r.words) && !r.says("deadline", "timeout", "timed out", "quota", "characters", "output tokens")
 }
 
 func (r report) coded(codes ...string) bool  { return containsAny(r.codes, codes) }
@@ -98,16 +100,27 @@ func containsAny(text string, parts []string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
 
-// sizePatterns find the window and the request's size in the words of an overflow.
-var sizePatterns = sync.OnceValues(func() (window, tokens *regexp.Regexp) {
+// patterns read a provider's words, in lower case. In them, N is a number.
+var patterns = sync.OnceValue(func() (p struct{ overflow, window, tokens, limit, wait, span *regexp.Regexp }) {
 	compile := func(forms ...string) *regexp.Regexp {
 		return regexp.MustCompile(strings.ReplaceAll(strings.Join(forms, "|"), "N", `(\d+(?:,\d{3})*)`))
 	}
-	window = compile(`> N`, `maximum (?:context|prompt|model) length (?:is|of) N`, `N maximum context length`,
-		`(?:context size|tokens allowed|context length) \(N`, `(?:token limit|limit of|limit is):? N`, `should be \[\d+, N`)
-	tokens = compile(`N tokens >`, `context limit: N`, `(?:request|token count) \(N`,
-		`(?:requested:?|requested about|resulted in|contains|request has) N`)
-	return window, tokens
+	const (
+		input  = `\b(?:prompt|input|context|conversation|messages|request|token count|total tokens)s? `
+		excess = `(?:exceed|(?:longer|greater|larger) than|too (?:large|big) for|(?:not|n't|cannot) fit)`
+		near   = `[^.]{0,60}`
+		span   = `(\d+(?:\.\d+)?) ?(ms|milliseconds?|seconds?|secs?|s|minutes?|mins?|m|hours?|h)`
+	)
+	p.overflow = compile(input+`(?:(?:is|are|was) )?too long`, input+near+excess+near+`(?:token|length|context)`, excess+near+`(?:context|(?:input|prompt|model|sequence) (?:length|token))`,
+		`(?:context (?:length|window|size|limit)|token count|input length|(?:input|prompt) tokens)`+near+`(?:exceed|overflow|is full|reached)`)
+	p.window = compile(`> N`, `maximum (?:context|prompt|model|allowed input) length (?:is|of) N`, `N maximum context length`,
+		`(?:context size|tokens allowed|context length) \(N`, `(?:token limit|limit of|limit is|context size is|context window of):? N`, `should be \[\d+, N`)
+	p.tokens = compile(`N tokens >`, `context limit: N`, `(?:request|token count|input) \(N`,
+		`(?:requested:?|requested about|resulted in|contains|(?:request|prompt) has|input length) N`)
+	p.limit = compile(`\d > N`, "(?:at most|or equal to|<=|maximum (?:value )?(?:is|of)) `?N", `\[\d+, ?N\]`)
+	p.wait = compile(`(?:again|retry|wait|resets?)(?: in| after| for)?:? (?:about |approximately |~)?(?:` + span + `(?: and |,? )?){1,3}\b`)
+	p.span = compile(span)
+	return p
 })
 
 func firstNumber(pattern *regexp.Regexp, text string) int {

@@ -54,6 +54,16 @@ var samples = []struct {
 	{400, saying("unknown variant `image_url`, expected `text`"), llm.Rejected, false, "Leave the image out"},
 	{500, saying("this model is missing data required for image input"), llm.Rejected, false, "Leave the image out"},
 	{400, saying("m is not a multimodal model"), llm.Rejected, false, "Leave the image out"},
+	{429, `{"error":{"type":"rate_limit_error","message":"No more.","details":{"error_code":"enforced_spend_limit_reached"}}}`, llm.Quota, false, "credit"},
+	{400, saying("anthropic-workspace-id is required"), llm.Authentication, false, "headers:"},
+	{0, saying("Too many tokens, please wait before trying again."), llm.RateLimit, true, ""},
+	// These only look like overflows.
+	{500, saying("context deadline exceeded"), llm.Overloaded, true, ""},
+	{500, saying("The request took too long"), llm.Overloaded, true, ""},
+	{400, saying("Invalid 'input[3].call_id': string too long. Expected a string with maximum length 64"), llm.Rejected, false, ""},
+	{400, saying("max_tokens: 32000 > 8192, which is the maximum allowed number of output tokens"), llm.Rejected, false, ""},
+	{400, saying("The request's max_tokens exceeds the limit on output tokens"), llm.Rejected, false, ""},
+	{400, saying("The request has a tool whose name is too long"), llm.Rejected, false, ""},
 	{413, `{"error":{"type":"request_too_large"}}`, llm.Overflow, false, "/compact"},
 }
 
@@ -81,6 +91,16 @@ func TestOverflow(t *testing.T) {
 		saying("This model's maximum prompt length is 1024 but the request contains 1500 tokens."):           {1024, 1500},
 		saying("Prompt contains 1500 tokens, too large for model with 1024 maximum context length"):          {1024, 1500},
 		saying("Your request exceeded model token limit: 1024 (requested: 1500)"):                            {1024, 1500},
+		saying("The input (1500 tokens) is longer than the model's context length (1024 tokens)."):           {1024, 1500},
+		saying("Input length 1500 exceeds the maximum allowed input length of 1024 tokens."):                 {1024, 1500},
+		saying("prompt token count of 1500 exceeds the limit of 1024"):                                       {1024, 0},
+		saying("Prompt has 1500 tokens, but the configured context size is 1024 tokens"):                     {1024, 1500},
+		saying("Context Window exceeded for given call"):                                                     {},
+		saying("Prompt exceeds max length"):                                                                  {},
+		saying("Input is too long for requested model."):                                                     {},
+		saying("Context size has been exceeded."):                                                            {},
+		saying("The conversation does not fit in the context of this model"):                                 {},
+		saying("The decoder prompt (length 1500) is longer than the maximum model length of 1024."):          {1024, 0},
 		saying("Range of input length should be [1, 1024]"):                                                  {1024, 0},
 		saying("Your input exceeds the context window of this model."):                                       {},
 		saying("prompt too long; exceeded max context length by 476 tokens"):                                 {},
@@ -119,6 +139,23 @@ func TestRetryHeaders(t *testing.T) {
 	}
 	if Response(500, http.Header{"X-Should-Retry": {"false"}}, nil, "").Retryable || !Response(400, http.Header{"X-Should-Retry": {"true"}}, nil, "").Retryable {
 		t.Error("X-Should-Retry was not obeyed")
+	}
+}
+
+func TestAWaitInWords(t *testing.T) {
+	for body, want := range map[string]time.Duration{
+		saying("Limit 30000, Used 29000. Please try again in 11.5s. Visit 3 sites"): 11500 * time.Millisecond,
+		saying("Please try again in 1m4s"):                                          64 * time.Second,
+		saying("Please try again in 120ms."):                                        120 * time.Millisecond,
+		saying("Please retry after 20 seconds."):                                    20 * time.Second,
+		saying("Wait 1 minute and 5 seconds"):                                       65 * time.Second,
+		saying("Limit of 3 requests in 60 seconds. Try again with 2 models"):        0,
+		saying("Wait for 2 more slots"):                                             0,
+		`{"error":{"message":"Slow down","retry_after":7}}`:                         7 * time.Second,
+	} {
+		if got := InStream([]byte(body), "").RetryAfter; got != want {
+			t.Errorf("%s: got %v, want %v", body, got, want)
+		}
 	}
 }
 

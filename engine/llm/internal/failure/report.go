@@ -16,7 +16,8 @@ type report struct {
 	message string // fit to show
 	words   string // the message in lower case
 	codes   string // the type, code and the like, in lower case
-	// window and tokens are llama.cpp's figures for an overflow, and wait is Gemini's for a rate limit.
+	param   string // the field that is at fault
+	// window and tokens are llama.cpp's figures for an overflow.
 	window, tokens int
 	wait           time.Duration
 }
@@ -33,6 +34,7 @@ func read(body []byte, key string) report {
 	}
 	r.message = Quote(cmp.Or(r.message, r.codes), key)
 	r.words, r.codes = strings.ToLower(r.message), strings.ToLower(r.codes)
+	r.wait = cmp.Or(r.wait, statedWait(r.words))
 	return r
 }
 
@@ -65,7 +67,13 @@ func (r *report) take(v gjson.Result) {
 	}
 	r.window = cmp.Or(int(v.Get("n_ctx").Int()), r.window)
 	r.tokens = cmp.Or(int(v.Get("n_prompt_tokens").Int()), r.tokens)
-	r.wait = cmp.Or(duration(strings.TrimSuffix(v.Get("details.#.retryDelay|0").Str, "s"), time.Second), r.wait)
+	r.param = cmp.Or(v.Get("param").Str, r.param)
+	if code := v.Get("details.error_code").Str; code != "" {
+		r.codes += code + " "
+	}
+	for _, path := range []string{"details.#.retryDelay|0", "retry_after", "retry_after_seconds", "metadata.retry_after_seconds"} {
+		r.wait = cmp.Or(duration(strings.TrimSuffix(v.Get(path).String(), "s"), time.Second), r.wait)
+	}
 	if name := v.Get("error"); name.Type == gjson.String && v.Get("message").Str != "" {
 		r.codes += name.Str + " " // as in {"error": "Bad Request", "message": ...}
 		r.take(v.Get("message"))
@@ -77,6 +85,19 @@ func (r *report) take(v gjson.Result) {
 	if place := v.Get("loc|@reverse|0").Str; place != "" { // a validator's complaint about a field
 		r.message = place + ": " + r.message
 	}
+}
+
+// statedWait reads a wait from words such as "try again in 1m4.5s" or "retry after 20 seconds".
+func statedWait(words string) (wait time.Duration) {
+	span := patterns().wait.FindString(words)
+	for _, part := range patterns().span.FindAllStringSubmatch(span, -1) {
+		unit := map[byte]time.Duration{'s': time.Second, 'm': time.Minute, 'h': time.Hour}[part[2][0]]
+		if part[2] == "ms" || strings.HasPrefix(part[2], "milli") {
+			unit = time.Millisecond
+		}
+		wait += duration(part[1], unit)
+	}
+	return wait
 }
 
 // pageTitle reduces a gateway's HTML page to its title, and leaves other text alone.

@@ -59,7 +59,7 @@ func (o Outcome) Failure() llm.Error {
 //
 //	think(Hm.) text(Looking.) read({"path":"a"}) stop
 //
-// An error is its code, followed by "!" if it is lasting.
+// An error is its code, followed by "!" if it is permanent.
 func (o Outcome) String() string {
 	var out strings.Builder
 	for _, b := range o.Blocks {

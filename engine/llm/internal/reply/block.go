@@ -56,6 +56,13 @@ func (b *Block) SetName(name string) {
 	}
 }
 
+// Start gives a block its place in the reply before it has anything to show.
+func (b *Block) Start() {
+	if !b.started {
+		b.start()
+	}
+}
+
 // Write adds a piece of text or arguments, which may end in the middle of a character.
 func (b *Block) Write(piece []byte) {
 	if !b.ended {

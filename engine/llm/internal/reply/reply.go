@@ -22,6 +22,8 @@ var errAbandoned = errors.New("the reply was abandoned")
 type Reply struct {
 	// Reason is the provider's reason for stopping, once it has given one.
 	Reason event.Finish
+	// Explanation is the provider's reason for a refusal.
+	Explanation string
 	// Over is set by the dialect's closing event, after which nothing is read.
 	Over bool
 	// Usage is the latest count, or nil.
@@ -95,7 +97,7 @@ func (r *Reply) Finish() (llm.Chunk, error) {
 	if plain && !r.answered {
 		r.Fail(failure.Temporary(llm.EmptyResponse, "The model's reply was empty."))
 	}
-	return llm.Chunk{Kind: llm.Finish, Finish: r.Reason, Usage: r.Usage}, r.err
+	return llm.Chunk{Kind: llm.Finish, Finish: r.Reason, Usage: r.Usage, Explanation: r.Explanation}, r.err
 }
 
 // advance ends the oldest blocks, as far as they are ready.

@@ -51,7 +51,7 @@ func Bearer(key string) http.Header {
 }
 
 // Run implements [llm.Dialect.Stream]: it posts payload to path, under the base URL.
-func Run(ctx context.Context, e llm.Endpoint, path string, header http.Header, payload []byte, decoder NewDecoder) iter.Seq2[llm.Chunk, error] {
+func Run(ctx context.Context, e llm.Endpoint, path string, header transport.Header, payload []byte, decoder NewDecoder) iter.Seq2[llm.Chunk, error] {
 	return func(yield func(llm.Chunk, error) bool) {
 		body, err := transport.Send(ctx, e, path, header, payload)
 		if err != nil {
@@ -59,6 +59,7 @@ func Run(ctx context.Context, e llm.Endpoint, path string, header http.Header, p
 			return
 		}
 		defer body.Close()
+		e.Key = body.Key()
 		Decode(ctx, e, body, decoder)(yield)
 	}
 }

@@ -62,6 +62,9 @@ func (b *Body) Read(p []byte) (int, error) {
 	return n, failure.Temporary(llm.Transport, fmt.Sprintf("The connection to %s broke: %s.", b.host, failure.Quote(err.Error(), b.key)))
 }
 
+// Key returns the key that was sent, for leaving it out of messages.
+func (b *Body) Key() string { return b.key }
+
 // Expire stops the reading after d, however much the server goes on sending.
 func (b *Body) Expire(d time.Duration) { b.deadline = time.Now().Add(d) }
 

@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -23,9 +24,30 @@ import (
 // maxErrorBody is how much of an error response is read.
 const maxErrorBody = 256 << 10
 
+// A Header gives a dialect's headers, the key among them.
+type Header func(llm.Endpoint) http.Header
+
 // Send posts payload to path, under the base URL, or gets path if payload is nil.
 // Its errors, and those of the body, are an [*llm.Error] or the context's.
-func Send(ctx context.Context, e llm.Endpoint, path string, header http.Header, payload []byte) (*Body, error) {
+func Send(ctx context.Context, e llm.Endpoint, path string, header Header, payload []byte) (*Body, error) {
+	if e.KeySource == nil {
+		return send(ctx, e, path, header, payload)
+	}
+	key, fresh, err := e.KeySource.Key(ctx)
+	if err != nil {
+		return nil, cmp.Or[error](ctx.Err(), failure.Permanent(llm.Authentication, err.Error()))
+	}
+	e.Key = key
+	body, err := send(ctx, e, path, header, payload)
+	if refusal, ok := errors.AsType[*llm.Error](err); ok && refusal.Code == llm.Authentication {
+		if e.KeySource.Expire(key); !fresh {
+			refusal.Message, refusal.Retryable = "The provider no longer takes the key from key_command.", true
+		}
+	}
+	return body, err
+}
+
+func send(ctx context.Context, e llm.Endpoint, path string, header Header, payload []byte) (*Body, error) {
 	base, err := check(e)
 	if err != nil {
 		return nil, err
@@ -39,7 +61,11 @@ func Send(ctx context.Context, e llm.Endpoint, path string, header http.Header, 
 			req.Header.Set("Accept", "text/event-stream, application/json")
 			req.Header.Set("Content-Type", "application/json")
 		}
-		maps.Copy(req.Header, header)
+		maps.Copy(req.Header, header(e))
+		for line := range strings.Lines(e.Headers) {
+			name, value, _ := strings.Cut(line, ":")
+			req.Header.Set(name, strings.TrimSpace(value))
+		}
 		body.response, err = shared().Do(req) //nolint:bodyclose // Body.Close does
 	}
 	if err == nil && body.response.StatusCode < http.StatusMultipleChoices {
