@@ -512,3 +512,57 @@ func TestDoctorTriesTheModel(t *testing.T) {
 	contains(t, "the report", strings.ToLower(sound.Stdout), "settings", "key", "model", "shell", "sandbox")
 	contains(t, "the report of a refused key", refused.Stdout, "FAIL", "sluice login")
 }
+
+// The fake model objects to any thinking that is not behind the request which it answered.
+func TestClaudeOutlivesEveryRewriteOfTheHistory(t *testing.T) {
+	t.Parallel()
+	m := model.New(t, model.Messages)
+	m.AllowRewrites()
+	m.Always(model.Thought("Hm."), model.Seal("sealed"), model.Text(strings.Repeat("Lorem ipsum. ", 200)))
+	e := editor.Start(t, editor.Config{Settings: providerSettings(m.URL, m.Dialect, "["+model.Claude+"]")})
+	s := e.NewSession()
+	thoughts := func() int { return len(m.LastRequest().Of(model.Reasoning)) }
+	s.Run("One.", onePixelBlock())
+	s.Run("Two.")
+	s = e.Restart().Load(s.ID)
+	s.Run("Three.")
+	equal(t, "thoughts while the history only grows", thoughts(), 2)
+
+	m.Reply(model.Error(400, "Could not process image"))
+	s.Run("Four.")
+	equal(t, "thoughts behind a dropped image", thoughts(), 0)
+	s.Run("Five.")
+	s.Run("Six.")
+	equal(t, "thoughts made since", thoughts(), 2)
+
+	s.Run("/compact")
+	s.Run("Seven.")
+	equal(t, "replies outlive the compaction", len(m.LastRequest().Of(model.Assistant)) > 0, true)
+	equal(t, "thoughts behind a summary", thoughts(), 0)
+}
+
+func TestKeyCommandRunsOnceAndAgainAfterARefusal(t *testing.T) {
+	t.Parallel()
+	m := model.New(t, model.Chat)
+	s := editor.Start(t, editor.Config{Settings: editor.QuickRetries + fmt.Sprintf(`
+providers:
+  box:
+    base_url: %s?api-version=1
+    models: [fake]
+    key_command: echo >>runs; echo printed-key-$(($(wc -l <runs)))
+`, m.URL)}).NewSession()
+	m.Reply(model.Text("One."))
+	m.Reply(model.Error(401, "Expired"))
+	m.Reply(model.Text("Two."))
+	s.Run("One.")
+	s.Run("Two.")
+	var keys []string
+	for _, request := range m.Requests() {
+		keys = append(keys, request.Header.Get("Authorization"))
+	}
+	equal(t, "the keys", keys, []string{"Bearer printed-key-1", "Bearer printed-key-1", "Bearer printed-key-2"})
+
+	m.Reply(model.Error(401, "Expired"))
+	m.Reply(model.Error(401, "Not printed-key-3 either"))
+	contains(t, "the error", s.Prompt("Three.").Error().Message, "Not [key] either")
+}

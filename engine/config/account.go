@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -113,7 +114,7 @@ func (s Source) with(a Account) (user, keys file, err error) {
 
 // alone merges some files without the variables and flags that would override them.
 func (s Source) alone(files ...file) *merged {
-	env := append(environ{}, s.Environ...)
+	env := append(slices.Clone(s.Environ), anthropicGateway+"=", openAIGateway+"=")
 	for _, o := range variablesOnly() {
 		env = append(env, o.variable+"=")
 	}
@@ -128,13 +129,17 @@ func (a Account) writeTo(root tree.Editable, before provider) {
 	}
 	entry := root.Map("providers").Map(a.Provider)
 	if moved := a.BaseURL != "" && strings.TrimRight(a.BaseURL, "/") != before.baseURL; moved {
-		// The old server's key and models are not the new one's.
-		entry.Delete("key_env")
-		entry.Delete("models")
+		// The old server's key, headers and models are not the new one's.
+		for _, field := range []string{"key_env", "key_command", "headers", "body", "models"} {
+			entry.Delete(field)
+		}
 		entry.Set("base_url", a.BaseURL)
 	}
 	if a.Dialect != "" && a.Dialect != before.dialect {
 		entry.Set("dialect", a.Dialect)
+	}
+	if a.Key != "" || a.KeyVariable != "" {
+		entry.Delete("key_command")
 	}
 	if a.KeyVariable != "" {
 		entry.Set("key_env", a.KeyVariable)

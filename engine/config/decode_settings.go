@@ -127,7 +127,7 @@ func (d *decoder) providers(n *tree.Node) {
 }
 
 func (d *decoder) provider(n *tree.Node) provider {
-	d.fields(n, "preset", "base_url", "dialect", "key_env", "models")
+	d.fields(n, "preset", "base_url", "dialect", "key_env", "key_command", "models", "headers", "body")
 	if n.Key == "" || n.Key == envProvider || strings.ContainsAny(n.Key, "/ \t\n") {
 		d.fail(n, "a provider cannot be called %s: choose a word other than %q, without a slash", tree.Quote(n.Key), envProvider)
 	}
@@ -147,6 +147,10 @@ func (d *decoder) provider(n *tree.Node) provider {
 	} else if name != "" {
 		d.fail(n.Get("key_env"), "key_env must be the bare name of a variable, such as MY_API_KEY")
 	}
+	if p.keyCommand = strings.TrimSpace(d.raw(n.Get("key_command"))); p.keyCommand != "" && p.keyVariables != nil {
+		d.fail(n.Get("key_command"), "give key_command or key_env, not both")
+	}
+	p.headers, p.body = d.requestHeaders(n.Get("headers")), d.requestBody(n.Get("body"))
 	if p = p.withDefaults(); p.baseURL == "" {
 		d.fail(n, "provider %s needs a base_url", tree.Quote(n.Key))
 	}

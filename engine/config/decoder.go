@@ -15,7 +15,9 @@ type layer struct {
 	entries []entry
 	// keyVariables are the variables that its providers name as keys.
 	keyVariables []string
-	keys         []storedKey
+	// headerKeys are the values of its providers' headers that look like keys.
+	headerKeys []string
+	keys       []storedKey
 	// trusted holds the hashes of the consents that the user gave.
 	trusted []string
 }

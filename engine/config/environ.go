@@ -69,12 +69,13 @@ type secrets struct {
 const longKey = 8
 
 func secretsOf(env environ, layers []layer) secrets {
-	s := secrets{variables: []string{"SLUICE_API_KEY"}}
+	s := secrets{variables: []string{"SLUICE_API_KEY", anthropicToken}}
 	for _, preset := range Presets() {
 		s.variables = append(s.variables, preset.KeyVariables...)
 	}
 	for _, l := range layers {
 		s.variables = append(s.variables, l.keyVariables...)
+		s.keys = append(s.keys, l.headerKeys...)
 		for _, stored := range l.keys {
 			s.keys = append(s.keys, stored.key)
 		}
@@ -100,7 +101,11 @@ func (s secrets) without(env environ) environ {
 const keyEnd = 16
 
 func (s secrets) redact(text string) string {
-	for _, key := range s.keys {
+	keys := slices.Clip(s.keys)
+	for key := range printedKeys.Range {
+		keys = append(keys, key.(string))
+	}
+	for _, key := range keys {
 		if len(key) >= longKey {
 			text = strings.ReplaceAll(text, key, hidden)
 		}

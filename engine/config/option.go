@@ -97,9 +97,10 @@ func baseURL(to *string, text string) error {
 	if err != nil {
 		return err
 	}
-	if u.User != nil || strings.ContainsAny(text, "?#") {
-		return errors.New("must have no user, password or query; it usually ends in /v1")
+	if u.User != nil || strings.ContainsAny(text, "#") {
+		return errors.New("must have no user, password or #; it usually ends in /v1")
 	}
-	*to = strings.TrimRight(text, "/")
+	path, query, _ := strings.Cut(text, "?")
+	*to = strings.TrimSuffix(strings.TrimRight(path, "/")+"?"+query, "?")
 	return nil
 }

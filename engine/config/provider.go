@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -26,6 +27,14 @@ type provider struct {
 	models []model
 	// defined tells a provider that the user set up from a bare preset.
 	defined bool
+	// ownAddress and ownDialect tell the user's words from a preset's.
+	ownAddress, ownDialect bool
+	// headers, body and bearer are as in [llm.Endpoint].
+	headers, body string
+	bearer        bool
+	keyCommand    string
+	// fault is why it cannot be used as the environment has set it up.
+	fault error
 }
 
 type model struct {
@@ -36,11 +45,12 @@ type model struct {
 // withDefaults fills in from the preset that p names or whose address it has.
 // A preset's key variables come only with the preset's own address.
 func (p provider) withDefaults() provider {
+	p.ownAddress, p.ownDialect = p.baseURL != "", p.dialect != ""
 	p.baseURL = cmp.Or(p.baseURL, presetNamed(p.flavor).BaseURL)
 	owner := findPreset(func(preset Preset) bool { return preset.serves(p.baseURL) })
 	preset := presetNamed(cmp.Or(p.flavor, owner.ID))
 	p.flavor, p.dialect = preset.ID, cmp.Or(p.dialect, preset.Dialect, "chat")
-	if p.keyVariables == nil {
+	if p.keyVariables == nil && p.keyCommand == "" {
 		p.keyVariables = owner.KeyVariables
 	}
 	if p.models == nil && preset.Model != "" {
@@ -89,6 +99,8 @@ func (ps *providers) split(choice string) (p provider, id string, ok bool) {
 func (ps *providers) key(p provider) (key, origin string) {
 	variables, stored := p.keyVariables, ps.storedKey(p)
 	switch {
+	case p.keyCommand != "":
+		return "", "the output of key_command"
 	case p.id == envProvider:
 		variables = append([]string{"SLUICE_API_KEY"}, variables...)
 	case stored != "" && p.id != p.flavor && slices.Equal(variables, presetNamed(p.flavor).KeyVariables):
@@ -126,6 +138,9 @@ func (ps *providers) settle() string {
 		if _, ok := ps.named(preset.ID); !ok {
 			ps.list = append(ps.list, provider{id: preset.ID, flavor: preset.ID}.withDefaults())
 		}
+	}
+	for i, p := range ps.list {
+		ps.list[i] = ps.viaGateway(p)
 	}
 	p, id := ps.preferred()
 	ps.home = p.id
@@ -216,9 +231,15 @@ func (s Settings) endpoint(p provider, id string) (llm.Endpoint, error) {
 	endpoint := llm.Endpoint{
 		Provider: p.id, Dialect: p.dialect, BaseURL: p.baseURL, Flavor: p.flavor, Key: key,
 		Model: id, MaxOutput: p.model(id).maxOutput, Silence: s.silence, UserAgent: "sluice/" + Version,
+		Headers: p.headers, Body: p.body, Bearer: p.bearer,
+	}
+	if p.keyCommand != "" { // in the settings' folder, so that no project's file is run
+		endpoint.KeySource = keyCommandFor(p.keyCommand, filepath.Dir(s.providers.keysPath), s.ChildEnv())
 	}
 	var advice string
 	switch {
+	case p.fault != nil:
+		return llm.Endpoint{}, p.fault
 	case p.id == "":
 		advice = "run `sluice login`, or set a provider's key variable (such as ANTHROPIC_API_KEY or OPENAI_API_KEY), or SLUICE_BASE_URL and SLUICE_MODEL"
 	case p.baseURL == "":

@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -37,6 +38,13 @@ func TestWhereRequestsGo(t *testing.T) {
 		{"SLUICE_API_KEY without an address", "SLUICE_API_KEY=s SLUICE_MODEL=openai/m", "", "set OPENAI_API_KEY"},
 		{"a preset moved", openAI, "providers: {openai: {base_url: 'http://a.test', models: [m]}}", "openai/m http://a.test responses openai m "},
 		{"a preset moved with its key", openAI, "providers: {openai: {base_url: 'http://a.test', key_env: OPENAI_API_KEY, models: [m]}}", "openai/m http://a.test responses openai m oa"},
+		{"OpenAI's gateway", openAI + "OPENAI_BASE_URL=http://a.test/v1 SLUICE_MODEL=m", "", "openai/m http://a.test/v1 chat  m oa"},
+		{"Anthropic's gateway", "ANTHROPIC_API_KEY=a ANTHROPIC_BASE_URL=http://a.test/ SLUICE_MODEL=m", "", "anthropic/m http://a.test/v1 messages  m a"},
+		{"a gateway's token", "ANTHROPIC_API_KEY=a ANTHROPIC_AUTH_TOKEN=t ANTHROPIC_BASE_URL=http://a.test", "providers: {anthropic: {models: [m]}}", "anthropic/m http://a.test/v1 messages  m t"},
+		{"a token without its gateway", "ANTHROPIC_AUTH_TOKEN=t", "", "run `sluice login`, or set"},
+		{"the maker as its own gateway", openAI + "OPENAI_BASE_URL=https://api.openai.com/v1/ SLUICE_MODEL=m", "", "openai/m https://api.openai.com/v1 responses openai m oa"},
+		{"the settings before a gateway", openAI + "OPENAI_BASE_URL=http://a.test", "providers: {openai: {base_url: 'https://api.openai.com/v1', models: [m]}}", "openai/m https://api.openai.com/v1 responses openai m oa"},
+		{"a query", "", "providers: {a: {base_url: 'http://a.test/v1/?v=1/', models: [m]}}", "a/m http://a.test/v1?v=1/ chat  m "},
 		{"a defined provider before a preset", openAI, "providers: {a: {base_url: 'http://a.test', models: [m]}}", "a/m http://a.test chat  m "},
 		{"a bare name that a provider lists", "SLUICE_MODEL=n", "providers: {vllm: {models: [m]}, ollama: {models: [n]}}", "ollama/n http://localhost:11434/v1 chat ollama n "},
 		{"a bare name after a choice", openAI + "SLUICE_MODEL=org/n", "model: vllm/m", "vllm/org/n http://localhost:8000/v1 chat vllm org/n "},
@@ -117,5 +125,54 @@ func TestRedactHidesKeysButNotPlaceholders(t *testing.T) {
 	settings, err := Source{Environ: environ}.Open(t.TempDir()).Load()
 	if got := settings.Redact("export KEY=sk-0123456789"); err != nil || got != "export KEY=***" {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestAGatewayGetsNoStoredKeyAndABadOneNoRequest(t *testing.T) {
+	w := newWorld(t, "OPENAI_BASE_URL=http://a.test/v1")
+	w.write(keysFile, "openai: {base_url: 'https://api.openai.com/v1', key: stored}")
+	e, err := w.load().Endpoint("")
+	w.must(err)
+	equal(t, "the endpoint", e.BaseURL+" "+e.Key, "https://api.openai.com/v1 stored")
+
+	e, err = newWorld(t, "OPENAI_BASE_URL=http://a.test/v1", "OPENAI_API_KEY=k").Preview(Account{Provider: "openai", Key: "typed"})
+	w.must(err)
+	equal(t, "what a login tries", e.BaseURL+" "+e.Key, "https://api.openai.com/v1 typed")
+
+	_, err = newWorld(t, "OPENAI_BASE_URL=a.test", "OPENAI_API_KEY=k").load().Endpoint("")
+	wantError(t, err, "OPENAI_BASE_URL")
+}
+
+func TestHeadersAndBody(t *testing.T) {
+	w := newWorld(t, "GATE=secret-of-the-gate")
+	w.write(userFile, `providers: {vllm: {models: [m], headers: {X-Team: blue, Api-Key: "${GATE}"}, body: {k: 20, user: "20", a: {on: True, l: [0.5, x]}, seed: null}}}`)
+	s := w.load()
+	e, err := s.Endpoint("")
+	w.must(err)
+	equal(t, "the headers", e.Headers, "X-Team: blue\nApi-Key: secret-of-the-gate\n")
+	equal(t, "the body", e.Body, `{"k":20,"user":"20","a":{"on":true,"l":[0.5,"x"]},"seed":null}`)
+	equal(t, "what is redacted", s.Redact("blue secret-of-the-gate"), "blue ***")
+	equal(t, "a child has the key", slices.Contains(s.ChildEnv(), "GATE=secret-of-the-gate"), false)
+
+	for fields, want := range map[string]string{
+		`headers: {a: "b\r\nc: d"}`: "line break", `headers: {"a b": c}`: "space", `headers: [a]`: "pairs",
+		`body: {messages: []}`: "cannot set messages", `body: 3`: "pairs", `key_env: K, key_command: x`: "not both",
+	} {
+		w.write(userFile, "providers: {vllm: {"+fields+"}}")
+		_, err := w.open().Load()
+		wantError(t, err, want)
+	}
+}
+
+func TestKeyCommandThatGivesNoKey(t *testing.T) {
+	for script, want := range map[string]string{"echo secret; exit 3": "exit status 3", "true": "must print a key", "echo secret; echo two": "one line"} {
+		w := newWorld(t, "PATH="+os.Getenv("PATH"))
+		w.write(userFile, "providers: {vllm: {models: [m], key_command: '"+script+"'}}")
+		e, err := w.load().Endpoint("")
+		w.must(err)
+		_, _, err = e.KeySource.Key(t.Context())
+		if wantError(t, err, want); strings.Contains(err.Error(), "secret") {
+			t.Errorf("the error quotes the output: %v", err)
+		}
 	}
 }

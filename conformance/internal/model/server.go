@@ -181,7 +181,7 @@ func (s *Server) answer(request Request) (steps []Step) {
 }
 
 func (s *Server) check(request Request) {
-	faults := request.faults()
+	faults := append(request.faults(), request.modelFaults(s.prefixes)...)
 	if !s.prefixes.extend(request) && !s.rewrites {
 		faults = append(faults, "it does not extend the last request of any conversation")
 	}

@@ -57,14 +57,25 @@ func (i Item) fromModel() bool {
 // Not every dialect names its conversation, so a request is known by how it begins.
 type prefixes map[[sha256.Size]byte]int
 
+// digests has, at each index, the digest of all that comes before that item. The last covers the whole.
+func (r Request) digests() [][sha256.Size]byte {
+	digests := [][sha256.Size]byte{sha256.Sum256([]byte(r.System + r.Get("tools").Raw))}
+	for i, item := range r.Items {
+		digests = append(digests, sha256.Sum256(fmt.Appendf(nil, "%x%q", digests[i], item)))
+	}
+	return digests
+}
+
+func (r Request) beginsReply(i int) bool {
+	return r.Items[i].fromModel() && (i == 0 || !r.Items[i-1].fromModel())
+}
+
 // extend reports whether the request opens a conversation, or else is the last
 // request of one with no more than a reply and new input behind it.
 func (p prefixes) extend(r Request) bool {
-	digests := [][sha256.Size]byte{sha256.Sum256([]byte(r.System + r.Get("tools").Raw))}
-	lastReply := -1
-	for i, item := range r.Items {
-		digests = append(digests, sha256.Sum256(fmt.Appendf(nil, "%x%q", digests[i], item)))
-		if item.fromModel() && (i == 0 || !r.Items[i-1].fromModel()) {
+	digests, lastReply := r.digests(), -1
+	for i := range r.Items {
+		if r.beginsReply(i) {
 			lastReply = i
 		}
 	}

@@ -1,6 +1,10 @@
 package model
 
 import (
+	"bytes"
+	"encoding/base64"
+	"image"
+	"image/png"
 	"strings"
 	"testing"
 )
@@ -63,6 +67,35 @@ func TestExtension(t *testing.T) {
 		p := prefixes{}
 		if !p.extend(first) || !p.extend(second) || p.extend(c.last) != c.want {
 			t.Errorf("%s: extend does not give %v", name, c.want)
+		}
+	}
+}
+
+func TestRulesOfAModel(t *testing.T) {
+	var tall bytes.Buffer
+	if err := png.Encode(&tall, image.NewGray(image.Rect(0, 0, 1, 8001))); err != nil {
+		t.Fatal(err)
+	}
+	thought := Item{Kind: Reasoning, Seal: "s"}
+	seen := prefixes{}
+	seen.extend(ask(user("1")))
+	const shown = `{"thinking":{"type":"adaptive","display":"summarized"}}`
+	for _, c := range []struct {
+		model, body string
+		items       []Item
+		want        string
+	}{
+		{Claude, shown, []Item{user("1"), thought, said("a"), user("2")}, ""},
+		{Claude, shown, []Item{user("one"), thought, said("a"), user("2")}, "bound to"},
+		{Claude, `{"thinking":{"type":"disabled"}}`, nil, "cannot be disabled"},
+		{Claude, `{}`, nil, "hidden"},
+		{Claude, shown, []Item{{Kind: Image, Text: base64.StdEncoding.EncodeToString(tall.Bytes())}}, "8000"},
+		{"kimi-k3", `{"tools":[{"a":{"$ref":"#/b","type":"string"}}]}`, nil, "$ref"},
+		{"kimi-k3", `{"tools":[{"a":{"$ref":"#/b"}}]}`, nil, ""},
+	} {
+		got := strings.Join(Request{Dialect: Messages, Model: c.model, Body: []byte(c.body), Items: c.items}.modelFaults(seen), "; ")
+		if !strings.Contains(got, c.want) || c.want == "" && got != "" {
+			t.Errorf("%s: the faults are %q, want %q", c.body, got, c.want)
 		}
 	}
 }

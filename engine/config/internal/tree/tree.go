@@ -18,6 +18,8 @@ type Node struct {
 	Text     string
 	Line     int
 	Children []*Node
+	// IsString tells YAML's "20" from its 20.
+	IsString bool
 }
 
 // A Kind says what a [Node] holds.

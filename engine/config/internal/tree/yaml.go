@@ -113,7 +113,7 @@ func (r *yamlReader) read(from *yaml.Node, depth int) *Node {
 			r.fail(n.Line, "a !!binary value must be base64")
 		}
 	case from.ShortTag() != "!!null":
-		n.Kind, n.Text = Text, from.Value
+		n.Kind, n.Text, n.IsString = Text, from.Value, from.ShortTag() == "!!str"
 	}
 	return n
 }

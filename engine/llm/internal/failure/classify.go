@@ -90,7 +90,8 @@ func (r report) overflows() bool {
 		r.coded("context_length_exceeded", "exceed_context_size", "context_window_exceeded", "request_too_large") ||
 		r.says("maximum context length", "maximum prompt length", "reduce the length of the messages", "range of input length should be",
 			"exceeded model token limit", "token limit exceeded", "too many tokens", "configured context size", "context_length_exceeded", "context_window_exceeded") ||
-		patterns().overflow.MatchString(r.words) && !r.says("deadline", "timeout", "timed out", "quota", "characters", "output tokens")
+		patterns().overflow.MatchString(r.words) && !r.says("deadline", "timeout", "timed out", "quota") &&
+			(r.says("context") || !r.says("output tokens"))
 }
 
 func (r report) coded(codes ...string) bool  { return containsAny(r.codes, codes) }

@@ -39,7 +39,8 @@ func Send(ctx context.Context, e llm.Endpoint, path string, header Header, paylo
 	}
 	e.Key = key
 	body, err := send(ctx, e, path, header, payload)
-	if refusal, ok := errors.AsType[*llm.Error](err); ok && refusal.Code == llm.Authentication {
+	// A key that may not list the models may still be good for a reply.
+	if refusal, ok := errors.AsType[*llm.Error](err); ok && refusal.Code == llm.Authentication && payload != nil {
 		if e.KeySource.Expire(key); !fresh {
 			refusal.Message, refusal.Retryable = "The provider no longer takes the key from key_command.", true
 		}
