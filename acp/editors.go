@@ -1,6 +1,9 @@
 package acp
 
 import (
+	"fmt"
+	"slices"
+
 	"sluice/acp/internal/methods"
 	"sluice/mapping"
 )
@@ -9,6 +12,8 @@ import (
 type quirks struct {
 	// display is how it draws updates. What it offers to draw is added from its capabilities.
 	display mapping.Client
+	// plainEditTitlesSince is its first version that does not read an edit's title as Markdown.
+	plainEditTitlesSince version
 	// unsafeFiles says that its fs methods read the disk and write over the buffer, which loses unsaved text.
 	unsafeFiles bool
 	// noReload says that it stops to ask the user when an open file has changed on the disk.
@@ -19,9 +24,12 @@ type quirks struct {
 
 // editors is all that sluice does differently for one editor, by its name in clientInfo.
 var editors = map[string]quirks{
-	"zed":                {},
-	"CodeCompanion.nvim": {unsafeFiles: true, unescapedURIs: true},
-	"agent-shell":        {noReload: true},
+	"zed": {display: mapping.Client{UnnamedDiffs: true}, plainEditTitlesSince: version{0, 230}},
+	"CodeCompanion.nvim": {
+		display:     mapping.Client{OnePartAsks: true, OneOptionPerKind: true, FoldedCards: true},
+		unsafeFiles: true, unescapedURIs: true,
+	},
+	"agent-shell": {display: mapping.Client{FoldedCards: true}, noReload: true},
 }
 
 // A client is the editor on this connection: what it offers that is safe to use, and its quirks.
@@ -37,5 +45,16 @@ func newClient(params methods.InitializeParams) *client {
 	}
 	c.display.Terminal, c.display.Subagents = bool(c.Meta.TerminalOutput), bool(c.Subagents)
 	c.display.Notices, c.display.Compaction = bool(c.Session.Notices), bool(c.Session.Compaction)
+	c.display.MarkdownEditTitles = parseVersion(fmt.Sprint(params.ClientInfo.Version)).before(c.plainEditTitlesSince)
 	return c
 }
+
+// A version is a major and a minor number.
+type version [2]uint
+
+func parseVersion(text string) (v version) {
+	_, _ = fmt.Sscanf(text, "%d.%d", &v[0], &v[1]) // what cannot be read counts as the oldest
+	return v
+}
+
+func (v version) before(other version) bool { return slices.Compare(v[:], other[:]) < 0 }

@@ -16,9 +16,22 @@ import (
 	"sluice/engine/event"
 )
 
-// Client says which optional parts of ACP the editor offers.
-// Whatever it lacks is shown with ordinary cards.
-type Client struct{ Terminal, Notices, Compaction, Subagents bool }
+// Client says what an editor offers and how it draws. The zero Client is the protocol as written.
+type Client struct {
+	// These are the optional parts of ACP. Whatever the editor lacks is shown with ordinary cards.
+	Terminal, Notices, Compaction, Subagents bool
+
+	// MarkdownEditTitles says that it reads an edit's title as Markdown.
+	MarkdownEditTitles bool
+	// UnnamedDiffs says that it draws no path on a diff.
+	UnnamedDiffs bool
+	// OnePartAsks says that of an ask it draws the first item if that is a diff, and otherwise the title.
+	OnePartAsks bool
+	// OneOptionPerKind says that it tells an ask's options apart by their kind alone.
+	OneOptionPerKind bool
+	// FoldedCards says that it hides a finished card's text, so a card cannot carry a notice.
+	FoldedCards bool
+}
 
 // A Mapper maps the events of one session, those of its subagents included.
 // It is not safe for concurrent use.

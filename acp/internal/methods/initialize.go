@@ -24,6 +24,8 @@ type InitializeParams struct {
 // ClientInfo names the editor.
 type ClientInfo struct {
 	Name string `json:"name"`
+	// Version should be a string, but an editor is not turned away for sending a number.
+	Version any `json:"version,omitempty"`
 }
 
 // ClientCapabilities is what the editor offers.
