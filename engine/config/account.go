@@ -8,9 +8,9 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"syscall"
 
 	"sluice/engine/config/internal/tree"
+	"sluice/engine/internal/textfile"
 	"sluice/engine/llm"
 )
 
@@ -74,7 +74,7 @@ func (s Source) Save(a Account) error {
 // Logout removes the stored keys.
 func (s Source) Logout() error {
 	path := under(s.ConfigDir(), keysName)
-	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+	if _, err := os.Lstat(path); textfile.Absent(err) {
 		return nil
 	}
 	return s.locked(func() (err error) {

@@ -16,9 +16,7 @@ import (
 
 func (d *decoder) permissions(n *tree.Node) {
 	for _, list := range d.fields(n, "allow", "ask", "deny") {
-		if list.Key == "allow" || list.Key == "ask" || list.Key == "deny" {
-			d.rules(list)
-		}
+		d.rules(list)
 	}
 }
 
@@ -62,11 +60,7 @@ func parseRule(text string) (Rule, error) {
 }
 
 func (d *decoder) hooks(n *tree.Node) {
-	events := []string{"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PreCompact", "Stop", "SubagentStop"}
-	for _, list := range d.fields(n, events...) {
-		if !slices.Contains(events, list.Key) {
-			continue
-		}
+	for _, list := range d.fields(n, "SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PreCompact", "Stop", "SubagentStop") {
 		for _, group := range d.items(list) {
 			matcher := d.matcher(group.Get("matcher"))
 			if group.Get("hooks").Kind == tree.Null {

@@ -87,19 +87,21 @@ func (d *decoder) add(e entry) {
 // strict reports whether the file is sluice's own. Other tools' files hold much that is not ours to judge.
 func (d *decoder) strict() bool { return d.file.format != claudeFormat && d.file.format != mcpFormat }
 
-// fields returns the members of a map. If any names are given, a strict file may use only those.
-func (d *decoder) fields(n *tree.Node, names ...string) []*tree.Node {
+// fields returns the members of a map. If any names are given it returns only those, and a strict file may use no other.
+func (d *decoder) fields(n *tree.Node, names ...string) (known []*tree.Node) {
 	if n.Kind != tree.Map && n.Kind != tree.Null {
 		d.fail(n, `%s must hold "name: value" pairs`, nameOf(n))
 		return nil
 	}
 	for _, field := range n.Children {
 		d.requireUTF8(field, field.Key)
-		if d.strict() && len(names) > 0 && !slices.Contains(names, field.Key) {
+		if len(names) == 0 || slices.Contains(names, field.Key) {
+			known = append(known, field)
+		} else if d.strict() {
 			d.unknown(field, names)
 		}
 	}
-	return n.Children
+	return known
 }
 
 func (d *decoder) unknown(n *tree.Node, names []string) {

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"syscall"
 
 	"sluice/engine/config/internal/tree"
 	"sluice/engine/internal/textfile"
@@ -89,21 +88,16 @@ func (s Source) files(folders []string) []file {
 
 func (f *file) read() content {
 	text, err := textfile.Read(f.path)
-	if err == nil || !f.required && absent(err) {
+	pathErr, _ := errors.AsType[*fs.PathError](err)
+	// A folder that is closed to the user counts as empty.
+	closed := pathErr != nil && pathErr.Op == "stat" && errors.Is(err, fs.ErrPermission)
+	switch {
+	case err == nil, !f.required && (closed || textfile.Absent(err)):
 		return content{text: text}
-	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+	case pathErr != nil:
 		return content{unreadable: fmt.Sprintf("%s: %v", f.path, pathErr.Err)}
 	}
 	return content{unreadable: err.Error()}
-}
-
-// absent reports whether err means that there is no file, as opposed to a file
-// that cannot be read. A folder that is closed to the user counts as empty.
-func absent(err error) bool {
-	pathErr, ok := errors.AsType[*fs.PathError](err)
-	closed := ok && pathErr.Op == "stat" && errors.Is(err, fs.ErrPermission)
-	return closed || errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
 // decode reads text as this file's format. Beside an error it returns what it could make out.

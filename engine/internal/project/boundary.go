@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"sluice/engine/internal/textfile"
 	"sluice/tools"
@@ -69,11 +68,6 @@ func (b boundary) locate(path string) (string, fs.FileInfo, error) {
 		return "", nil, errInGit
 	}
 	return resolved, info, nil
-}
-
-// absent reports whether err only says that nothing is there.
-func absent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
 // leftOut words a problem.

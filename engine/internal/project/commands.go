@@ -14,6 +14,7 @@ import (
 
 	"sluice/engine/event"
 	"sluice/engine/event/snippet"
+	"sluice/engine/internal/textfile"
 )
 
 const (
@@ -28,15 +29,6 @@ const (
 type agentDir struct {
 	boundary
 	dir string
-}
-
-func agentDirsAt(b boundary, dirs []string) (agentDirs []agentDir) {
-	for _, dir := range dirs {
-		if isDir(dir) {
-			agentDirs = append(agentDirs, agentDir{b, dir})
-		}
-	}
-	return agentDirs
 }
 
 // A template is the body of a command or skill.
@@ -77,7 +69,7 @@ func strayValue(text string) (line int) {
 // entries lists a folder without its hidden files, and notes any trouble.
 func (p *Project) entries(b boundary, dir string) []fs.DirEntry {
 	entries, err := b.list(dir)
-	if err != nil && !absent(err) {
+	if err != nil && !textfile.Absent(err) {
 		p.Problems = append(p.Problems, leftOut(dir, err))
 	}
 	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return e.Name()[0] == '.' })

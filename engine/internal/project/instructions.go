@@ -83,7 +83,7 @@ func (c *collector) first(b boundary, paths []string) {
 		if taken {
 			return
 		}
-		if err != nil && !absent(err) {
+		if err != nil && !textfile.Absent(err) {
 			c.problems, c.refused = append(c.problems, leftOut(path, err)), path
 		}
 	}
@@ -117,7 +117,7 @@ func (c *collector) take(b boundary, path string, depth int) (bool, error) {
 		if isDir(target) {
 			continue
 		}
-		if _, err := c.take(b, target, depth+1); err != nil && (!absent(err) || looksLikeFile(name)) {
+		if _, err := c.take(b, target, depth+1); err != nil && (!textfile.Absent(err) || looksLikeFile(name)) {
 			c.problems = append(c.problems, leftOut("The import @"+name+" in "+path, err))
 		}
 	}

@@ -59,12 +59,19 @@ func Load(places Places) *Project {
 
 	// The first to claim a name keeps it: the nearest folder, and the user's last.
 	var agentDirs []agentDir
-	for _, dir := range slices.Backward(folders) {
-		if dir != home {
-			agentDirs = append(agentDirs, agentDirsAt(p.boundary, under(dir, ".sluice", ".agents", ".claude"))...)
+	add := func(b boundary, dirs []string) {
+		for _, dir := range dirs {
+			if isDir(dir) {
+				agentDirs = append(agentDirs, agentDir{b, dir})
+			}
 		}
 	}
-	agentDirs = append(agentDirs, agentDirsAt(user, append(under(places.ConfigDir, "."), under(home, ".agents", ".claude")...))...)
+	for _, dir := range slices.Backward(folders) {
+		if dir != home {
+			add(p.boundary, under(dir, ".sluice", ".agents", ".claude"))
+		}
+	}
+	add(user, slices.Concat(under(places.ConfigDir, "."), under(home, ".agents", ".claude")))
 	p.loadSkills(agentDirs)
 	p.loadCommands(agentDirs)
 	if more := len(p.Problems) - maxProblems; more > 0 {

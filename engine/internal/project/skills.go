@@ -11,6 +11,7 @@ import (
 
 	"sluice/engine/event"
 	"sluice/engine/event/snippet"
+	"sluice/engine/internal/textfile"
 	"sluice/tools"
 )
 
@@ -37,7 +38,7 @@ func (p *Project) loadSkills(agentDirs []agentDir) {
 		dir := filepath.Join(s.dir, "skills")
 		for _, entry := range p.entries(s.boundary, dir) {
 			path := filepath.Join(dir, entry.Name(), "SKILL.md")
-			if err := p.addSkill(s.boundary, path); err != nil && !absent(err) {
+			if err := p.addSkill(s.boundary, path); err != nil && !textfile.Absent(err) {
 				p.Problems = append(p.Problems, leftOut(path, err))
 			}
 		}
