@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"sluice/engine/internal/textfile"
 )
 
 // Sessions hold source code and command output, so only their owner may read them.
@@ -47,7 +49,7 @@ func parseName(folder, name string) (f file, ok bool) {
 // findFile returns the journal that counts, or ErrNotFound.
 func findFile(folder string) (file, error) {
 	entries, err := os.ReadDir(folder)
-	if err != nil && !absent(err) {
+	if err != nil && !textfile.Absent(err) {
 		return file{}, err
 	}
 	var best file
@@ -60,10 +62,6 @@ func findFile(folder string) (file, error) {
 		return file{}, ErrNotFound
 	}
 	return best, nil
-}
-
-func absent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
 // supersedes also settles between the two forms, for "zstd -d" leaves both.

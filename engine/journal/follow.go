@@ -36,21 +36,14 @@ func (f *Follower) next(chain migrations) ([]event.Event, error) {
 	if moved {
 		offset = 0
 	}
-	data, err := current.read(offset, toEnd)
-	if err != nil {
-		return nil, err
-	}
 	r := reading{id: f.id}
-	if err := r.read(data, current, chain); err != nil {
-		return nil, err
-	}
-	if err := understood(r.events); err != nil {
+	if err := r.load(current, offset, toEnd, chain); err != nil {
 		return nil, err
 	}
 	if moved {
 		r.events = slices.DeleteFunc(r.events, func(e event.Event) bool { return e.Seq <= f.seq })
 	}
-	f.file, f.offset = current, offset+int64(r.end)
+	f.file, f.offset = current, offset+r.tail.offset
 	if len(r.events) == 0 {
 		return nil, nil
 	}

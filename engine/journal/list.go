@@ -51,7 +51,8 @@ func (s Store) List(cwd, cursor string, limit int) (page []Info, next string, er
 		if limit > 0 && len(page) == limit {
 			return page, last.cursor(), nil
 		}
-		if err := s.examine(p.id); err != nil {
+		// Reading one byte finds what would keep the journal from being read at all.
+		if _, err := s.skim(p.id, `"session.`, 1); err != nil {
 			info.Damage = err.Error()
 		}
 		page, last = append(page, info), p
@@ -60,24 +61,12 @@ func (s Store) List(cwd, cursor string, limit int) (page []Info, next string, er
 }
 
 func (s Store) describe(p place) Info {
-	found, err := loadSummary(p.id, s.Folder(p.id))
+	found, err := s.loadSummary(p.id)
 	info := Info{ID: p.id, Cwd: found.Cwd, Title: found.Title, Directories: found.Directories, Updated: time.Unix(0, p.updated)}
 	if err != nil {
 		info.Damage = err.Error()
 	}
 	return info
-}
-
-// examine finds what would keep a journal from being read at all.
-func (s Store) examine(id string) error {
-	f, err := findFile(s.Folder(id))
-	if err != nil {
-		return err
-	}
-	if _, err := f.read(0, 1); err != nil {
-		return err
-	}
-	return released().check(f.generation)
 }
 
 // A place is where a session stands in a listing. A cursor is a place and not

@@ -31,11 +31,19 @@ type reading struct {
 	events []event.Event
 	// damaged counts what was skipped before end.
 	damaged int
-	// end is where the last thing that is surely finished ends.
-	// Anything after it is torn, or is still being written.
-	end int
+	// tail follows the last thing that is surely finished. It is torn, or is still being written.
+	tail span
 	// midLine is set if the text lacks a final newline.
 	midLine bool
+}
+
+// load takes in up to limit bytes of a journal, starting at offset.
+func (r *reading) load(f file, offset int64, limit int, chain migrations) error {
+	data, err := f.read(offset, limit)
+	if err != nil {
+		return err
+	}
+	return r.read(data, f, chain)
 }
 
 // read takes in bytes of the file f, bringing them up to the chain's last generation.
@@ -43,10 +51,9 @@ func (r *reading) read(data []byte, f file, chain migrations) error {
 	if err := chain.check(f.generation); err != nil {
 		return err
 	}
-	text := data
-	r.end = len(data)
+	text, end := data, len(data)
 	if f.compressed {
-		text, r.end, r.damaged = decompress(data)
+		text, end, r.damaged = decompress(data)
 	}
 	for generation := f.generation; generation < chain.generation(); generation++ {
 		var err error
@@ -61,12 +68,13 @@ func (r *reading) read(data []byte, f file, chain migrations) error {
 		r.midLine = line[len(line)-1] != '\n'
 		switch rest := r.line(line); {
 		case rest > 0 && r.midLine && !f.compressed:
-			r.end -= rest
+			end -= rest
 		case rest > 0:
 			r.damaged++
 		}
 	}
-	return nil
+	r.tail = span{int64(end), int64(len(data) - end)}
+	return r.understood()
 }
 
 // line takes the records of one line, and returns how many bytes at its end are not one.
@@ -102,12 +110,23 @@ func (r *reading) record(data []byte) bool {
 	return true
 }
 
-// understood refuses events that a session cannot be made sense of without.
-func understood(events []event.Event) error {
-	for _, e := range events {
-		if unknown, ok := e.Payload.(event.Unknown); ok && !unknown.Ignorable {
+// understood refuses events that a session cannot be made sense of without, unless only some were wanted.
+func (r *reading) understood() error {
+	for _, e := range r.events {
+		if unknown, ok := e.Payload.(event.Unknown); ok && !unknown.Ignorable && r.only == "" {
 			return fmt.Errorf("it has an event of type %.80q, which this release does not know; upgrade sluice to open it", unknown.Name)
 		}
 	}
 	return nil
+}
+
+// skim returns the events whose lines contain only, from the first limit bytes of a session's journal.
+func (s Store) skim(id, only string, limit int) ([]event.Event, error) {
+	f, err := findFile(s.Folder(id))
+	if err != nil {
+		return nil, err
+	}
+	r := reading{id: id, only: only}
+	err = r.load(f, 0, limit, released())
+	return r.events, err
 }

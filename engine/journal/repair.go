@@ -21,85 +21,59 @@ func Repair(events []event.Event) []event.Event {
 		last.SessionID, last.Seq, last.Time = e.SessionID, max(last.Seq, e.Seq), e.Time
 	}
 	var repairs []event.Event
-	for _, payload := range open.closers() {
-		last.Seq, last.TurnID, last.Payload = last.Seq+1, open.turnID, payload
-		repairs = append(repairs, last)
+	for _, payload := range slices.Concat([]event.Payload{open.request, open.compaction}, open.calls, []event.Payload{open.step, open.turn}) {
+		if payload != nil {
+			last.Seq, last.TurnID, last.Payload = last.Seq+1, open.turnID, payload
+			repairs = append(repairs, last)
+		}
 	}
 	return repairs
 }
 
-// unfinished is what has begun and not ended in the latest turn.
+// unfinished holds the event that would end each thing that is open in the latest turn.
 type unfinished struct {
-	turnID     string
-	turn       bool
-	step       *event.StepStart
-	request    bool
-	compaction *event.CompactionBegin
-	calls      []openCall
-}
-
-type openCall struct {
-	id      string
-	decided bool
+	turnID                          string
+	turn, step, request, compaction event.Payload
+	calls                           []event.Payload // the approvals and results that they lack
 }
 
 func (u *unfinished) observe(e event.Event) {
 	// Any event of a turn shows it to be open, even if damage took its start.
-	if e.TurnID != "" && e.TurnID != u.turnID {
-		*u = unfinished{turnID: e.TurnID, turn: true}
+	if _, starts := e.Payload.(event.TurnStart); starts || e.TurnID != "" && e.TurnID != u.turnID {
+		*u = unfinished{turnID: e.TurnID, turn: event.TurnEnd{Reason: event.Interrupted}}
 	}
-	switch payload := e.Payload.(type) {
-	case event.TurnStart:
-		*u = unfinished{turnID: e.TurnID, turn: true}
+	switch p := e.Payload.(type) {
 	case event.TurnEnd:
 		*u = unfinished{}
 	case event.StepStart:
-		u.step = &payload
+		u.step = event.StepEnd(p)
 	case event.StepEnd:
-		u.step, u.request = nil, false
+		u.step, u.request = nil, nil
 	case event.RequestBegin:
-		u.request = true
+		u.request = event.RequestEnd{Status: event.StatusCancelled}
 	case event.RequestEnd:
-		u.request = false
+		u.request = nil
 	case event.CompactionBegin:
-		u.compaction = &payload
+		u.compaction = event.CompactionEnd{CompactionID: p.CompactionID, Status: event.StatusCancelled}
 	case event.CompactionEnd:
 		u.compaction = nil
 	case event.ToolCall:
-		u.calls = append(u.calls, openCall{id: payload.ToolCallID})
+		u.calls = append(u.calls,
+			event.Approval{ToolCallID: p.ToolCallID, By: event.ByCrash},
+			event.ToolResult{ToolCallID: p.ToolCallID, Outcome: event.OutcomeUnknown, Text: unknownOutcome})
 	case event.Approval:
-		if i := u.call(payload.ToolCallID); i >= 0 {
-			u.calls[i].decided = true
-		}
+		u.settle(p.ToolCallID, false)
 	case event.ToolResult:
-		if i := u.call(payload.ToolCallID); i >= 0 {
-			u.calls = slices.Delete(u.calls, i, i+1)
-		}
+		u.settle(p.ToolCallID, true)
 	}
 }
 
-func (u *unfinished) call(id string) int {
-	return slices.IndexFunc(u.calls, func(c openCall) bool { return c.id == id })
-}
-
-func (u *unfinished) closers() (payloads []event.Payload) {
-	if u.request {
-		payloads = append(payloads, event.RequestEnd{Status: event.StatusCancelled})
-	}
-	if u.compaction != nil {
-		payloads = append(payloads, event.CompactionEnd{CompactionID: u.compaction.CompactionID, Status: event.StatusCancelled})
-	}
-	for _, call := range u.calls {
-		if !call.decided {
-			payloads = append(payloads, event.Approval{ToolCallID: call.id, By: event.ByCrash})
+// settle notes that a call has its approval and, if it has ended, its result.
+func (u *unfinished) settle(id string, ended bool) {
+	u.calls = slices.DeleteFunc(u.calls, func(lacking event.Payload) bool {
+		if result, ok := lacking.(event.ToolResult); ok {
+			return ended && result.ToolCallID == id
 		}
-		payloads = append(payloads, event.ToolResult{ToolCallID: call.id, Outcome: event.OutcomeUnknown, Text: unknownOutcome})
-	}
-	if u.step != nil {
-		payloads = append(payloads, event.StepEnd{Step: u.step.Step})
-	}
-	if u.turn {
-		payloads = append(payloads, event.TurnEnd{Reason: event.Interrupted})
-	}
-	return payloads
+		return lacking.(event.Approval).ToolCallID == id
+	})
 }

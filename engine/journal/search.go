@@ -59,24 +59,13 @@ func (s Store) Search(words []string) iter.Seq[Match] {
 }
 
 func (s Store) search(id string, words []string) (matches []Match, err error) {
-	f, err := findFile(s.Folder(id))
-	if err != nil {
-		return nil, err
-	}
-	data, err := f.read(0, toEnd)
-	if err != nil {
-		return nil, err
-	}
-	r := reading{id: id, only: `.message"`}
-	if err := r.read(data, f, released()); err != nil {
-		return nil, err
-	}
-	for _, e := range r.events {
+	events, err := s.skim(id, `.message"`, toEnd)
+	for _, e := range events {
 		if text, prompt := spoken(e); countWords(fold(text), words) == len(words) {
 			matches = append(matches, Match{Seq: e.Seq, Prompt: prompt, Line: bestLine(text, words)})
 		}
 	}
-	return matches, nil
+	return matches, err
 }
 
 // spoken returns what the user typed or the model answered in an event, if anything.
@@ -138,20 +127,14 @@ func excerpt(line string, words []string) string {
 			before = folded[:at]
 		}
 	}
-	first := max(0, min(utf8.RuneCountInString(before)-lead, utf8.RuneCountInString(line)-width))
-	var out strings.Builder
+	characters := []rune(line)
+	first := max(0, min(utf8.RuneCountInString(before)-lead, len(characters)-width))
+	part := string(characters[first:min(first+width, len(characters))])
 	if first > 0 {
-		out.WriteRune('…')
+		part = "…" + part
 	}
-	n := 0
-	for _, r := range line {
-		if n == first+width {
-			out.WriteRune('…')
-			break
-		}
-		if n++; n > first {
-			out.WriteRune(r)
-		}
+	if first+width < len(characters) {
+		part += "…"
 	}
-	return out.String()
+	return part
 }

@@ -75,12 +75,12 @@ func (s Store) open(id string, chain migrations) (_ *Writer, _ Contents, err err
 	if w.unusable == nil {
 		w.file, w.unusable = chain.migrate(w.file)
 	}
-	r, torn, err := load(id, w.file, chain)
-	if err != nil {
+	r := reading{id: id}
+	if err := r.load(w.file, 0, toEnd, chain); err != nil {
 		return nil, Contents{}, err
 	}
-	w.resume(r, torn)
-	return w, r.contents(torn.length > 0), nil
+	w.resume(r)
+	return w, r.contents(r.tail.length > 0), nil
 }
 
 // Read reads a session without locking or changing it.
@@ -94,24 +94,11 @@ func (s Store) read(id string, chain migrations) (Contents, error) {
 	if err != nil {
 		return Contents{}, err
 	}
-	r, tail, err := load(id, f, chain)
-	if err != nil {
+	r := reading{id: id}
+	if err := r.load(f, 0, toEnd, chain); err != nil {
 		return Contents{}, err
 	}
-	return r.contents(tail.length > 0 && !s.Locked(id)), nil
-}
-
-// load reads a whole journal. The span is the unfinished part at its end.
-func load(id string, f file, chain migrations) (*reading, span, error) {
-	data, err := f.read(0, toEnd)
-	if err != nil {
-		return nil, span{}, err
-	}
-	r := &reading{id: id}
-	if err := r.read(data, f, chain); err != nil {
-		return nil, span{}, err
-	}
-	return r, span{int64(r.end), int64(len(data) - r.end)}, understood(r.events)
+	return r.contents(r.tail.length > 0 && !s.Locked(id)), nil
 }
 
 func (r *reading) contents(torn bool) Contents {

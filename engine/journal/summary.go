@@ -43,25 +43,17 @@ func (s summary) save(folder string) bool {
 }
 
 // loadSummary reads the cache or, failing that, the start of the journal.
-func loadSummary(id, folder string) (summary, error) {
+func (s Store) loadSummary(id string) (summary, error) {
 	var cached summary
-	if data, err := os.ReadFile(filepath.Join(folder, summaryName)); err == nil && json.Unmarshal(data, &cached) == nil && cached.Cwd != "" {
+	if data, err := os.ReadFile(filepath.Join(s.Folder(id), summaryName)); err == nil && json.Unmarshal(data, &cached) == nil && cached.Cwd != "" {
 		return cached, nil
 	}
-	f, err := findFile(folder)
+	events, err := s.skim(id, `"session.`, frameText)
 	if err != nil {
-		return summary{}, err
-	}
-	head, err := f.read(0, frameText)
-	if err != nil {
-		return summary{}, err
-	}
-	r := reading{id: id, only: `"session.`}
-	if err := r.read(head, f, released()); err != nil {
 		return summary{}, err
 	}
 	var found summary
-	for _, e := range r.events {
+	for _, e := range events {
 		found.observe(e)
 	}
 	if found.Cwd == "" {

@@ -48,10 +48,10 @@ type output interface {
 }
 
 // resume prepares to go on from the end of a journal that was read.
-func (w *Writer) resume(r *reading, torn span) {
+func (w *Writer) resume(r reading) {
 	w.midLine = r.midLine
 	if w.file.compressed {
-		w.tornFrame = torn
+		w.tornFrame = r.tail
 	}
 	for _, e := range r.events {
 		w.summary.observe(e)
