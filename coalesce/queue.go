@@ -30,10 +30,10 @@ type Queue struct {
 	backlog atomic.Int64
 
 	mu      sync.Mutex
-	arrived sync.Cond     // wakes Take
-	room    chan struct{} // closed to wake Wait; nil while nobody waits
+	arrived sync.Cond // wakes Take
+	room    sync.Cond // wakes Wait
 	closed  bool
-	seen    map[string]*seqSet // by session
+	seen    seqSet
 	waiting []event.Event
 	run     run           // what has merged into the last of waiting
 	taken   []event.Event // the consumer's until its next Take
@@ -48,8 +48,8 @@ func New() *Queue {
 
 // NewRaw returns a queue that drops repeats and never merges.
 func NewRaw() *Queue {
-	q := &Queue{seen: map[string]*seqSet{}}
-	q.arrived.L = &q.mu
+	q := &Queue{seen: seqSet{}}
+	q.arrived.L, q.room.L = &q.mu, &q.mu
 	return q
 }
 
@@ -61,7 +61,7 @@ func NewRaw() *Queue {
 func (q *Queue) Push(e event.Event) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.closed || q.repeats(e) {
+	if q.closed || e.Seq != 0 && !q.seen.add(e.SessionID, e.Seq) {
 		return
 	}
 	size := textSize(e.Payload)
@@ -83,12 +83,15 @@ func (q *Queue) Wait(ctx context.Context) {
 	if q.backlog.Load() < maxBacklog {
 		return
 	}
-	for room := q.full(); room != nil; room = q.full() {
-		select {
-		case <-room:
-		case <-ctx.Done():
-			return
-		}
+	defer context.AfterFunc(ctx, func() {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		q.room.Broadcast()
+	})()
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for q.backlog.Load() >= maxBacklog && !q.closed && ctx.Err() == nil {
+		q.room.Wait()
 	}
 }
 
@@ -119,7 +122,7 @@ func (q *Queue) take() []event.Event {
 	q.run.end(q.last())
 	q.taken, q.waiting = q.waiting, q.taken[:0]
 	q.backlog.Store(0)
-	q.releaseProducers()
+	q.room.Broadcast()
 	return q.taken
 }
 
@@ -128,40 +131,8 @@ func (q *Queue) Close() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.closed = true
-	q.releaseProducers()
+	q.room.Broadcast()
 	q.arrived.Signal()
-}
-
-// full returns nil if producers may go on, and else a channel to wait on.
-func (q *Queue) full() <-chan struct{} {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if q.closed || q.backlog.Load() < maxBacklog {
-		return nil
-	}
-	if q.room == nil {
-		q.room = make(chan struct{})
-	}
-	return q.room
-}
-
-func (q *Queue) releaseProducers() {
-	if q.room != nil {
-		close(q.room)
-		q.room = nil
-	}
-}
-
-func (q *Queue) repeats(e event.Event) bool {
-	if e.Seq == 0 {
-		return false
-	}
-	seen := q.seen[e.SessionID]
-	if seen == nil {
-		seen = new(seqSet)
-		q.seen[e.SessionID] = seen
-	}
-	return !seen.add(e.Seq)
 }
 
 func (q *Queue) last() *event.Event {
