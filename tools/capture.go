@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"unicode/utf8"
+
+	"sluice/tools/internal/runes"
 )
 
 // MaxResult is the most text, in bytes, that one result gives the model.
@@ -84,26 +85,10 @@ func (c *Capture) Finish() string {
 	default:
 		where = fmt.Sprintf("the whole could not be saved: %v", c.spillErr)
 	}
-	head, tail := trimHalfEnd(c.head), trimHalfStart(c.tail[max(len(c.tail)-kept, 0):])
+	head, tail := runes.Whole(c.head), runes.Tail(c.tail, kept)
 	omitted := c.size - int64(len(head)+len(tail))
 	return validText(fmt.Sprintf("%s\n[... %d bytes omitted; %s ...]\n%s", head, omitted, where, tail))
 }
 
 // validText replaces bad bytes without making the text longer.
 func validText(s string) string { return strings.ToValidUTF8(s, "?") }
-
-func trimHalfEnd(p []byte) []byte {
-	for i := len(p) - 1; i >= max(len(p)-utf8.UTFMax, 0); i-- {
-		if utf8.RuneStart(p[i]) && !utf8.FullRune(p[i:]) {
-			return p[:i]
-		}
-	}
-	return p
-}
-
-func trimHalfStart(p []byte) []byte {
-	for i := 1; i < utf8.UTFMax && len(p) > 0 && !utf8.RuneStart(p[0]); i++ {
-		p = p[1:]
-	}
-	return p
-}

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unicode/utf8"
+
+	"sluice/tools/internal/runes"
 )
 
 // The editor is shown the first liveBudget bytes as they come, and after that
@@ -28,17 +29,15 @@ type feed struct {
 func (f *feed) add(p []byte) bool {
 	within := p
 	if room := liveBudget - f.spent; len(p) > room {
-		within = wholeCharacters(p[:room])
+		within = runes.Whole(p[:room])
 	}
 	f.spent = min(f.spent+len(p), liveBudget)
 	f.head = append(f.head, within...)
 	f.tail = append(f.tail, p[len(within):]...)
-	if cut := len(f.tail) - trickleSize; cut > 0 {
-		for i := 1; i < utf8.UTFMax && !utf8.RuneStart(f.tail[cut]); i++ {
-			cut++
-		}
-		f.skipped += int64(cut)
-		f.tail = append(f.tail[:0], f.tail[cut:]...)
+	if len(f.tail) > trickleSize {
+		kept := runes.Tail(f.tail, trickleSize)
+		f.skipped += int64(len(f.tail) - len(kept))
+		f.tail = append(f.tail[:0], kept...)
 	}
 	return len(within) > 0
 }
@@ -55,14 +54,4 @@ func (f *feed) next(withTail bool) string {
 		f.skipped, f.tail = 0, f.tail[:0]
 	}
 	return strings.ToValidUTF8(string(text), "?")
-}
-
-// wholeCharacters returns p without an unfinished character at its end.
-func wholeCharacters(p []byte) []byte {
-	for i := len(p) - 1; i >= max(len(p)-utf8.UTFMax, 0); i-- {
-		if utf8.RuneStart(p[i]) && !utf8.FullRune(p[i:]) {
-			return p[:i]
-		}
-	}
-	return p
 }

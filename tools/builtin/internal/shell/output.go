@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"sluice/tools"
+	"sluice/tools/internal/runes"
 )
 
 // output gathers what a script writes, once for the model and once for the editor.
@@ -32,7 +33,7 @@ func (o *output) Write(p []byte) (int, error) {
 	if len(o.half) > 0 {
 		data = append(o.half, p...)
 	}
-	whole := wholeCharacters(data)
+	whole := runes.Whole(data)
 	o.add(whole)
 	o.half = append(o.half[:0], data[len(whole):]...)
 	return len(p), nil
