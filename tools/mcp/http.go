@@ -23,8 +23,6 @@ type receipt struct{ answered, gone atomic.Bool }
 
 type receiptKey struct{}
 
-func (r *receipt) forgotten() bool { return r.gone.Load() }
-
 // sign fills in the request's receipt, if it has a blank one. The response may be nil.
 func sign(request *http.Request, response *http.Response) {
 	r, ok := request.Context().Value(receiptKey{}).(*receipt)

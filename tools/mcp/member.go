@@ -35,29 +35,32 @@ type member struct {
 	warned        bool
 }
 
-func (p *Pool) newMember(server Server, prefix string) *member {
+// startMember starts a server once its predecessor, if it has one, has ended:
+// that may hold a port or a lock which it needs.
+func (p *Pool) startMember(server Server, prefix string, predecessor *member) *member {
 	life, cancel := context.WithCancelCause(context.Background())
 	first, settle := context.WithCancel(life)
-	return &member{
+	m := &member{
 		pool: p, server: server, prefix: prefix,
 		life: life, remove: func() { cancel(errRemoved) },
 		due: time.Now().Add(p.startWait), settled: first.Done(), settle: settle,
 	}
+	if predecessor != nil {
+		m.link = predecessor.link
+	}
+	m.start()
+	return m
 }
 
-// start gives the member a new link, which connects once the links of its
-// predecessors have ended. The caller holds the lock.
-func (m *member) start(predecessors []*member) {
-	var earlier []*link
-	for _, other := range predecessors {
-		earlier = append(earlier, other.link)
-	}
-	l := newLink(m.life)
+// start gives the member a new link, which connects once the one before it has
+// ended. The caller holds the lock.
+func (m *member) start() {
+	earlier, l := m.link, newLink(m.life)
 	m.link, m.state, m.detail = l, starting, ""
 	m.pool.links.Go(func() {
 		defer close(l.ended)
-		for _, e := range earlier {
-			<-e.ended
+		if earlier != nil {
+			<-earlier.ended
 		}
 		l.err = errors.New(m.server.redact(m.serve(l).Error()))
 		m.lost(l)
@@ -72,7 +75,7 @@ func (m *member) connected(ctx context.Context) (*link, error) {
 		return nil, errRemoved
 	}
 	if m.link.life.Err() != nil {
-		m.start([]*member{m})
+		m.start()
 	}
 	l := m.link
 	m.pool.mu.Unlock()
@@ -92,7 +95,7 @@ func (m *member) publish(offered []tools.Tool, dropped []string) {
 	m.pool.mu.Lock()
 	defer m.pool.mu.Unlock()
 	m.state, m.tools, m.listed, m.warned = ready, offered, true, false
-	if text := m.pool.config.withoutKeys(m.server.redact(strings.Join(dropped, "\n"))); text != m.dropped {
+	if text := m.pool.config.Redact(m.server.redact(strings.Join(dropped, "\n"))); text != m.dropped {
 		if m.dropped = text; text != "" {
 			m.pool.warn(m.server.Name, "has tools that cannot be offered", snippet.Shorten(text, maxDetail))
 		}

@@ -83,6 +83,9 @@ type warning struct{ title, detail string }
 
 // NewPool returns a pool with no servers.
 func NewPool(config Config) *Pool {
+	if config.Redact == nil {
+		config.Redact = func(text string) string { return text }
+	}
 	return &Pool{config: config, startWait: 5 * time.Second, startTimeout: 2 * time.Minute, callTimeout: 10 * time.Minute}
 }
 
@@ -99,24 +102,22 @@ func (p *Pool) Set(servers []Server) {
 	if p.closed {
 		return
 	}
-	old := p.members
+	old := map[string]*member{}
+	for _, m := range p.members {
+		old[m.server.Name] = m
+	}
 	p.members = nil
 	for i, server := range servers {
-		if at := slices.IndexFunc(old, func(m *member) bool { return m.prefix == prefixes[i] && m.server.equal(server) }); at >= 0 {
-			p.members = append(p.members, old[at])
-			old = slices.Delete(old, at, at+1)
+		m := old[server.Name]
+		if m != nil && m.prefix == prefixes[i] && m.server.equal(server) {
+			delete(old, server.Name)
 		} else {
-			p.members = append(p.members, p.newMember(server, prefixes[i]))
+			m = p.startMember(server, prefixes[i], m)
 		}
+		p.members = append(p.members, m)
 	}
 	for _, m := range old {
 		m.remove()
-	}
-	for _, m := range p.members {
-		if m.link == nil {
-			// A server may hold a port or a lock that its successor needs.
-			m.start(slices.DeleteFunc(slices.Clone(old), func(o *member) bool { return o.server.Name != m.server.Name }))
-		}
 	}
 }
 

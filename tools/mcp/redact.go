@@ -17,16 +17,8 @@ const (
 	minSecretSegment = 16
 )
 
-// withoutKeys hides providers' keys. Like [Server.redact], it must come before
-// any clipping, which could leave half of one.
-func (c Config) withoutKeys(text string) string {
-	if c.Redact == nil {
-		return text
-	}
-	return c.Redact(text)
-}
-
-// redact hides whatever in the server's settings may be a secret.
+// redact hides whatever in the server's settings may be a secret. Like
+// [Config.Redact], it must come before any clipping, which could leave half of one.
 func (s Server) redact(text string) string {
 	secrets := slices.Collect(maps.Values(s.Env))
 	for _, value := range s.Headers {

@@ -49,7 +49,7 @@ func startChild(life context.Context, server Server, config Config) (carrier, er
 	cmd := command(server, config)
 	stdout, sink := io.Pipe()
 	c := &child{stdout: stdout, lines: bufio.NewScanner(stdout), outgoing: make(chan []byte), exited: make(chan struct{})}
-	c.redact = func(text string) string { return config.withoutKeys(server.redact(text)) }
+	c.redact = func(text string) string { return config.Redact(server.redact(text)) }
 	c.lines.Buffer(nil, maxMessage)
 	// WaitDelay is for a descendant that keeps the pipes open.
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = sink, &c.log, grace

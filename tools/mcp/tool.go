@@ -39,7 +39,7 @@ func (m *member) offer(listed []*sdk.Tool) (offered []tools.Tool, dropped []stri
 		offered = append(offered, tools.Tool{
 			ToolSpec: event.ToolSpec{
 				Name:        m.prefix + name,
-				Description: snippet.Shorten(m.pool.config.withoutKeys(cmp.Or(strings.TrimSpace(tool.Description), tool.Title, tool.Name)), maxDescription),
+				Description: snippet.Shorten(m.pool.config.Redact(cmp.Or(strings.TrimSpace(tool.Description), tool.Title, tool.Name)), maxDescription),
 				Schema:      schema,
 			},
 			Concurrent: tool.Annotations != nil && tool.Annotations.ReadOnlyHint,
@@ -96,7 +96,7 @@ func (m *member) call(ctx context.Context, tool string, arguments json.RawMessag
 		return result, nil
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
-	case answer.forgotten():
+	case answer.gone.Load():
 		l.cut(errForgotten)
 		return nil, errForgotten
 	case errors.Is(err, errHungUp), errors.Is(err, errTooLarge), errors.Is(err, sdk.ErrConnectionClosed):

@@ -7,18 +7,11 @@ import (
 	"sync"
 )
 
-var shell struct {
-	once sync.Once
-	path string
-	err  error
-}
+var shellPath = sync.OnceValues(findShell)
 
 // ShellPath returns the shell that runs scripts: bash, or else sh. On Windows
 // it is Git Bash, or else PowerShell.
-func ShellPath() (string, error) {
-	shell.once.Do(func() { shell.path, shell.err = findShell() })
-	return shell.path, shell.err
-}
+func ShellPath() (string, error) { return shellPath() }
 
 // Shell returns a command, to be given to [Start], that runs a script of any
 // length. The script reaches the shell byte for byte. The caller sets the

@@ -12,16 +12,10 @@ import (
 	"sync"
 )
 
-var probed struct {
-	once sync.Once
-	err  error
-}
+var probed = sync.OnceValue(probe)
 
 // Available returns nil if commands can be confined here, and otherwise why not.
-func Available() error {
-	probed.once.Do(func() { probed.err = probe() })
-	return probed.err
-}
+func Available() error { return probed() }
 
 // Wrap rewrites cmd, which has not started, to run confined. It may write only
 // in the writable folders or files, which are absolute paths; those that do not
