@@ -167,21 +167,12 @@ func (p Policy) Filter() func(path string) bool {
 			return r.rule.Pattern == "" && (r.Ruling == tools.Ask || toolOf(r.rule) != string(event.FamilyRead))
 		})
 	})
-	var folders sync.Map
+	var resolver rule.Resolver
 	return func(path string) bool {
 		if len(held()) == 0 && len(p.Secret) == 0 {
 			return true
 		}
-		dir, name := filepath.Split(path)
-		realDir, ok := folders.Load(dir)
-		if !ok {
-			realDir = rule.Real(dir)
-			folders.Store(dir, realDir)
-		}
-		target := filepath.Join(realDir.(string), name)
-		if _, err := os.Readlink(target); err == nil {
-			target = rule.Real(target)
-		}
+		target := resolver.Real(path)
 		return first(held(), filepath.Clean(path), target).Ruling == tools.Abstain && !f.secret().Covers(target)
 	}
 }

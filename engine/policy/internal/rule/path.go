@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -70,10 +71,10 @@ func broadly(pattern string, a Anchors) Path {
 
 // Tree covers the given files or folders, as broadly as [Withholding] would.
 func Tree(paths ...string) Path {
-	p, known := Path{broad: true}, realPaths{}
+	p, resolver := Path{broad: true}, new(Resolver)
 	for _, path := range paths {
 		if path != "" {
-			p.dirs = append(p.dirs, strings.ToLower(folder(filepath.Clean(path))), strings.ToLower(folder(known.of(path))))
+			p.dirs = append(p.dirs, strings.ToLower(folder(filepath.Clean(path))), strings.ToLower(folder(resolver.Real(path))))
 		}
 	}
 	p.dirs = slices.Compact(p.dirs)
@@ -202,21 +203,26 @@ func Real(path string) string {
 	return filepath.Clean(path)
 }
 
-// realPaths is [Real] for many paths at one moment. It asks the system once about each folder that they share.
-type realPaths map[string]string
+// A Resolver is [Real] for many paths at one moment. It asks the system once about
+// each folder that they share. It is safe for concurrent use.
+type Resolver struct{ folders sync.Map }
 
-func (known realPaths) of(path string) string {
+// Real resolves a path's links.
+func (r *Resolver) Real(path string) string {
 	parent := filepath.Dir(path)
 	if parent == path || !filepath.IsAbs(path) || path != filepath.Clean(path) {
 		return Real(path)
 	}
-	if known[path] == "" {
-		known[path] = filepath.Join(known.of(parent), filepath.Base(path))
-		if _, err := os.Readlink(known[path]); err == nil {
-			known[path] = Real(known[path])
-		}
+	realParent, ok := r.folders.Load(parent)
+	if !ok {
+		realParent = r.Real(parent)
+		r.folders.Store(parent, realParent)
 	}
-	return known[path]
+	path = filepath.Join(realParent.(string), filepath.Base(path))
+	if _, err := os.Readlink(path); err == nil {
+		return Real(path)
+	}
+	return path
 }
 
 func folder(path string) string { return strings.TrimSuffix(filepath.ToSlash(path), "/") + "/" }

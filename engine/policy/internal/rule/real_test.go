@@ -16,10 +16,10 @@ func TestRealPathsAgreesWithReal(t *testing.T) {
 			t.Skip("this system gives no links:", err)
 		}
 	}
-	known := realPaths{}
+	known := new(Resolver)
 	for _, name := range []string{"deep/a", "deep/b", "deep", "deep/up/deep/c", "deep/../d", "dangling", "dangling/e", "no/such"} {
-		if path := root + "/" + name; known.of(path) != Real(path) {
-			t.Errorf("%s: got %s, want %s", name, known.of(path), Real(path))
+		if path := root + "/" + name; known.Real(path) != Real(path) {
+			t.Errorf("%s: got %s, want %s", name, known.Real(path), Real(path))
 		}
 	}
 }
