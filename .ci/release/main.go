@@ -92,15 +92,15 @@ func (r release) write(compile func(target) ([]byte, error)) error {
 	var sums []byte
 	for _, t := range []target{{"linux", "amd64"}, {"linux", "arm64"}, {"darwin", "amd64"}, {"darwin", "arm64"}, {"windows", "amd64"}, {"windows", "arm64"}} {
 		platform := t.os + "-" + map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[t.arch]
-		name, program, pack := fmt.Sprintf("sluice-%s-%s.tar.gz", r.version, platform), "sluice", packTar
+		name, program := fmt.Sprintf("sluice-%s-%s.tar.gz", r.version, platform), "sluice"
 		if t.os == "windows" {
-			name, program, pack = strings.TrimSuffix(name, ".tar.gz")+".zip", "sluice.exe", packZip
+			name, program = strings.TrimSuffix(name, ".tar.gz")+".zip", "sluice.exe"
 		}
 		binary, err := compile(t)
 		if err != nil {
 			return fmt.Errorf("building for %s: %w", platform, err)
 		}
-		archive, err := pack(program, binary)
+		archive, err := pack(program, binary, t.os == "windows")
 		if err = errors.Join(err, r.put(name, archive)); err != nil {
 			return err
 		}

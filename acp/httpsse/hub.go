@@ -24,8 +24,6 @@ type hub struct {
 	closed   bool
 }
 
-func newHub(e *engine.Engine) *hub { return &hub{engine: e} }
-
 // create opens a new session.
 func (h *hub) create(cwd string) (*session, error) {
 	var subscriber relay

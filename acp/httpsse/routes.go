@@ -119,8 +119,15 @@ func prompt(s *session, in words) (started, error) {
 	if err != nil {
 		return started{}, err
 	}
-	turnID, err := s.prompt(content)
-	return started{turnID}, err
+	open, err := s.open()
+	if err != nil {
+		return started{}, err
+	}
+	turn, err := open.Prompt(content)
+	if err != nil {
+		return started{}, err
+	}
+	return started{turn.ID()}, nil
 }
 
 func steer(s *session, in words) (empty, error) {

@@ -21,7 +21,7 @@ import (
 func newServer(t *testing.T) *server {
 	home := t.TempDir()
 	s := &server{port: "7000", token: "secret"}
-	s.hub = newHub(engine.New(config.Source{Environ: []string{"HOME=" + home, "SLUICE_HOME=" + home}}))
+	s.hub = &hub{engine: engine.New(config.Source{Environ: []string{"HOME=" + home, "SLUICE_HOME=" + home}})}
 	t.Cleanup(s.hub.close)
 	storeSession(t, s, "old", home)
 	return s
@@ -199,7 +199,7 @@ func TestASessionCanBeReadWhileItsCloseWaits(t *testing.T) {
 	defer provider.Close()
 	home := t.TempDir()
 	s := &server{port: "7000", token: "secret"}
-	s.hub = newHub(engine.New(config.Source{Environ: []string{"HOME=" + home, "SLUICE_HOME=" + home, "SLUICE_BASE_URL=" + provider.URL, "SLUICE_MODEL=m"}}))
+	s.hub = &hub{engine: engine.New(config.Source{Environ: []string{"HOME=" + home, "SLUICE_HOME=" + home, "SLUICE_BASE_URL=" + provider.URL, "SLUICE_MODEL=m"}})}
 	defer s.hub.close()
 	session, err := s.hub.create(home)
 	if err != nil {

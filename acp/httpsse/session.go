@@ -113,19 +113,6 @@ func (s *session) attach(open *engine.Session, subscriber *relay) {
 	s.feed.SetHolder(feed.Server)
 }
 
-// prompt starts or queues a turn, and returns its id.
-func (s *session) prompt(content []event.Part) (string, error) {
-	open, err := s.open()
-	if err != nil {
-		return "", err
-	}
-	turn, err := open.Prompt(content)
-	if err != nil {
-		return "", err
-	}
-	return turn.ID(), nil
-}
-
 // close lets go of the session. Its feed ends too, because the next writer may
 // reuse the seqs of the last live events.
 func (s *session) close() {

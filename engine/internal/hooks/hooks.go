@@ -55,7 +55,7 @@ func (r Runner) Has(event string) bool {
 }
 
 // SessionStart runs when a session begins. The source, which matchers select
-// on, is "startup" or "resume". It cannot be blocked.
+// on, is "startup", "resume" or "compact". It cannot be blocked.
 func (r Runner) SessionStart(ctx context.Context, source string) Outcome {
 	return merge(r.fire(ctx, sessionStart, r.selecting(source, input{Source: source})))
 }

@@ -87,7 +87,7 @@ func (r Runner) fire(ctx context.Context, event string, inputsFor selector) []re
 
 func (r Runner) run(ctx context.Context, hook config.Hook, in input) reply {
 	in.SessionID, in.TranscriptPath, in.Cwd = r.SessionID, r.Transcript, r.Cwd
-	in.PermissionMode, in.Event = modeName(r.Mode), hook.Event
+	in.PermissionMode, in.Event = cmp.Or(modeNames[r.Mode], "default"), hook.Event
 	stdout, stderr := limited{limit: maxStdout}, limited{limit: maxStderr}
 	err := r.execute(ctx, hook, encode(in), &stdout, &stderr)
 
@@ -145,18 +145,8 @@ func (r Runner) execute(ctx context.Context, hook config.Hook, stdin []byte, std
 	return err
 }
 
-// modeName is what scripts know a mode by.
-func modeName(mode event.Mode) string {
-	switch mode {
-	case event.ModeEdit:
-		return "acceptEdits"
-	case event.ModeFull:
-		return "bypassPermissions"
-	case event.ModeAuto, event.ModePlan:
-		return string(mode)
-	}
-	return "default"
-}
+// modeNames are what scripts know the modes by. Any other is "default".
+var modeNames = map[event.Mode]string{event.ModeEdit: "acceptEdits", event.ModeAuto: "auto", event.ModeFull: "bypassPermissions", event.ModePlan: "plan"}
 
 // encode gives one line of JSON. It leaves <, > and & alone, for scripts that grep their input.
 func encode(value any) []byte {
