@@ -15,15 +15,15 @@ func (s *server) routes() http.Handler {
 	const get, post = http.MethodGet, http.MethodPost
 	mux := http.NewServeMux()
 	mux.Handle("/api/sessions", methods{get: s.list, post: s.create})
-	mux.Handle("/api/sessions/{id}", methods{get: s.about(readHistory)})
-	mux.Handle("/api/sessions/{id}/events", methods{get: s.about(streamEvents)})
-	mux.Handle("/api/sessions/{id}/requests/{n}", methods{get: s.about(readRequest)})
-	mux.Handle("/api/sessions/{id}/prompt", methods{post: s.about(action(prompt))})
-	mux.Handle("/api/sessions/{id}/steer", methods{post: s.about(action(steer))})
-	mux.Handle("/api/sessions/{id}/cancel", methods{post: s.about(action(cancel))})
-	mux.Handle("/api/sessions/{id}/answer", methods{post: s.about(action(answer))})
-	mux.Handle("/api/sessions/{id}/set", methods{post: s.about(action(set))})
-	mux.Handle("/api/sessions/{id}/close", methods{post: s.about(action(closeSession))})
+	mux.Handle("/api/sessions/{id}", methods{get: s.withSession(readHistory)})
+	mux.Handle("/api/sessions/{id}/events", methods{get: s.withSession(streamEvents)})
+	mux.Handle("/api/sessions/{id}/requests/{n}", methods{get: s.withSession(readRequest)})
+	mux.Handle("/api/sessions/{id}/prompt", methods{post: s.withSession(action(prompt))})
+	mux.Handle("/api/sessions/{id}/steer", methods{post: s.withSession(action(steer))})
+	mux.Handle("/api/sessions/{id}/cancel", methods{post: s.withSession(action(cancel))})
+	mux.Handle("/api/sessions/{id}/answer", methods{post: s.withSession(action(answer))})
+	mux.Handle("/api/sessions/{id}/set", methods{post: s.withSession(action(set))})
+	mux.Handle("/api/sessions/{id}/close", methods{post: s.withSession(action(closeSession))})
 	mux.HandleFunc("/api/", func(w http.ResponseWriter, r *http.Request) {
 		writeError(w, notFound("there is no route %.200q", r.URL.Path))
 	})
@@ -51,8 +51,8 @@ func (m methods) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// about gives a handler the session that the path names.
-func (s *server) about(handle sessionHandler) handler {
+// withSession gives a handler the session that the path names.
+func (s *server) withSession(handle sessionHandler) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		session, err := s.hub.acquire(r.PathValue("id"))
 		if err != nil {
@@ -90,8 +90,8 @@ func servePage(w http.ResponseWriter, r *http.Request) error {
 
 // The bodies of actions and of their answers.
 type (
-	empty struct{}
-	words struct {
+	empty    struct{}
+	textBody struct {
 		Text string `json:"text"`
 	}
 	started struct {
@@ -107,14 +107,14 @@ type (
 	}
 )
 
-func (w words) parts() ([]event.Part, error) {
+func (w textBody) parts() ([]event.Part, error) {
 	if strings.TrimSpace(w.Text) == "" {
 		return nil, invalid(`"text" is missing or blank`)
 	}
 	return []event.Part{{Kind: event.PartText, Text: w.Text}}, nil
 }
 
-func prompt(s *session, in words) (started, error) {
+func prompt(s *session, in textBody) (started, error) {
 	content, err := in.parts()
 	if err != nil {
 		return started{}, err
@@ -130,7 +130,7 @@ func prompt(s *session, in words) (started, error) {
 	return started{turn.ID()}, nil
 }
 
-func steer(s *session, in words) (empty, error) {
+func steer(s *session, in textBody) (empty, error) {
 	content, err := in.parts()
 	if err != nil {
 		return empty{}, err

@@ -180,7 +180,7 @@ func FuzzReadJSON(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, body string) {
-		var got, want words
+		var got, want textBody
 		if err := readJSON(httptest.NewRequest(http.MethodPost, "/", strings.NewReader(body)), &got); err != nil {
 			if refusalOf(err).status >= 500 {
 				t.Errorf("a bad body is the server's fault: %v", err)

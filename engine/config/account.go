@@ -45,11 +45,11 @@ func (d *decoder) keyFile(root *tree.Node) {
 // Preview returns the endpoint that saving the account would make the default.
 // While it lacks a key or a model, it comes with an [ErrNoProvider].
 func (s Source) Preview(a Account) (llm.Endpoint, error) {
-	user, keys, err := s.with(a)
+	user, keys, err := s.withAccount(a)
 	if err != nil {
 		return llm.Endpoint{}, err
 	}
-	m := s.alone(user, keys)
+	m := s.mergeFiles(user, keys)
 	endpoint, err := m.endpoint(m.resolve(a.Provider + "/" + a.Model))
 	endpoint.Key = cmp.Or(a.Key, endpoint.Key) // the key to try is the one that was just typed
 	return endpoint, err
@@ -58,7 +58,7 @@ func (s Source) Preview(a Account) (llm.Endpoint, error) {
 // Save stores the account's key and makes its model the user's default.
 func (s Source) Save(a Account) error {
 	return s.locked(func() error {
-		user, keys, err := s.with(a)
+		user, keys, err := s.withAccount(a)
 		if err != nil {
 			return err
 		}
@@ -87,8 +87,8 @@ func (s Source) Logout() error {
 	})
 }
 
-// with returns the user's file and the key file as they would be with the account in them.
-func (s Source) with(a Account) (user, keys file, err error) {
+// withAccount returns the user's file and the key file as they would be with the account in them.
+func (s Source) withAccount(a Account) (user, keys file, err error) {
 	if s.ConfigDir() == "" {
 		return user, keys, errNoHome
 	}
@@ -98,11 +98,11 @@ func (s Source) with(a Account) (user, keys file, err error) {
 	user = file{path: under(s.ConfigDir(), userName)}
 	keys = file{path: under(s.ConfigDir(), keysName), format: keysFormat}
 	user.content = user.read()
-	before, _ := s.alone(user).providers.named(a.Provider)
+	before, _ := s.mergeFiles(user).providers.named(a.Provider)
 	if user.text, err = user.edited(s.Environ, func(root tree.Editable) { a.writeTo(root, before) }); err != nil {
 		return user, keys, err
 	}
-	after, _ := s.alone(user).providers.named(a.Provider)
+	after, _ := s.mergeFiles(user).providers.named(a.Provider)
 	keys.text, err = keys.edited(nil, func(root tree.Editable) {
 		if a.Key != "" {
 			root.Map(a.Provider).Set("base_url", after.baseURL)
@@ -112,8 +112,8 @@ func (s Source) with(a Account) (user, keys file, err error) {
 	return user, keys, err
 }
 
-// alone merges some files without the variables and flags that would override them.
-func (s Source) alone(files ...file) *merged {
+// mergeFiles merges without the variables and flags that would override them.
+func (s Source) mergeFiles(files ...file) *merged {
 	env := append(slices.Clone(s.Environ), anthropicGateway+"=", openAIGateway+"=")
 	for _, o := range variablesOnly() {
 		env = append(env, o.variable+"=")

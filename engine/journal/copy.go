@@ -13,14 +13,14 @@ import (
 // The subagents that they point to are copied too, so that the fork outlives
 // its source. The fork appears whole or not at all, and is not left open.
 func (s Store) Copy(id, newID string, events []event.Event, compress bool) error {
-	if err := s.vacant(newID); err != nil {
-		return about(newID, err)
+	if err := s.checkUnused(newID); err != nil {
+		return inSession(newID, err)
 	}
 	err := s.copy(id, newID, events, compress)
 	if err != nil {
 		os.RemoveAll(s.Folder(newID))
 	}
-	return about(newID, err)
+	return inSession(newID, err)
 }
 
 func (s Store) copy(id, newID string, events []event.Event, compress bool) (err error) {
@@ -69,8 +69,8 @@ func (s Store) copyChild(id, newID, child string, compress bool) (string, error)
 	return newChild, s.copy(child, newChild, contents.Events, compress)
 }
 
-// vacant checks that a new session can have this id.
-func (s Store) vacant(id string) error {
+// checkUnused makes sure that a new session can have this id.
+func (s Store) checkUnused(id string) error {
 	if s.Dir == "" {
 		return errors.New("there is no folder for sessions; set SLUICE_HOME")
 	}

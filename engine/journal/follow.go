@@ -23,7 +23,7 @@ func (s Store) Follow(id string) *Follower { return &Follower{id: id, folder: s.
 // While the session is not on disk the error is [ErrNotFound].
 func (f *Follower) Next() ([]event.Event, error) {
 	events, err := f.next(released())
-	return events, about(f.id, err)
+	return events, inSession(f.id, err)
 }
 
 func (f *Follower) next(chain migrations) ([]event.Event, error) {

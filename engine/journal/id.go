@@ -28,13 +28,13 @@ func randomName(length int) string { return strings.ToLower(rand.Text()[:length]
 func validID(id string) bool {
 	for name := range strings.SplitSeq(id, childMark) {
 		// IsLocal refuses the empty name, and the names of devices on Windows.
-		if strings.ContainsFunc(name, foreign) || !filepath.IsLocal(name) {
+		if strings.ContainsFunc(name, notInID) || !filepath.IsLocal(name) {
 			return false
 		}
 	}
 	return len(id) <= maxIDLength
 }
 
-func foreign(r rune) bool {
+func notInID(r rune) bool {
 	return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '-' && r != '_'
 }

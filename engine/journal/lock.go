@@ -10,8 +10,8 @@ import (
 
 const lockName = "lock"
 
-// probePatience bounds the wait for a process that froze inside [Store.Locked].
-const probePatience = 2 * time.Second
+// probeTimeout bounds the wait for a process that froze inside [Store.Locked].
+const probeTimeout = 2 * time.Second
 
 // lockFolder makes the caller a session's one writer, or returns ErrLocked.
 // The system drops the lock when the process ends, and no child inherits it.
@@ -23,7 +23,7 @@ func lockFolder(folder string) (*flock.Flock, error) {
 			return nil, err
 		case got:
 			return lock, nil
-		case hasWriter(folder) || time.Since(start) > probePatience:
+		case hasWriter(folder) || time.Since(start) > probeTimeout:
 			return nil, ErrLocked
 		}
 		// Only a probe was in the way.

@@ -74,7 +74,7 @@ func (r *reading) read(data []byte, f file, chain migrations) error {
 		}
 	}
 	r.tail = span{int64(end), int64(len(data) - end)}
-	return r.understood()
+	return r.checkTypes()
 }
 
 // line takes the records of one line, and returns how many bytes at its end are not one.
@@ -110,8 +110,8 @@ func (r *reading) record(data []byte) bool {
 	return true
 }
 
-// understood refuses events that a session cannot be made sense of without, unless only some were wanted.
-func (r *reading) understood() error {
+// checkTypes refuses events that a session cannot be made sense of without, unless only some were wanted.
+func (r *reading) checkTypes() error {
 	for _, e := range r.events {
 		if unknown, ok := e.Payload.(event.Unknown); ok && !unknown.Ignorable && r.only == "" {
 			return fmt.Errorf("it has an event of type %.80q, which this release does not know; upgrade sluice to open it", unknown.Name)

@@ -43,7 +43,7 @@ func (s Store) Search(words []string) iter.Seq[Match] {
 		for _, p := range places {
 			matches, err := s.search(p.id, folded)
 			if err != nil && !errors.Is(err, ErrNotFound) {
-				matches = []Match{{Err: about(p.id, err)}}
+				matches = []Match{{Err: inSession(p.id, err)}}
 			}
 			var info Info
 			if len(matches) > 0 {

@@ -52,7 +52,7 @@ func (s Store) Create(id string, compress bool) *Writer {
 // read but not written still opens, with a writer that fails to flush.
 func (s Store) Open(id string) (*Writer, Contents, error) {
 	w, contents, err := s.open(id, released())
-	return w, contents, about(id, err)
+	return w, contents, inSession(id, err)
 }
 
 func (s Store) open(id string, chain migrations) (_ *Writer, _ Contents, err error) {
@@ -86,7 +86,7 @@ func (s Store) open(id string, chain migrations) (_ *Writer, _ Contents, err err
 // Read reads a session without locking or changing it.
 func (s Store) Read(id string) (Contents, error) {
 	contents, err := s.read(id, released())
-	return contents, about(id, err)
+	return contents, inSession(id, err)
 }
 
 func (s Store) read(id string, chain migrations) (Contents, error) {
@@ -117,7 +117,7 @@ func (r *reading) contents(torn bool) Contents {
 // Delete removes a session with its children and all else in its folder.
 // An unknown id is not an error. An open session gives [ErrLocked], also in
 // the process that has it open.
-func (s Store) Delete(id string) error { return about(id, s.delete(id)) }
+func (s Store) Delete(id string) error { return inSession(id, s.delete(id)) }
 
 func (s Store) delete(id string) error {
 	folder := s.Folder(id)
@@ -156,8 +156,8 @@ func emptyFolder(folder string) error {
 	return os.RemoveAll(journal.path())
 }
 
-// about names the session in an error.
-func about(id string, err error) error {
+// inSession names the session in an error.
+func inSession(id string, err error) error {
 	switch {
 	case err == nil:
 		return nil

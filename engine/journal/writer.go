@@ -193,8 +193,8 @@ func (w *Writer) claim() (err error) {
 	if w.lock != nil {
 		return nil
 	}
-	if err := w.store.vacant(w.id); err != nil {
-		return about(w.id, err)
+	if err := w.store.checkUnused(w.id); err != nil {
+		return inSession(w.id, err)
 	}
 	if err := os.MkdirAll(w.file.folder, folderMode); err != nil {
 		return err

@@ -48,17 +48,17 @@ func (p Policy) restrictScript(text string, script shell.Script) tools.Verdict {
 		}
 	}
 	find := func(test func(rule.Text, string) bool, texts ...string) restriction {
-		return p.withheld(func(r config.Rule) bool {
+		return p.restricted(func(r config.Rule) bool {
 			pattern, ok := patterns[r]
 			return ok && slices.ContainsFunc(texts, func(text string) bool { return test(pattern, text) })
 		})
 	}
 	verdict := find(rule.Text.Match, text).verdict("this command")
 	if script.Unreadable {
-		some := p.withheld(func(r config.Rule) bool {
+		some := p.restricted(func(r config.Rule) bool {
 			return p.inFamily(r, event.FamilyBash) || p.inFamily(r, event.FamilyRead) || p.inFamily(r, event.FamilyEdit)
 		})
-		verdict = stricter(verdict, some.doubt("the command could not be parsed"))
+		verdict = stricter(verdict, some.mayApply("the command could not be parsed"))
 	}
 	if len(patterns) == 0 {
 		return verdict
@@ -68,11 +68,11 @@ func (p Policy) restrictScript(text string, script shell.Script) tools.Verdict {
 			continue
 		}
 		plain := spell([]shell.Word{{Text: c.Program()}}, c.Args(), unquoted)
-		held := find(rule.Text.Match, plain, spell([]shell.Word{{Text: c.Program()}}, c.Words[1:], unquoted),
+		found := find(rule.Text.Match, plain, spell([]shell.Word{{Text: c.Program()}}, c.Words[1:], unquoted),
 			spell(nil, c.Words, unquoted), spell(nil, c.Words, written), spell(c.Assigns, c.Words, written))
-		verdict = stricter(verdict, held.verdict("this command"))
-		if known, _, open := strings.Cut(plain, shell.Unknown); open && held.Ruling == tools.Abstain {
-			verdict = stricter(verdict, find(rule.Text.MayMatch, known).doubt("part of the command is known only when it runs"))
+		verdict = stricter(verdict, found.verdict("this command"))
+		if known, _, open := strings.Cut(plain, shell.Unknown); open && found.Ruling == tools.Abstain {
+			verdict = stricter(verdict, find(rule.Text.MayMatch, known).mayApply("part of the command is known only when it runs"))
 		}
 	}
 	return verdict

@@ -24,7 +24,7 @@ type files struct {
 }
 
 // pathRules are the rules for one kind of access, the denials first.
-type pathRules struct{ held, allowed []pathRule }
+type pathRules struct{ restricting, allowed []pathRule }
 
 type pathRule struct {
 	restriction
@@ -68,8 +68,8 @@ func (f *files) compile(family event.Family) (rules pathRules) {
 			}
 		}
 	}
-	add(&rules.held, tools.Deny, f.Rules.Deny, rule.Withholding)
-	add(&rules.held, tools.Ask, f.Rules.Ask, rule.Withholding)
+	add(&rules.restricting, tools.Deny, f.Rules.Deny, rule.Restricting)
+	add(&rules.restricting, tools.Ask, f.Rules.Ask, rule.Restricting)
 	add(&rules.allowed, tools.Allow, f.Rules.Allow, rule.Granting)
 	return rules
 }
@@ -98,14 +98,14 @@ func (f *files) judge(need tools.Need) tools.Verdict {
 	return verdict
 }
 
-// restrict says what withholds access to a file, or abstains.
+// restrict says what limits access to a file, or abstains.
 func (f *files) restrict(kind tools.NeedKind, named, target string) tools.Verdict {
 	rules, doing := f.read, "reading "
 	if kind == tools.Write {
 		rules, doing = f.write, "changing "
 	}
-	if held := first(rules().held, named, target); held.Ruling != tools.Abstain {
-		return held.verdict(doing + named)
+	if restricting := first(rules().restricting, named, target); restricting.Ruling != tools.Abstain {
+		return restricting.verdict(doing + named)
 	}
 	switch {
 	case f.Mode == event.ModeFull:
@@ -160,20 +160,20 @@ func (f *files) grant(kind tools.NeedKind, named, target string) tools.Verdict {
 // deny or ask rule covers it, or if it is secret. The test is safe for
 // concurrent use, and remembers where folders lead, so it serves one call.
 func (p Policy) Filter() func(path string) bool {
-	f := p.about(tools.Call{Name: grepRule}).files()
-	held := sync.OnceValue(func() []pathRule {
+	f := p.forCall(tools.Call{Name: grepRule}).files()
+	restricting := sync.OnceValue(func() []pathRule {
 		// A rule for a whole tool has had its say on the search itself.
-		return slices.DeleteFunc(f.read().held, func(r pathRule) bool {
+		return slices.DeleteFunc(f.read().restricting, func(r pathRule) bool {
 			return r.rule.Pattern == "" && (r.Ruling == tools.Ask || toolOf(r.rule) != string(event.FamilyRead))
 		})
 	})
 	var resolver rule.Resolver
 	return func(path string) bool {
-		if len(held()) == 0 && len(p.Secret) == 0 {
+		if len(restricting()) == 0 && len(p.Secret) == 0 {
 			return true
 		}
 		target := resolver.Real(path)
-		return first(held(), filepath.Clean(path), target).Ruling == tools.Abstain && !f.secret().Covers(target)
+		return first(restricting(), filepath.Clean(path), target).Ruling == tools.Abstain && !f.secret().Covers(target)
 	}
 }
 

@@ -42,8 +42,8 @@ func toolOf(r config.Rule) string {
 	return cmp.Or(aliases()[name], name)
 }
 
-// about returns the policy for one call, whose tool's own rules then count as its family's.
-func (p Policy) about(call tools.Call) Policy {
+// forCall returns the policy for one call, whose tool's own rules then count as its family's.
+func (p Policy) forCall(call tools.Call) Policy {
 	p.call, p.call.Traits = call, call.Traits.OrBuiltin(call.Name)
 	return p
 }
@@ -121,14 +121,14 @@ func (p Policy) judgeFetch(address string) tools.Verdict {
 		domain := normalHost(strings.TrimPrefix(r.Pattern, "domain:"))
 		return p.namesFamily(r, event.FamilyFetch) || p.inFamily(r, event.FamilyFetch) && host != "" && rule.ParseText(domain).Match(host)
 	}
-	held := p.withheld(matches).verdict("fetching from " + host)
+	found := p.restricted(matches).verdict("fetching from " + host)
 	if utf8.RuneCountInString(host) != len(host) {
 		// Such a name is mapped before it is looked up, and may come out as any other.
-		some := p.withheld(func(r config.Rule) bool { return p.inFamily(r, event.FamilyFetch) })
-		held = stricter(held, some.doubt("the host's name is not plain ASCII"))
+		some := p.restricted(func(r config.Rule) bool { return p.inFamily(r, event.FamilyFetch) })
+		found = stricter(found, some.mayApply("the host's name is not plain ASCII"))
 	}
-	if held.Ruling != tools.Abstain {
-		return held
+	if found.Ruling != tools.Abstain {
+		return found
 	}
 	if p.Mode == event.ModeFull {
 		return p.byMode(tools.Allow, "")

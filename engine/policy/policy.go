@@ -2,7 +2,7 @@
 // call runs, asks or is denied.
 //
 // Each thing that a call needs is judged in two steps. First comes what
-// withholds it: deny rules, ask rules, protected and secret files. These match
+// restricts it: deny rules, ask rules, protected and secret files. These match
 // broadly and nothing overrides them. Then comes what grants it: the mode and
 // the allow rules, which match narrowly. What neither settles is left to the
 // user. docs/permissions.md is the manual.
@@ -41,10 +41,10 @@ type Policy struct {
 
 // Judge gives the strictest verdict on the call's tool and on each of its needs. It never abstains.
 func (p Policy) Judge(call tools.Call) tools.Verdict {
-	p = p.about(call)
+	p = p.forCall(call)
 	verdict := p.byMode(tools.Allow, "")
-	if held := p.withheld(p.namesCall); held.Ruling != tools.Abstain {
-		verdict = held.verdict("the " + call.Name + " tool")
+	if found := p.restricted(p.namesCall); found.Ruling != tools.Abstain {
+		verdict = found.verdict("the " + call.Name + " tool")
 	}
 	files := p.files()
 	for _, need := range call.Needs {
@@ -120,8 +120,8 @@ type restriction struct {
 	rule config.Rule
 }
 
-// withheld finds the first deny rule that matches, or else the first ask rule.
-func (p Policy) withheld(matches func(config.Rule) bool) restriction {
+// restricted finds the first deny rule that matches, or else the first ask rule.
+func (p Policy) restricted(matches func(config.Rule) bool) restriction {
 	if i := slices.IndexFunc(p.Rules.Deny, matches); i >= 0 {
 		return restriction{tools.Deny, p.Rules.Deny[i]}
 	}
@@ -144,8 +144,8 @@ func (r restriction) verdict(what string) tools.Verdict {
 	return tools.Verdict{}
 }
 
-// doubt asks about something that the held rule might cover.
-func (r restriction) doubt(because string) tools.Verdict {
+// mayApply asks about something that the rule might cover.
+func (r restriction) mayApply(because string) tools.Verdict {
 	if r.Ruling == tools.Abstain {
 		return tools.Verdict{}
 	}

@@ -18,7 +18,7 @@ const maxReach = 200_000
 
 // restrictFiles puts the files that a script names through the path check.
 func (f *files) restrictFiles(script shell.Script) (verdict tools.Verdict) {
-	if f.Mode == event.ModeFull && len(f.read().held)+len(f.write().held) == 0 {
+	if f.Mode == event.ModeFull && len(f.read().restricting)+len(f.write().restricting) == 0 {
 		return verdict
 	}
 	named := slices.Clone(script.Redirects)
@@ -55,14 +55,14 @@ func (f *files) restrictUse(use shell.Use, path string, budget *int) tools.Verdi
 	return verdict
 }
 
-// restrictBeneath says what withholds any of the files in a folder.
+// restrictBeneath says what limits access to any of the files in a folder.
 func (f *files) restrictBeneath(named, target string, budget *int) (verdict tools.Verdict) {
 	for _, secret := range resolveAll(f.Secret) {
 		if tools.Within(target, secret) && exists(secret) {
 			verdict = stricter(verdict, f.restrict(tools.Read, secret, secret))
 		}
 	}
-	if len(f.read().held) == 0 {
+	if len(f.read().restricting) == 0 {
 		return verdict
 	}
 	// What cannot be listed here, the command cannot list either.

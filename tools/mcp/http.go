@@ -23,8 +23,8 @@ type receipt struct{ answered, gone atomic.Bool }
 
 type receiptKey struct{}
 
-// sign fills in the request's receipt, if it has a blank one. The response may be nil.
-func sign(request *http.Request, response *http.Response) {
+// fillReceipt writes on the request's receipt, if it has a blank one. The response may be nil.
+func fillReceipt(request *http.Request, response *http.Response) {
 	r, ok := request.Context().Value(receiptKey{}).(*receipt)
 	redirected := response != nil && response.StatusCode/100 == 3
 	if ok && !redirected && !r.answered.Swap(true) {
@@ -45,7 +45,7 @@ type remote struct {
 	refused atomic.Bool
 }
 
-func newRemote(life context.Context, server Server, config Config) (carrier, error) {
+func newRemote(life context.Context, server Server, config Config) (transport, error) {
 	origin, err := url.Parse(server.URL)
 	if err != nil || origin.Host == "" || origin.Scheme != "http" && origin.Scheme != "https" {
 		return nil, errors.New("its url is not an http:// or https:// address")
@@ -82,7 +82,7 @@ func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 		}
 	}
 	response, err := r.base.RoundTrip(request)
-	sign(request, response)
+	fillReceipt(request, response)
 	if err != nil {
 		release()
 		return nil, err

@@ -30,8 +30,8 @@ var (
 
 // A link is one connection to a server, from its start to its end.
 type link struct {
-	life context.Context
-	cut  context.CancelCauseFunc
+	life   context.Context
+	cancel context.CancelCauseFunc
 
 	ready   chan struct{} // closed once session is set
 	session *sdk.ClientSession
@@ -42,13 +42,13 @@ type link struct {
 }
 
 func newLink(parent context.Context) *link {
-	life, cut := context.WithCancelCause(parent)
-	return &link{life: life, cut: cut, ready: make(chan struct{}), changed: make(chan struct{}, 1), ended: make(chan struct{})}
+	life, cancel := context.WithCancelCause(parent)
+	return &link{life: life, cancel: cancel, ready: make(chan struct{}), changed: make(chan struct{}, 1), ended: make(chan struct{})}
 }
 
-// A carrier is a transport with what lies beneath it: a process, or HTTP requests.
+// A transport is the SDK's, with what lies beneath it: a process, or HTTP requests.
 // When the context that it was made with ends, it fails whatever is in flight.
-type carrier interface {
+type transport interface {
 	sdk.Transport
 	// finish frees everything, and adds what it knows to why the connection ended.
 	finish(why error) error
@@ -56,9 +56,9 @@ type carrier interface {
 
 // serve runs a link, and returns why it ended.
 func (m *member) serve(l *link) error {
-	defer l.cut(errHungUp)
+	defer l.cancel(errHungUp)
 	timeout := m.pool.startTimeout
-	late := time.AfterFunc(timeout, func() { l.cut(fmt.Errorf("it did not answer within %v", timeout)) })
+	late := time.AfterFunc(timeout, func() { l.cancel(fmt.Errorf("it did not answer within %v", timeout)) })
 	defer late.Stop()
 
 	session, c, err := m.connect(l, handshakeVersion)
@@ -74,10 +74,10 @@ func (m *member) serve(l *link) error {
 	closed := make(chan struct{})
 	go func() {
 		defer close(closed)
-		l.cut(cmp.Or(session.Wait(), errHungUp))
+		l.cancel(cmp.Or(session.Wait(), errHungUp))
 	}()
 	if err := m.refresh(l.life, session); err != nil {
-		l.cut(err)
+		l.cancel(err)
 	} else {
 		late.Stop()
 		l.session = session
@@ -90,8 +90,8 @@ func (m *member) serve(l *link) error {
 }
 
 // connect opens a session. An empty version is the SDK's newest.
-func (m *member) connect(l *link, version string) (*sdk.ClientSession, carrier, error) {
-	c, err := m.newCarrier(l.life)
+func (m *member) connect(l *link, version string) (*sdk.ClientSession, transport, error) {
+	c, err := m.newTransport(l.life)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -111,7 +111,7 @@ func (m *member) connect(l *link, version string) (*sdk.ClientSession, carrier, 
 	return session, c, nil
 }
 
-func (m *member) newCarrier(life context.Context) (carrier, error) {
+func (m *member) newTransport(life context.Context) (transport, error) {
 	if err := context.Cause(life); err != nil {
 		return nil, err
 	}

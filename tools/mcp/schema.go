@@ -59,7 +59,7 @@ func adaptSchema(input any) (json.RawMessage, error) {
 			return nil, fmt.Errorf("providers refuse an argument named %q", name)
 		}
 	}
-	mend(schema)
+	normalize(schema)
 	return recode(schema, new(jsonschema.Schema))
 }
 

@@ -42,7 +42,7 @@ type child struct {
 	workers  sync.WaitGroup
 }
 
-func startChild(life context.Context, server Server, config Config) (carrier, error) {
+func startChild(life context.Context, server Server, config Config) (transport, error) {
 	if server.Command == "" {
 		return nil, errors.New("it has no command")
 	}
@@ -67,14 +67,14 @@ func startChild(life context.Context, server Server, config Config) (carrier, er
 		close(c.exited)
 		sink.Close()
 	})
-	c.workers.Go(c.feed)
+	c.workers.Go(c.writeLoop)
 	c.workers.Go(c.supervise)
 	return c, nil
 }
 
 func command(server Server, config Config) *exec.Cmd {
 	program := server.Command
-	// An editor's PATH often lacks npx or uvx, and users mend that in env.
+	// An editor's PATH often lacks npx or uvx, and users fix that in env.
 	for _, dir := range filepath.SplitList(server.Env["PATH"]) {
 		if filepath.IsAbs(dir) && program == filepath.Base(program) {
 			if path, err := exec.LookPath(filepath.Join(dir, program)); err == nil {
@@ -93,8 +93,8 @@ func command(server Server, config Config) *exec.Cmd {
 	return cmd
 }
 
-// feed writes messages whole and in turn.
-func (c *child) feed() {
+// writeLoop writes messages whole and in turn.
+func (c *child) writeLoop() {
 	for {
 		select {
 		case line := <-c.outgoing:

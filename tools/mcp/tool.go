@@ -97,10 +97,10 @@ func (m *member) call(ctx context.Context, tool string, arguments json.RawMessag
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case answer.gone.Load():
-		l.cut(errForgotten)
+		l.cancel(errForgotten)
 		return nil, errForgotten
 	case errors.Is(err, errHungUp), errors.Is(err, errTooLarge), errors.Is(err, sdk.ErrConnectionClosed):
-		l.cut(err)
+		l.cancel(err)
 	case l.life.Err() == nil:
 		return nil, err
 	}

@@ -56,22 +56,22 @@ func (m *members) kill() {
 
 func (m *members) release() {}
 
-// guard starts a watchdog: a shell that waits for the end of a pipe that only
+// startWatchdog starts a shell that waits for the end of a pipe that only
 // this process holds, and then kills the members. That covers our own SIGKILL,
 // which no handler can. If it cannot start, the tree runs on without one.
-func (m *members) guard() (dismiss func()) {
-	dog := exec.Command("/bin/sh", "-c", "read -r _; "+m.killScript(), "sluice-watchdog")
-	dog.Dir, dog.Env = "/", []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
-	dog.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if _, err := dog.StdinPipe(); err != nil {
+func (m *members) startWatchdog() (dismiss func()) {
+	watchdog := exec.Command("/bin/sh", "-c", "read -r _; "+m.killScript(), "sluice-watchdog")
+	watchdog.Dir, watchdog.Env = "/", []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
+	watchdog.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if _, err := watchdog.StdinPipe(); err != nil {
 		return func() {}
 	}
 	// Untagged, it also outlives the killing of a tree that we are part of.
-	if _, err := startTagged(dog, untagged); err != nil {
+	if _, err := startTagged(watchdog, untagged); err != nil {
 		return func() {}
 	}
 	return func() {
-		_ = dog.Process.Kill()
-		_ = dog.Wait()
+		_ = watchdog.Process.Kill()
+		_ = watchdog.Wait()
 	}
 }

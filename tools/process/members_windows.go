@@ -84,5 +84,5 @@ func (m *members) kill() { _ = windows.TerminateJobObject(m.job, 1) }
 
 func (m *members) release() { _ = windows.CloseHandle(m.job) }
 
-// guard has nothing to do: if this process dies, the system closes the job.
-func (m *members) guard() (dismiss func()) { return func() {} }
+// startWatchdog has nothing to do: if this process dies, the system closes the job.
+func (m *members) startWatchdog() (dismiss func()) { return func() {} }

@@ -161,7 +161,7 @@ func ownUntilKilled(t *testing.T, script string) {
 	cmd := exec.Command("sh", "-c", script)
 	cmd.ExtraFiles = []*os.File{os.Stdout}
 	tree, _ := startedCmd(t, cmd)
-	tree.members.guard() // now, in place of waiting for watch to do it
+	tree.members.startWatchdog() // now, in place of waiting for watch to do it
 	fmt.Println("ready")
 	_ = tree.Wait()
 }

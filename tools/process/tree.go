@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// unguarded is how long a tree runs before it gets a watchdog. Most commands
+	// watchdogDelay is how long a tree runs before it gets a watchdog. Most commands
 	// are over by then, and pay for none.
-	unguarded = 100 * time.Millisecond
+	watchdogDelay = 100 * time.Millisecond
 	// checkEvery is how often a tree is asked whether anything of it is left.
 	checkEvery = time.Second
 )
@@ -79,10 +79,10 @@ func (t *Tree) endIf(ended func(*members) bool) {
 // watch keeps a watchdog on the tree for as long as anything of it lives.
 func (t *Tree) watch() {
 	defer close(t.done)
-	if !t.livesAfter(unguarded, nil) {
+	if !t.livesAfter(watchdogDelay, nil) {
 		return
 	}
-	dismiss := t.members.guard()
+	dismiss := t.members.startWatchdog()
 	defer dismiss()
 	for waited := t.waited; t.livesAfter(checkEvery, waited); {
 		select {

@@ -31,7 +31,7 @@ type Feed struct {
 
 	mu      sync.Mutex
 	history []event.Event // only ever appended to, so a prefix may be shared
-	now     present
+	now     liveState
 	frames  [][]byte // the buffer, oldest first
 	size    int      // its bytes
 	lastID  int64    // that of the newest frame

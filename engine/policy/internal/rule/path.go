@@ -31,7 +31,7 @@ type Path struct {
 	dirs []string
 	// glob is empty if the dirs themselves are what is covered.
 	glob string
-	// floating marks a pattern for any depth, and broad one that withholds.
+	// floating marks a pattern for any depth, and broad one that restricts.
 	floating, broad bool
 	// also are other readings of the same pattern.
 	also []Path
@@ -47,10 +47,10 @@ func Granting(pattern string, a Anchors) Path {
 	return p
 }
 
-// Withholding reads the pattern of a deny or ask rule. It errs towards covering
+// Restricting reads the pattern of a deny or ask rule. It errs towards covering
 // too much: it follows links, ignores case, and if it is for any depth it holds
 // outside the roots too.
-func Withholding(pattern string, a Anchors) Path {
+func Restricting(pattern string, a Anchors) Path {
 	p := broadly(pattern, a)
 	if strings.Contains(pattern, "[") {
 		// Whoever writes app/[id] most likely means the folder of that name.
@@ -69,7 +69,7 @@ func broadly(pattern string, a Anchors) Path {
 	return p
 }
 
-// Tree covers the given files or folders, as broadly as [Withholding] would.
+// Tree covers the given files or folders, as broadly as [Restricting] would.
 func Tree(paths ...string) Path {
 	p, resolver := Path{broad: true}, new(Resolver)
 	for _, path := range paths {

@@ -38,7 +38,7 @@ func FuzzText(f *testing.F) {
 }
 
 // FuzzPath checks that a quoted path covers itself alone, and that no pattern
-// withholds less than it would grant.
+// restricts less than it would grant.
 func FuzzPath(f *testing.F) {
 	if runtime.GOOS == "windows" {
 		f.Skip("the names that it makes up are not valid on Windows")
@@ -56,8 +56,8 @@ func FuzzPath(f *testing.F) {
 		if only := Granting(QuotePath(path), anchors); !only.Covers(path) || only.Covers(path+"x") || only.Covers(filepath.Dir(path)) {
 			t.Errorf("%q does not stand for %q alone", QuotePath(path), path)
 		}
-		if Granting(pattern, anchors).Covers(path) && !Withholding(pattern, anchors).Covers(path) {
-			t.Errorf("%q grants %q but does not withhold it", pattern, name)
+		if Granting(pattern, anchors).Covers(path) && !Restricting(pattern, anchors).Covers(path) {
+			t.Errorf("%q grants %q but does not restrict it", pattern, name)
 		}
 	})
 }

@@ -20,9 +20,9 @@ const (
 	// lateOutput is how long a child that outlives the shell is waited for. It
 	// may be only a moment behind, like the tee in `make > >(tee log)`.
 	lateOutput = 50 * time.Millisecond
-	// patience bounds a wait for what should be at once. A process may be stuck
+	// stuckTimeout bounds a wait for what should be at once. A process may be stuck
 	// in the kernel, or belong to another user.
-	patience = 2 * time.Second
+	stuckTimeout = 2 * time.Second
 )
 
 // A Spec says what to run, and how.
@@ -153,7 +153,7 @@ func (c *Command) Kill() {
 	c.tree.Kill()
 	select {
 	case <-c.gone:
-	case <-time.After(patience):
+	case <-time.After(stuckTimeout):
 	}
 }
 

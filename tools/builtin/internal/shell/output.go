@@ -13,7 +13,7 @@ type output struct {
 
 	mu        sync.Mutex
 	capture   tools.Capture
-	feed      feed
+	live      liveBuffer
 	half      []byte // the first bytes of a character whose last have not come
 	discarded bool
 }
@@ -41,7 +41,7 @@ func (o *output) Write(p []byte) (int, error) {
 
 func (o *output) add(p []byte) {
 	_, _ = o.capture.Write(p) // it never fails
-	if o.feed.add(p) {
+	if o.live.add(p) {
 		select {
 		case o.fresh <- struct{}{}:
 		default:
@@ -52,7 +52,7 @@ func (o *output) add(p []byte) {
 func (o *output) next(withTail bool) string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.feed.next(withTail)
+	return o.live.next(withTail)
 }
 
 // take empties the output. At the last, half a character is not kept for later.
@@ -63,8 +63,8 @@ func (o *output) take(last bool) (text, unshown string) {
 		o.add(o.half)
 		o.half = nil
 	}
-	text, unshown = o.capture.Finish(), o.feed.next(true)
-	o.capture, o.feed = tools.Capture{Dir: o.capture.Dir}, feed{}
+	text, unshown = o.capture.Finish(), o.live.next(true)
+	o.capture, o.live = tools.Capture{Dir: o.capture.Dir}, liveBuffer{}
 	return text, unshown
 }
 

@@ -70,7 +70,7 @@ func (p *pipe) flush() {
 	select {
 	case <-p.marked:
 	case <-p.drained:
-	case <-time.After(patience):
+	case <-time.After(stuckTimeout):
 	}
 }
 

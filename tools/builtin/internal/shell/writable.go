@@ -24,7 +24,7 @@ type Grants struct {
 // Writable returns the real paths of the given folders, the temporary folders
 // and the build caches that env implies.
 func (g *Grants) Writable(folders, env []string) (paths []string) {
-	for _, path := range slices.Concat(folders, scratch(env)) {
+	for _, path := range slices.Concat(folders, tempAndCaches(env)) {
 		if !filepath.IsAbs(path) {
 			continue
 		}
@@ -39,9 +39,9 @@ func (g *Grants) Writable(folders, env []string) (paths []string) {
 	return paths
 }
 
-// scratch lists the temporary folders and build caches; some entries are empty.
+// tempAndCaches lists the temporary folders and build caches; some entries are empty.
 // It leaves out the tools' settings and installed programs, such as ~/.cargo/bin.
-func scratch(env []string) []string {
+func tempAndCaches(env []string) []string {
 	get := func(name string) string {
 		for _, entry := range slices.Backward(env) {
 			if value, ok := strings.CutPrefix(entry, name+"="); ok {

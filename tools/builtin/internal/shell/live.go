@@ -17,8 +17,8 @@ const (
 	trickleEvery = time.Second
 )
 
-// A feed holds the output that the editor has yet to be shown.
-type feed struct {
+// A liveBuffer holds the output that the editor has yet to be shown.
+type liveBuffer struct {
 	spent   int    // of the budget
 	head    []byte // within the budget
 	skipped int64  // bytes dropped between head and tail
@@ -26,7 +26,7 @@ type feed struct {
 }
 
 // add takes whole characters, and reports whether any can be shown at once.
-func (f *feed) add(p []byte) bool {
+func (f *liveBuffer) add(p []byte) bool {
 	within := p
 	if room := liveBudget - f.spent; len(p) > room {
 		within = runes.Whole(p[:room])
@@ -43,7 +43,7 @@ func (f *feed) add(p []byte) bool {
 }
 
 // next removes and returns what is to be shown, as valid UTF-8.
-func (f *feed) next(withTail bool) string {
+func (f *liveBuffer) next(withTail bool) string {
 	text := f.head
 	f.head = nil
 	if withTail {

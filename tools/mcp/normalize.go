@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// mend rewrites what older drafts and careless servers put in a schema.
-func mend(root object) {
+// normalize rewrites what older drafts and careless servers put in a schema.
+func normalize(root object) {
 	walk(root, modernize)
 	// All are judged before any goes, so the order of the walk does not matter.
 	var broken []object
@@ -70,7 +70,7 @@ func loops(root object, value any, steps *int) bool {
 // sameValue lists the parts of a schema that describe the value itself.
 func sameValue(s object) []any {
 	return slices.Concat([]any{s["not"], s["if"], s["then"], s["else"]},
-		list(s["allOf"]), list(s["anyOf"]), list(s["oneOf"]), members(s, "dependentSchemas", "dependencies"))
+		list(s["allOf"]), list(s["anyOf"]), list(s["oneOf"]), namedValues(s, "dependentSchemas", "dependencies"))
 }
 
 // innerValues lists the rest of its parts.
@@ -78,11 +78,11 @@ func innerValues(s object) []any {
 	return slices.Concat([]any{
 		s["items"], s["additionalItems"], s["unevaluatedItems"], s["contains"], s["contentSchema"],
 		s["additionalProperties"], s["unevaluatedProperties"], s["propertyNames"],
-	}, list(s["prefixItems"]), members(s, "properties", "patternProperties", "$defs", "definitions"))
+	}, list(s["prefixItems"]), namedValues(s, "properties", "patternProperties", "$defs", "definitions"))
 }
 
-// members lists the values in the objects under some keys.
-func members(schema object, keys ...string) (values []any) {
+// namedValues lists the values in the objects under some keys.
+func namedValues(schema object, keys ...string) (values []any) {
 	for _, key := range keys {
 		named, _ := schema[key].(object)
 		values = slices.AppendSeq(values, maps.Values(named))

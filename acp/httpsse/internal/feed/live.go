@@ -15,8 +15,8 @@ const (
 	maxNotices = 20
 )
 
-// The present is what a session's history does not tell, folded from its events.
-type present struct {
+// A liveState is what a session's history does not tell, folded from its events.
+type liveState struct {
 	holder  Holder
 	problem string
 	seq     int64
@@ -56,7 +56,7 @@ type taskState struct {
 	Live []event.Event `json:"live"`
 }
 
-func (p *present) apply(e event.Event) {
+func (p *liveState) apply(e event.Event) {
 	p.seq = max(p.seq, e.Seq)
 	p.trackPieces(e)
 	switch payload := e.Payload.(type) {
@@ -80,7 +80,7 @@ func (p *present) apply(e event.Event) {
 }
 
 // trackOwn follows the session itself, as against its subagents.
-func (p *present) trackOwn(e event.Event) {
+func (p *liveState) trackOwn(e event.Event) {
 	switch payload := e.Payload.(type) {
 	case event.State:
 		p.state = []event.Event{e}
@@ -101,7 +101,7 @@ func (p *present) trackOwn(e event.Event) {
 }
 
 // trackPieces keeps each live event until its durable form arrives, or never can.
-func (p *present) trackPieces(e event.Event) {
+func (p *liveState) trackPieces(e event.Event) {
 	origin := strings.Join(e.Origin, " ")
 	settle := func(id string) {
 		p.pieces = slices.DeleteFunc(p.pieces, func(x *piece) bool { return x.key.origin == origin && x.key.id == id })
@@ -133,7 +133,7 @@ func (p *present) trackPieces(e event.Event) {
 }
 
 // piece finds the piece with a key, or starts it with e.
-func (p *present) piece(e event.Event, k key) *piece {
+func (p *liveState) piece(e event.Event, k key) *piece {
 	for _, x := range slices.Backward(p.pieces) {
 		if x.key == k {
 			return x
@@ -158,7 +158,7 @@ func (x *piece) joined() event.Event {
 	return e
 }
 
-func (p *present) snapshot() taskState {
+func (p *liveState) snapshot() taskState {
 	state := taskState{Seq: p.seq, Activity: event.Idle, Holder: p.holder, Problem: p.problem}
 	// A turn that nobody holds was cut short by a crash.
 	if p.turnID != "" && p.holder != Nobody {
