@@ -7,11 +7,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"sluice/engine/config"
 )
 
-// maxShown is the most models to list at once; some servers have hundreds.
+// maxShown is the most items to list at once; some servers have hundreds of models.
 const maxShown = 30
 
 func (l *login) askProvider(ctx context.Context) error {
@@ -21,9 +22,11 @@ func (l *login) askProvider(ctx context.Context) error {
 		return l.blame(err)
 	}
 	presets := append(config.Presets(), config.Preset{ID: customName, Name: "Another server"})
-	for i, preset := range presets {
-		fmt.Fprintf(l.out, "%3d  %-11s %s\n", i+1, preset.ID, preset.Name)
+	var names []string
+	for _, preset := range presets {
+		names = append(names, preset.Name)
 	}
+	l.showList(names, "give a name, or "+customName)
 	for {
 		answer, err := l.terminal.ask(ctx, "Provider", "")
 		if err != nil {
@@ -80,7 +83,7 @@ func (l *login) askKey(ctx context.Context, question string) error {
 func (l *login) askModel(ctx context.Context, offered []string, usual string) error {
 	shown, filter := offered, ""
 	for l.account.Model == "" {
-		l.showModels(shown)
+		listed := l.showModels(shown)
 		answer, err := l.terminal.ask(ctx, "Model", usual)
 		if err != nil {
 			return err
@@ -89,7 +92,7 @@ func (l *login) askModel(ctx context.Context, offered []string, usual string) er
 			return !strings.Contains(strings.ToLower(id), strings.ToLower(answer))
 		})
 		switch n, err := strconv.Atoi(answer); {
-		case err == nil && 1 <= n && n <= min(len(shown), maxShown):
+		case err == nil && 1 <= n && n <= listed:
 			l.account.Model = shown[n-1]
 		case answer == usual || answer == filter || len(matches) == 0 || slices.Contains(matches, answer):
 			l.account.Model = answer
@@ -100,11 +103,34 @@ func (l *login) askModel(ctx context.Context, offered []string, usual string) er
 	return nil
 }
 
-func (l *login) showModels(ids []string) {
-	for i, id := range ids[:min(len(ids), maxShown)] {
-		fmt.Fprintf(l.out, "%3d  %s\n", i+1, id)
+func (l *login) showModels(ids []string) (listed int) {
+	return l.showList(ids, "part of a name narrows the list")
+}
+
+// showList numbers the items, in columns if they would not fit the terminal otherwise. It leaves
+// out the last rather than let the first scroll away, and then says how to reach them.
+func (l *login) showList(items []string, advice string) (listed int) {
+	listed = min(len(items), maxShown)
+	columns, cell := 1, 0
+	for _, item := range items[:listed] {
+		cell = max(cell, utf8.RuneCountInString(item))
 	}
-	if more := len(ids) - maxShown; more > 0 {
-		fmt.Fprintf(l.out, "     and %d more; part of a name narrows the list\n", more)
+	if t := l.terminal; t != nil && t.height > 0 {
+		rows := max(t.height-3, 1) // less the advice, the question, and a line that the editor may print
+		if listed > rows {
+			columns = max(t.width/(cell+len("  1  ")), 1)
+		}
+		listed = min(listed, rows*columns)
 	}
+	for i, item := range items[:listed] {
+		if (i+1)%columns == 0 || i+1 == listed {
+			fmt.Fprintf(l.out, "%3d  %s\n", i+1, item)
+		} else {
+			fmt.Fprintf(l.out, "%3d  %-*s", i+1, cell, item)
+		}
+	}
+	if more := len(items) - listed; more > 0 {
+		fmt.Fprintf(l.out, "     and %d more; %s\n", more, advice)
+	}
+	return listed
 }

@@ -20,6 +20,8 @@ type terminal struct {
 	fd     int
 	out    io.Writer
 	editor *term.Terminal
+	// width and height are 0 if the terminal does not say.
+	width, height int
 }
 
 // newTerminal returns nil unless stdin is a terminal.
@@ -34,6 +36,7 @@ func newTerminal(stdin io.Reader, stdout io.Writer) *terminal {
 		io.Writer
 	}{stdin, stdout}, "")
 	if width, height, err := term.GetSize(t.fd); err == nil && width > 0 {
+		t.width, t.height = width, height
 		_ = t.editor.SetSize(width, height) // there is nothing to redraw yet
 	}
 	return t

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,11 +27,19 @@ const interrupt = "<signal>"
 // and what to type then. It returns all that the terminal showed.
 func converse(t *testing.T, src config.Source, args []string, script ...string) (string, error) {
 	t.Helper()
+	return converseIn(t, pty.Winsize{}, src, args, script...)
+}
+
+func converseIn(t *testing.T, size pty.Winsize, src config.Source, args []string, script ...string) (string, error) {
+	t.Helper()
 	user, tty, err := pty.Open()
 	if err != nil {
 		t.Skip("there are no terminals here:", err)
 	}
 	defer user.Close()
+	if err := pty.Setsize(tty, &size); err != nil {
+		t.Fatal(err)
+	}
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	done := make(chan error, 1)
@@ -93,8 +102,20 @@ func TestLoginInATerminal(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantOutput(t, screen, "anthropic", "from the list", "must be an address", "cannot be called", "Wrong key", "and 12 more", "Saved")
+	wantOutput(t, screen, "Anthropic", "from the list", "must be an address", "cannot be called", "Wrong key", "and 12 more", "Saved")
 	wantSaved(t, src, "box/Coder-large", s.url, goodKey)
+}
+
+func TestProvidersFitASmallTerminal(t *testing.T) {
+	for size, last := range map[pty.Winsize]string{{Rows: 8, Cols: 80}: "Another server", {Rows: 6, Cols: 44}: "and 13 more; give a name, or custom"} {
+		screen, _ := converseIn(t, size, newSource(t), []string{"--no-check"}, "Provider: ", "vllm\r", "/v1]: ", interrupt)
+		list, _, _ := strings.Cut(screen, "Provider: ")
+		wantOutput(t, list, "Anthropic", "OpenAI", last)
+		lines := strings.Split(list, "\r\n")
+		if len(lines) > int(size.Rows) || slices.ContainsFunc(lines, func(line string) bool { return len(line) > int(size.Cols) }) {
+			t.Errorf("this does not fit %d rows of %d:\n%s", size.Rows, size.Cols, list)
+		}
+	}
 }
 
 func TestLoginToAServerWithoutAList(t *testing.T) {
