@@ -20,16 +20,23 @@ type quirks struct {
 	noReload bool
 	// unescapedURIs says that a file URI of its is file:// and then the path as it stands.
 	unescapedURIs bool
+	// missesCommands says that it can miss the list of commands, which then comes with each turn too.
+	missesCommands bool
+	// mixesProjects says that it lists every project's threads together, by title alone.
+	mixesProjects bool
 }
 
 // editors is all that sluice does differently for one editor, by its name in clientInfo.
 var editors = map[string]quirks{
-	"zed": {display: mapping.Client{UnnamedDiffs: true}, plainEditTitlesSince: version{0, 230}},
+	"zed": {
+		display: mapping.Client{UnnamedDiffs: true}, plainEditTitlesSince: version{0, 230},
+		missesCommands: true, mixesProjects: true,
+	},
 	"CodeCompanion.nvim": {
 		display:     mapping.Client{OnePartAsks: true, OneOptionPerKind: true, FoldedCards: true},
 		unsafeFiles: true, unescapedURIs: true,
 	},
-	"agent-shell": {display: mapping.Client{FoldedCards: true}, noReload: true},
+	"agent-shell": {display: mapping.Client{FoldedCards: true}, noReload: true, unescapedURIs: true},
 }
 
 // A client is the editor on this connection: what it offers that is safe to use, and its quirks.

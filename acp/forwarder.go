@@ -27,14 +27,17 @@ const (
 // A forwarder carries one session's events to the editor: queue, mapper, wire.
 // While it is blocked in a write the queue merges what arrives, and the engine goes on.
 type forwarder struct {
-	session *engine.Session
-	queue   *coalesce.Queue
-	mapper  *mapping.Mapper
-	conn    *jsonrpc.Conn
-	stream  Stream
-	lines   []byte // not written yet
-	ask     *ask   // the permission request that is open, if any
-	done    chan struct{}
+	session  *engine.Session
+	queue    *coalesce.Queue
+	mapper   *mapping.Mapper
+	conn     *jsonrpc.Conn
+	stream   Stream
+	client   *client
+	commands commandList
+	loaded   bool   // the session was stored
+	lines    []byte // not written yet
+	ask      *ask   // the permission request that is open, if any
+	done     chan struct{}
 
 	mu      sync.Mutex
 	prompts map[string]prompt // by turn id
@@ -51,8 +54,11 @@ func (s *server) newForwarder() *forwarder {
 	if s.Stream == Events {
 		queue = coalesce.NewRaw()
 	}
-	mapper := mapping.New(s.client.Load().display)
-	return &forwarder{queue: queue, mapper: mapper, conn: s.conn, stream: s.Stream, done: make(chan struct{}), prompts: map[string]prompt{}}
+	client := s.client.Load()
+	return &forwarder{
+		queue: queue, mapper: mapping.New(client.display), conn: s.conn, stream: s.Stream, client: client,
+		commands: commandList{conn: s.conn}, done: make(chan struct{}), prompts: map[string]prompt{},
+	}
 }
 
 // run replays the stored events, answers, and forwards the new ones until the queue is closed and drained.
@@ -63,6 +69,9 @@ func (f *forwarder) run(stored []event.Event, answer func()) {
 	}
 	f.flush()
 	answer()
+	if f.loaded {
+		defer f.commands.repeatSoon()()
+	}
 	var seq int64 // of the last event forwarded
 	for batch := f.queue.Take(); batch != nil; batch = f.queue.Take() {
 		for _, e := range batch {
@@ -91,6 +100,10 @@ func (f *forwarder) forward(e event.Event) {
 	case event.AskOpened:
 		f.flush()
 		f.openAsk(p.AskID, f.mapper.Permission(e))
+	case event.TurnStart:
+		if f.client.missesCommands && len(e.Origin) == 0 {
+			f.commands.repeat()
+		}
 	case event.AskClosed:
 		f.closeAsk()
 	case event.TurnEnd:
@@ -106,6 +119,9 @@ func (f *forwarder) add(e event.Event, updates []wire.Notification, replayed boo
 	if f.stream == Events {
 		f.lines = appendEventLine(f.lines, e, replayed)
 	} else {
+		if _, isList := e.Payload.(event.Commands); isList && len(e.Origin) == 0 {
+			f.commands.set(updates)
+		}
 		for _, update := range updates {
 			f.lines = update.AppendLine(f.lines)
 		}

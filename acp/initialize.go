@@ -1,7 +1,9 @@
 package acp
 
 import (
+	"maps"
 	"os"
+	"strings"
 
 	"sluice/acp/internal/methods"
 	"sluice/acp/jsonrpc"
@@ -24,26 +26,45 @@ func (s *server) initialize(_ *jsonrpc.Request, params methods.InitializeParams)
 			Prompt:      methods.PromptCapabilities{Image: true, EmbeddedContext: true},
 			MCP:         methods.MCPCapabilities{HTTP: true, SSE: true},
 		},
-		AuthMethods: authMethods(params.ClientCapabilities),
+		AuthMethods: s.authMethods(params.ClientCapabilities),
 	}
 	result.Meta.Steering.Supported = true
 	return result, nil
 }
 
-func authMethods(client methods.ClientCapabilities) []methods.AuthMethod {
+func (s *server) authMethods(client methods.ClientCapabilities) []methods.AuthMethod {
 	login := methods.AuthMethod{ID: loginMethod, Name: "Set up a provider", Description: "Choose a provider and a model, and enter a key, in a terminal"}
 	if client.Auth.Terminal {
 		login.Type, login.Args = "terminal", []string{"login"}
 	}
 	if client.Meta.TerminalAuth {
 		if self, err := os.Executable(); err == nil {
-			login.Meta = &methods.AuthMeta{TerminalAuth: methods.TerminalAuth{Command: self, Args: []string{"login"}, Label: login.Name}}
+			login.Meta = &methods.AuthMeta{TerminalAuth: methods.TerminalAuth{Command: self, Args: []string{"login"}, Env: loginEnv(s.Source), Label: login.Name}}
 		}
 	}
 	if login.Type != "" || login.Meta != nil {
 		return []methods.AuthMethod{login}
 	}
 	return []methods.AuthMethod{{ID: configuredMethod, Name: "Use the configured provider", Description: "Run `sluice login` in a terminal first, or set a provider's key variable"}}
+}
+
+// loginEnv is what a login needs of the environment that the editor gave sluice: where to save,
+// and how to reach a server. Editors log the connection, so it holds nothing that may be secret.
+func loginEnv(source config.Source) map[string]string {
+	env := map[string]string{}
+	for _, name := range []string{"HOME", "USERPROFILE", "APPDATA", "XDG_CONFIG_HOME", "SSL_CERT_FILE", "SSL_CERT_DIR", "SLUICE_MODEL", "SLUICE_DIALECT"} {
+		env[name] = source.Getenv(name)
+	}
+	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"} {
+		if value := source.Getenv(name); !strings.Contains(value, "@") { // it has no password
+			env[name] = value
+		}
+	}
+	if source.Getenv("SLUICE_HOME") != "" {
+		env["SLUICE_HOME"] = source.ConfigDir() // absolute, as the terminal may start in another folder
+	}
+	maps.DeleteFunc(env, func(_, value string) bool { return value == "" })
+	return env
 }
 
 // authenticate only checks that a provider is set up. A key never travels over this connection.

@@ -75,6 +75,7 @@ func byName(pairs []methods.Pair) map[string]string {
 // editor gives a session's tools the editor's buffers, as far as it offers them.
 func (s *server) editor(client *client) func(sessionID string) tools.Editor {
 	return func(sessionID string) (editor tools.Editor) {
+		editor.NoReload = client.noReload
 		if client.FS.ReadTextFile {
 			editor.Read = func(ctx context.Context, path string) (string, error) {
 				var file methods.FileResult

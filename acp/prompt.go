@@ -4,6 +4,9 @@ import (
 	"encoding/base64"
 	"errors"
 	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -90,6 +93,9 @@ func (s *server) input(params methods.PromptParams) (*forwarder, []event.Part, e
 		if content[i], err = partOf(block); err != nil {
 			return nil, nil, jsonrpc.Errorf(jsonrpc.InvalidParams, "block %d of the prompt: %v", i+1, err)
 		}
+		if f.client.unescapedURIs {
+			content[i].URI = escapeFileURI(content[i].URI)
+		}
 	}
 	if !slices.ContainsFunc(content, func(p event.Part) bool { return p.Kind != event.PartText || strings.TrimSpace(p.Text) != "" }) {
 		return nil, nil, jsonrpc.Errorf(jsonrpc.InvalidParams, "the prompt is empty")
@@ -116,6 +122,19 @@ func partOf(block wire.ContentBlock) (event.Part, error) {
 	}
 	// The model could do nothing with other bytes, but it may with their place.
 	return event.Part{Kind: event.PartLink, URI: block.Resource.URI, Name: block.Resource.URI}, nil
+}
+
+// escapeFileURI mends a URI that is file:// and a bare path, in which #, ? and % would be misread.
+// One that names no file is left as it is, in case the editor has learned to escape.
+func escapeFileURI(uri string) string {
+	path, isFile := strings.CutPrefix(uri, "file://")
+	if !isFile || !filepath.IsAbs(path) {
+		return uri
+	}
+	if _, err := os.Lstat(path); err != nil {
+		return uri
+	}
+	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
 }
 
 // imagePart goes by the bytes, since a provider refuses an image whose stated type is wrong.

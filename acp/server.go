@@ -54,6 +54,7 @@ type server struct {
 	client     atomic.Pointer[client] // nil before initialize
 	lanes      lanes                  // by session id
 	forwarders sync.Map               // the open sessions' *forwarder, by id
+	ending     atomic.Bool
 }
 
 // Serve answers requests until the input, the output or the context ends. It then
@@ -99,6 +100,7 @@ func Serve(ctx context.Context, cfg Config, in io.Reader, out io.Writer) {
 
 // shutDown ends the sessions, and gives the editor a moment to take their last lines.
 func (s *server) shutDown() {
+	s.ending.Store(true)
 	for range 2 { // the second time for sessions that were still being created
 		s.inEveryLane(func(id string) { s.retire(id) })
 		s.lanes.running.Wait()

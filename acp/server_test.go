@@ -17,8 +17,8 @@ import (
 	"sluice/engine/event"
 )
 
-// A client drives a server whose model never answers, and can make a session stick at its next event.
-type client struct {
+// A testClient drives a server whose model never answers, and can make a session stick at its next event.
+type testClient struct {
 	t       *testing.T
 	conn    *jsonrpc.Conn
 	input   io.Closer
@@ -29,8 +29,8 @@ type client struct {
 	unstick func()
 }
 
-func newClient(t *testing.T) *client {
-	c := &client{t: t, cwd: t.TempDir(), asked: make(chan struct{}, 8), stuck: make(chan struct{})}
+func newTestClient(t *testing.T) *testClient {
+	c := &testClient{t: t, cwd: t.TempDir(), asked: make(chan struct{}, 8), stuck: make(chan struct{})}
 	model := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		if _, _ = io.Copy(io.Discard, r.Body); r.Method == http.MethodPost {
 			c.asked <- struct{}{}
@@ -72,7 +72,7 @@ func newClient(t *testing.T) *client {
 	return c
 }
 
-func (c *client) send(method string, params any) *jsonrpc.Call {
+func (c *testClient) send(method string, params any) *jsonrpc.Call {
 	call, err := c.conn.Send(method, params)
 	if err != nil {
 		c.t.Fatal(err)
@@ -81,11 +81,11 @@ func (c *client) send(method string, params any) *jsonrpc.Call {
 }
 
 // about sends a request with the params that opening, closing and cancelling need.
-func (c *client) about(method, id string) *jsonrpc.Call {
+func (c *testClient) about(method, id string) *jsonrpc.Call {
 	return c.send(method, methods.OpenParams{SessionID: id, Cwd: c.cwd})
 }
 
-func (c *client) wait(call *jsonrpc.Call, result any) {
+func (c *testClient) wait(call *jsonrpc.Call, result any) {
 	c.t.Helper()
 	ctx, cancel := context.WithTimeout(c.t.Context(), 30*time.Second)
 	defer cancel()
@@ -94,12 +94,12 @@ func (c *client) wait(call *jsonrpc.Call, result any) {
 	}
 }
 
-func (c *client) prompt(id string) *jsonrpc.Call {
+func (c *testClient) prompt(id string) *jsonrpc.Call {
 	return c.send("session/prompt", methods.PromptParams{SessionID: id, Prompt: []wire.ContentBlock{{Type: "text", Text: "Go."}}})
 }
 
 // busySession returns a new session, and its prompt, which awaits the model.
-func (c *client) busySession() (string, *jsonrpc.Call) {
+func (c *testClient) busySession() (string, *jsonrpc.Call) {
 	var session methods.SessionParams
 	c.wait(c.about("session/new", ""), &session)
 	prompt := c.prompt(session.SessionID)
@@ -107,7 +107,7 @@ func (c *client) busySession() (string, *jsonrpc.Call) {
 	return session.SessionID, prompt
 }
 
-func (c *client) cancelled(prompt *jsonrpc.Call) {
+func (c *testClient) cancelled(prompt *jsonrpc.Call) {
 	c.t.Helper()
 	var result methods.PromptResult
 	if c.wait(prompt, &result); result.StopReason != "cancelled" {
@@ -116,7 +116,7 @@ func (c *client) cancelled(prompt *jsonrpc.Call) {
 }
 
 // stick sends a request, and returns once it is held up by an event of a session other than spared.
-func (c *client) stick(method, id, spared string) *jsonrpc.Call {
+func (c *testClient) stick(method, id, spared string) *jsonrpc.Call {
 	c.sticks.Store(new(func(e event.Event) bool {
 		_, ends := e.Payload.(event.TurnEnd)
 		return e.SessionID != spared && (ends || method == "session/new" && e.SessionID != id)
@@ -129,7 +129,7 @@ func (c *client) stick(method, id, spared string) *jsonrpc.Call {
 func TestARequestThatWaitsHoldsUpNoOtherSession(t *testing.T) {
 	for _, method := range []string{"session/close", "session/delete", "session/load", "session/resume", "session/new"} {
 		t.Run(method, func(t *testing.T) {
-			c := newClient(t)
+			c := newTestClient(t)
 			slow, _ := c.busySession()
 			other, prompt := c.busySession()
 			waiting := c.stick(method, slow, other)
@@ -150,7 +150,7 @@ func TestARequestThatWaitsHoldsUpNoOtherSession(t *testing.T) {
 func TestASessionsRequestsKeepTheirOrderBehindOneThatWaits(t *testing.T) {
 	for _, cancel := range []string{"session/cancel", "$/cancel_request"} {
 		t.Run(cancel, func(t *testing.T) {
-			c := newClient(t)
+			c := newTestClient(t)
 			id, first := c.busySession()
 			load, second := c.stick("session/load", id, ""), c.prompt(id)
 			c.send(cancel, map[string]any{"sessionId": id, "requestId": second.ID})
@@ -165,7 +165,7 @@ func TestASessionsRequestsKeepTheirOrderBehindOneThatWaits(t *testing.T) {
 }
 
 func TestTheEndOfInputCancelsTurnsWhileACloseWaits(t *testing.T) {
-	c := newClient(t)
+	c := newTestClient(t)
 	slow, _ := c.busySession()
 	other, prompt := c.busySession()
 	closing := c.stick("session/close", slow, other)

@@ -2,6 +2,7 @@ package acp
 
 import (
 	"errors"
+	"path/filepath"
 	"time"
 
 	"sluice/acp/internal/methods"
@@ -11,8 +12,12 @@ import (
 	"sluice/mapping"
 )
 
-// pageSize is how many sessions one session/list gives.
-const pageSize = 100
+const (
+	// pageSize is how many sessions one session/list gives.
+	pageSize = 100
+	// lockPatience is how long a request waits for another process to let go of its session.
+	lockPatience = 3 * time.Second
+)
 
 func (s *server) create(r *jsonrpc.Request, params methods.OpenParams) (any, error) {
 	f := s.newForwarder()
@@ -33,6 +38,7 @@ func (s *server) reopen(r *jsonrpc.Request, params methods.OpenParams) (any, err
 	if err != nil {
 		return nil, err
 	}
+	s.awaitUnlock(params.SessionID)
 	session, stored, err := s.engine.Open(params.SessionID, options)
 	// If the session was open here, the engine has closed it, unless it refused the request outright.
 	if open, err := s.forwarder(params.SessionID); err == nil && open.session.Closed() {
@@ -46,8 +52,19 @@ func (s *server) reopen(r *jsonrpc.Request, params methods.OpenParams) (any, err
 	case r.Method == "session/resume":
 		stored = nil
 	}
-	f.session = session
+	f.session, f.loaded = session, len(stored) > 0
 	return s.start(f, r, stored)
+}
+
+// awaitUnlock gives another process that has the session a moment to end, as Zed starts a thread's
+// new process while the old one is still ending. Only this session's lane waits.
+func (s *server) awaitUnlock(id string) {
+	if _, open := s.forwarders.Load(id); open {
+		return
+	}
+	for start := time.Now(); s.engine.Store().Locked(id) && time.Since(start) < lockPatience && !s.ending.Load(); {
+		time.Sleep(10 * time.Millisecond)
+	}
 }
 
 // start gives a forwarder its goroutine, behind the answers that are already due. It replays the stored
@@ -84,6 +101,7 @@ func (s *server) close(_ *jsonrpc.Request, params methods.SessionParams) (any, e
 
 func (s *server) delete(_ *jsonrpc.Request, params methods.SessionParams) (any, error) {
 	s.retire(params.SessionID)
+	s.awaitUnlock(params.SessionID)
 	return methods.Empty{}, s.engine.Delete(params.SessionID)
 }
 
@@ -93,6 +111,9 @@ func (s *server) list(_ *jsonrpc.Request, params methods.ListParams) (any, error
 	for _, info := range page {
 		if info.Cwd == "" {
 			continue // too damaged to place; `sluice sessions list` shows it
+		}
+		if s.client.Load().mixesProjects && params.Cwd == "" {
+			info.Title = filepath.Base(info.Cwd) + ": " + info.Title
 		}
 		result.Sessions = append(result.Sessions, methods.SessionInfo{
 			SessionID: info.ID, Cwd: info.Cwd, AdditionalDirectories: info.Directories,

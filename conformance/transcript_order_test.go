@@ -18,11 +18,13 @@ import (
 //   - a message's neighbouring chunks are joined;
 //   - a card's lines are gathered behind its announcement;
 //   - a preview is folded into the card's next update;
+//   - a list of commands that only repeats the last is dropped;
 //   - requests for the editor's files go last, before the next response.
 func canonicalLines(lines []editor.Line) string {
 	var (
 		groups   [][]string
 		files    []string
+		commands string
 		cards    = map[string]int{}          // the index of each card's group
 		previews = map[string]gjson.Result{} // by card
 	)
@@ -30,6 +32,10 @@ func canonicalLines(lines []editor.Line) string {
 		text, update, method := line.Text, line.Get("params.update"), line.Get("method").Str
 		card := update.Get("toolCallId").Str + line.Get("params.toolCall.toolCallId").Str
 		switch kind := update.Get("sessionUpdate").Str; {
+		case kind == "available_commands_update":
+			if text != commands {
+				commands, groups = text, append(groups, []string{text})
+			}
 		case kind == "tool_call":
 			cards[card], groups = len(groups), append(groups, []string{text})
 		case kind == "tool_call_update":
@@ -44,6 +50,9 @@ func canonicalLines(lines []editor.Line) string {
 			files = append(files, text)
 		case method == "":
 			groups, files = append(groups, append(files, text)), nil
+			if line.Get("result.modes").Exists() { // a session was opened, so its list is news
+				commands = ""
+			}
 		case len(groups) > 0 && joinChunk(&groups[len(groups)-1][0], update):
 		default:
 			groups = append(groups, []string{text})

@@ -24,7 +24,11 @@ type call struct {
 }
 
 func (t *Turn) newDispatcher(now scope.Snapshot) *dispatcher {
-	return &dispatcher{turn: t, tools: t.session.toolset(t.ctx, now), scheduler: tools.NewScheduler()}
+	offered := t.session.toolset(t.ctx, now)
+	for i, tool := range offered {
+		offered[i] = t.session.files.Track(tool)
+	}
+	return &dispatcher{turn: t, tools: offered, scheduler: tools.NewScheduler()}
 }
 
 func (d *dispatcher) start(committed event.ToolCall) *call {

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"sync"
 
@@ -134,6 +135,10 @@ func (e *Engine) start(id string, options Options, shared *scope.Scope, writer *
 	}
 	stream := ledger.New(ledger.Config{ID: id, Store: e.store, Journal: writer, Subscriber: subscriber, Redact: shared.Redact}, stored.Events)
 	shared.Attach(stream)
+	if earlier := stream.Facts().Meta.Cwd; earlier != "" && !sameFolder(earlier, shared.Cwd) {
+		shared.Warn("This thread is from another project", fmt.Sprintf(
+			"It was in %s, and now works in %s. Its earlier edits, and an undo of them, are still in the old folder.", earlier, shared.Cwd))
+	}
 	session := newSession(stream, shared, e.store, rootProfile(id, options), stored.Events)
 	session.release = func() {
 		shared.MCP.Close()
@@ -174,6 +179,12 @@ func (e *Engine) closeSession(id string) bool {
 		session.Close()
 	}
 	return session != nil
+}
+
+func sameFolder(a, b string) bool {
+	first, _ := os.Stat(a) // SameFile is false of one that is missing
+	second, _ := os.Stat(b)
+	return os.SameFile(first, second)
 }
 
 func isSubagent(events []event.Event) bool {

@@ -40,6 +40,7 @@ type profile struct {
 	instructions string       // the host's
 	tools        []tools.Tool // the host's
 	editor       tools.Editor
+	files        *builtin.Files // once the session has them; a subagent begins with its parent's
 	// interactive says that the prompts are a person's: they may be slash commands, and hooks judge them.
 	interactive bool
 	parent      string // the id of the session that started this one

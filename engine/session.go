@@ -31,6 +31,8 @@ type Session struct {
 	shell    *builtin.Shell
 	children *semaphore.Weighted // one place for each subagent that may run at once
 	start    startHooks
+	// buffersChecked is the latest turn to have asked the editor what became of the model's edits.
+	buffersChecked string
 
 	closing sync.Once
 	release func() // of what a root session holds for its subagents too
@@ -45,10 +47,12 @@ func newSession(stream *ledger.Ledger, shared *scope.Scope, store journal.Store,
 		start:    startHooks{resumed: len(stored) > 0},
 	}
 	s.files = builtin.NewFiles(builtin.FilesConfig{
-		Cwd: shared.Cwd, Directories: shared.Directories, Editor: p.editor,
+		Cwd: shared.Cwd, Directories: shared.Directories, Editor: p.editor, Parent: p.files,
 		Encodings: func() tools.Encodings { return shared.Settings().Encodings },
 	})
+	s.profile.files = s.files
 	s.files.Remember(timeline.Seen(stored))
+	s.files.Watch(timeline.LatestChanges(stored))
 	s.shell = builtin.NewShell(builtin.ShellConfig{
 		Cwd: shared.Cwd, Env: shared.ChildEnv, OutputDir: shared.OutputDir(),
 		Writable: func() []string { return slices.Concat(shared.Roots(), shared.Settings().Writable) },

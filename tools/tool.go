@@ -108,4 +108,7 @@ type Output struct {
 type Editor struct {
 	Read  func(ctx context.Context, path string) (string, error)
 	Write func(ctx context.Context, path, content string) error
+	// NoReload says that the editor stops to ask the user when an open file
+	// changes on the disk, so what it has saved is never corrected there.
+	NoReload bool
 }

@@ -21,6 +21,8 @@ type FilesConfig struct {
 	Editor      tools.Editor
 	// Encodings gives the declarations now in force. If nil, there are none.
 	Encodings func() tools.Encodings
+	// Parent, if set, has the same folders and editor. The two then know each other's changes from the user's.
+	Parent *Files
 	// Env is unused: the file tools start no process.
 	Env func() []string
 }
@@ -36,6 +38,9 @@ type Files struct {
 
 // NewFiles returns a session's file tools. It does not touch the disk.
 func NewFiles(config FilesConfig) *Files {
+	if config.Parent != nil {
+		return &Files{workspace: config.Parent.workspace, seen: map[string]string{}}
+	}
 	return &Files{
 		workspace: workspace.New(config.Cwd, config.Directories, config.Editor, config.Encodings),
 		seen:      map[string]string{},

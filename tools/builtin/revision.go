@@ -91,6 +91,9 @@ func (r *revision) run(ctx context.Context, _ tools.Runtime) (tools.Output, erro
 		if edit.To.Content != edits[i].To.Content {
 			report += reformatted(edit.From.Short, edits[i].To.Content, edit.To.Content)
 		}
+		if edit.From.Outdated && edit.To.Exists {
+			report += "\nThe editor shows an older or unsaved version of " + edit.From.Short + ", which was left alone. Tell the user to reload or merge it."
+		}
 	}
 	output.Text = report
 	return output, nil

@@ -124,9 +124,10 @@ type AuthMeta struct {
 
 // TerminalAuth is a whole command to log in with.
 type TerminalAuth struct {
-	Command string   `json:"command"`
-	Args    []string `json:"args"`
-	Label   string   `json:"label"`
+	Command string            `json:"command"`
+	Args    []string          `json:"args"`
+	Env     map[string]string `json:"env,omitempty"`
+	Label   string            `json:"label"`
 }
 
 // AuthenticateParams picks an [AuthMethod].

@@ -37,7 +37,8 @@ type Config struct {
 	// Mode is SLUICE_MODE. Env has further variables, which outrank the rest.
 	Mode event.Mode
 	Env  []string
-	// Offers are the editor's capabilities.
+	// Name is the editor's in clientInfo, and Offers are its capabilities.
+	Name   string
 	Offers Offers
 	// Asks answers each permission request. The default is [Allow].
 	Asks Answer
@@ -119,7 +120,11 @@ func Start(t testing.TB, c Config) *Editor {
 		e.Close()
 	})
 	if !c.Uninitialized {
-		e.Initialized = e.Call("initialize", Params{"protocolVersion": 1, "clientCapabilities": c.Offers.capabilities()})
+		hello := Params{"protocolVersion": 1, "clientCapabilities": c.Offers.capabilities()}
+		if c.Name != "" {
+			hello["clientInfo"] = Params{"name": c.Name, "version": "1"}
+		}
+		e.Initialized = e.Call("initialize", hello)
 	}
 	return e
 }

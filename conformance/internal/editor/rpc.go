@@ -151,6 +151,14 @@ func (e *Editor) Lines() []Line {
 	return await.Get(&e.state, func() []Line { return slices.Clone(e.lines) })
 }
 
+// WaitLines waits until n lines hold the text.
+func (e *Editor) WaitLines(n int, text string) {
+	e.t.Helper()
+	e.wait(fmt.Sprintf("%d lines with %q", n, text), func() bool {
+		return len(slices.DeleteFunc(slices.Clone(e.lines), func(l Line) bool { return !strings.Contains(l.Text, text) })) >= n
+	})
+}
+
 // WaitLine waits until the agent has written a line that contains text.
 func (e *Editor) WaitLine(text string) {
 	e.t.Helper()

@@ -147,3 +147,16 @@ func irreversible(tool string, traits event.Traits, arguments string, recorded b
 	}
 	return name
 }
+
+// LatestChanges lists the changes of the latest turn: those of which the model can have had no news since.
+func LatestChanges(events []event.Event) (changes []event.Change) {
+	for _, e := range events {
+		switch p := e.Payload.(type) {
+		case event.TurnStart:
+			changes = nil
+		case event.ToolResult:
+			changes = append(changes, p.Changes...)
+		}
+	}
+	return changes
+}

@@ -39,7 +39,9 @@ func (w *Workspace) Check(edits []Edit) error {
 // differs from what was asked if the editor formats on saving. With an error, it
 // returns those that could not be taken back.
 func (w *Workspace) Apply(ctx context.Context, edits []Edit) ([]Edit, error) {
-	return w.apply(ctx, edits, false)
+	made, err := w.apply(ctx, edits, false)
+	w.watchEdits(made)
+	return made, err
 }
 
 func (w *Workspace) apply(ctx context.Context, edits []Edit, exact bool) ([]Edit, error) {

@@ -76,7 +76,7 @@ func Invert(change event.Change) event.Change {
 }
 
 // Replay makes recorded changes to one file again, all or none, to the byte. A
-// file that is already as they would leave it is no error.
+// file that is already as they would leave it, or part of the way there, is no error.
 func (w *Workspace) Replay(ctx context.Context, changes []event.Change) error {
 	path, err := w.Locate(changes[0].Path)
 	if err != nil {
@@ -90,15 +90,14 @@ func (w *Workspace) Replay(ctx context.Context, changes []event.Change) error {
 		return err
 	}
 	defer unlock()
+	w.watcher.remove(path)
 	file, err := w.Load(ctx, path)
 	if err != nil || file.Hash() == changes[len(changes)-1].After {
 		return err
 	}
-	state := file.State
-	for _, change := range changes {
-		if state, err = state.after(change); err != nil {
-			return err
-		}
+	state, err := w.replayed(file.State, changes)
+	if err != nil || state.equal(file.State) && state.Perm == file.Perm {
+		return err
 	}
 	if _, err := w.apply(ctx, []Edit{{file, state}}, true); err != nil {
 		return err
@@ -109,11 +108,40 @@ func (w *Workspace) Replay(ctx context.Context, changes []event.Change) error {
 	return nil
 }
 
-// after returns the state that a change leads to from this one.
-func (s State) after(change event.Change) (State, error) {
-	if s.Hash() != change.Before {
-		return s, errors.New("it has been changed since")
+// replayed returns the state that changes lead to. One that does not fit is passed over,
+// as the user may have taken it back in the editor, but the end must be the recorded one.
+func (w *Workspace) replayed(state State, changes []event.Change) (_ State, err error) {
+	for _, change := range changes {
+		if from, fits := w.recorded(state, change.Before); fits {
+			if state, err = from.after(change); err != nil {
+				return state, err
+			}
+		}
 	}
+	state, fits := w.recorded(state, changes[len(changes)-1].After)
+	if !fits {
+		return state, errors.New("it has been changed since")
+	}
+	return state, nil
+}
+
+// recorded returns the state with that hash, if this one is it but for what an editor did.
+func (w *Workspace) recorded(state State, hash string) (_ State, fits bool) {
+	if state.Hash() == hash {
+		return state, true
+	}
+	meant := state
+	switch {
+	case state.Content == "": // Zed rejects a new file by emptying it
+		meant = State{}
+	case w.editor.NoReload: // the final newline that it added in an earlier undo had to stay
+		meant.Content = strings.TrimSuffix(strings.TrimSuffix(state.Content, "\n"), "\r")
+	}
+	return meant, meant.Hash() == hash
+}
+
+// after returns the state that a change leads to from this one, in which it began.
+func (s State) after(change event.Change) (State, error) {
 	if end := change.Offset + len(change.Old); change.Offset >= 0 && change.Offset <= end && end <= len(s.Content) {
 		s.Content = s.Content[:change.Offset] + string(change.New) + s.Content[end:]
 	}

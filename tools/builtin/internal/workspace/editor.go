@@ -31,11 +31,12 @@ func (w *Workspace) overlayBuffer(ctx context.Context, file *File) {
 		return
 	}
 	file.buffer = &buffer
-	if !file.Exists || shows(buffer, saved) {
-		return
-	}
+	shown, saved := plain(buffer), plain(saved)
 	// The editor may have taken the file for another encoding.
-	if !isUTF8(file.saved, file.Encoding) && shows(sureASCII(buffer), sureASCII(file.saved)) {
+	if shown != saved && !isUTF8(file.saved, file.Encoding) && plain(sureASCII(buffer)) == plain(sureASCII(file.saved)) {
+		shown = saved
+	}
+	if file.Outdated = w.buffers.outdated(file, shown, saved); file.Outdated || !file.Exists || shown == saved {
 		return
 	}
 	file.Unsaved = true
@@ -44,13 +45,10 @@ func (w *Workspace) overlayBuffer(ctx context.Context, file *File) {
 	}
 }
 
-// shows reports whether a buffer holds the text, but for what editors change on opening a file.
-func shows(buffer, saved string) bool {
-	plain := func(s string) string {
-		s = strings.ReplaceAll(text.LF(strings.TrimPrefix(s, text.BOM)), "\r", "\n")
-		return strings.TrimSuffix(s, "\n")
-	}
-	return plain(buffer) == plain(saved)
+// plain is text without what editors change on opening a file.
+func plain(s string) string {
+	s = strings.ReplaceAll(text.LF(strings.TrimPrefix(s, text.BOM)), "\r", "\n")
+	return strings.TrimSuffix(s, "\n")
 }
 
 // sureASCII is what remains of text whichever encoding it is taken for: its ASCII,
@@ -82,7 +80,7 @@ func fitsBuffer(content, declared string) bool {
 func (w *Workspace) throughEditor(edit Edit) bool {
 	from, to := edit.From, edit.To
 	switch {
-	case w.editor.Write == nil, from.Root == "", !to.Exists, !fitsBuffer(to.Content, from.Encoding):
+	case w.editor.Write == nil, from.Root == "", from.Outdated, !to.Exists, !fitsBuffer(to.Content, from.Encoding):
 		return false
 	case !from.Exists:
 		return to.Perm == 0
@@ -93,7 +91,7 @@ func (w *Workspace) throughEditor(edit Edit) bool {
 var errUnsaved = errors.New("has unsaved changes in the editor, and this change can only be made on the disk; ask the user to save it")
 
 // writeBuffer makes a change through the editor, and returns what the file then
-// holds. With exact set, whatever the editor did on saving is taken back.
+// holds. With exact set, whatever the editor did on saving is taken back, if the editor will follow.
 func (w *Workspace) writeBuffer(ctx context.Context, edit Edit, exact bool) (State, error) {
 	from, want := edit.From, edit.To
 	if err := w.editor.Write(ctx, from.Known, asBuffer(from, want.Content)); err != nil {
@@ -114,7 +112,7 @@ func (w *Workspace) writeBuffer(ctx context.Context, edit Edit, exact bool) (Sta
 	if !exact {
 		want.Content = keepForm(want.Content, now.Content)
 	}
-	if now.Unsaved || now.equal(want) {
+	if now.Unsaved || now.equal(want) || w.editor.NoReload {
 		return now.State, nil
 	}
 	return w.writeDisk(Edit{now, want})

@@ -39,6 +39,9 @@ type File struct {
 	State
 	// Unsaved says that the content is the editor's, and the disk has another.
 	Unsaved bool
+	// Outdated says that the content is the disk's, which has changed beneath the editor's
+	// buffer. That may hold typing as well, so it is left alone.
+	Outdated bool
 
 	saved  string  // the content on the disk
 	buffer *string // what the editor gave, if it did

@@ -22,11 +22,13 @@ type Workspace struct {
 	editor    tools.Editor
 	encodings func() tools.Encodings
 	disk      disk
+	buffers   buffers
+	watcher   watcher
 }
 
 // New returns a workspace without touching the disk.
 func New(cwd string, directories []string, editor tools.Editor, encodings func() tools.Encodings) *Workspace {
-	return &Workspace{append([]string{cwd}, directories...), editor, encodings, disk{osFiles{}}}
+	return &Workspace{roots: append([]string{cwd}, directories...), editor: editor, encodings: encodings, disk: disk{osFiles{}}}
 }
 
 // Encodings returns the declarations now in force.
