@@ -46,9 +46,11 @@ func (t *Turn) expandCommand() (string, bool) {
 // runInline runs a Markdown command's !`command`. Being a call like any other, it needs the same approval.
 func (t *Turn) runInline(script string) string {
 	calls := t.newDispatcher(t.scope.Latest())
-	i := slices.IndexFunc(calls.tools, func(tool tools.Tool) bool { return tool.Traits.Kind == event.ToolExecute })
+	i := slices.IndexFunc(calls.tools, func(tool tools.Tool) bool {
+		return tool.Traits.Kind == event.ToolExecute && tool.Traits.Args.Subject != ""
+	})
 	if i < 0 {
-		return "Not run: no tool runs commands."
+		return "Not run: no tool has the traits of one that runs commands."
 	}
 	shell := calls.tools[i]
 	arguments := fmt.Sprintf(`{%q:%s}`, shell.Traits.Args.Subject, rawjson.AppendString(nil, t.scope.Redact(script)))

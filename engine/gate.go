@@ -11,27 +11,25 @@ import (
 )
 
 // A gate is the [tools.Host] of one call. It judges the call against one
-// snapshot of the settings, and takes another only after an ask.
+// snapshot of the settings, and takes another only after waiting for the user or a hook.
 type gate struct {
 	turn *Turn
 	call *call
 	now  scope.Snapshot
 	// exclusive marks a call that may change something. It holds the scope's
 	// lock from being judged to its result, but not while the user thinks.
-	exclusive, holding bool
+	exclusive bool
+	unlock    func()
 }
 
 func (g *gate) enter() {
-	// A cancelled call does not wait for the lock: it has only its refusal to give.
-	g.holding = g.exclusive && g.turn.scope.Changing.Acquire(g.turn.ctx, 1) == nil
+	if g.unlock = func() {}; g.exclusive {
+		g.unlock = g.turn.scope.LockWorkspace(g.turn.ctx)
+	}
 	g.now = g.turn.scope.Snapshot()
 }
 
-func (g *gate) exit() {
-	if g.holding {
-		g.turn.scope.Changing.Release(1)
-	}
-}
+func (g *gate) exit() { g.unlock() }
 
 func (g *gate) Emit(payload event.Payload) { g.turn.ledger.Emit(payload) }
 func (g *gate) Pace(ctx context.Context)   { g.turn.ledger.Pace(ctx) }
@@ -48,8 +46,11 @@ func (g *gate) Hooks(ctx context.Context, call tools.Call) (tools.Verdict, json.
 		t.scope.AskTrust(ctx, t.ledger)
 		g.enter()
 	}
-	verdict, arguments, outcome := g.now.Hooks(t.ledger).PreToolUse(ctx, call)
-	t.obey(outcome)
+	hooks := g.now.Hooks(t.ledger)
+	verdict, arguments, outcome := hooks.PreToolUse(ctx, call)
+	if t.obey(outcome); hooks.Has("PreToolUse") {
+		g.now = t.scope.Snapshot() // a hook may take minutes, in which the user may have changed the mode
+	}
 	return verdict, arguments
 }
 

@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -86,4 +87,20 @@ func TestKeysReachNeitherTheJournalNorTheModel(t *testing.T) {
 			want(t, "the key's end is there", strings.Contains(all, testKey[len(testKey)-20:]), false)
 		})
 	}
+}
+
+func TestACallIsJudgedAgainAfterAHook(t *testing.T) {
+	tr := newTrial(t, "")
+	settings := filepath.Join(tr.home, "config.yaml")
+	tr.write(settings, fmt.Sprintf("mode: edit\nhooks: {PreToolUse: [{command: \"echo 'permissions: {deny: [Edit]}' > '%s'\"}]}", filepath.ToSlash(settings)))
+	tr.reply(use("write", `{"file_path":"a","content":""}`))
+	tr.run("Go.")
+	want(t, "allowed", seen[event.Approval](tr)[0].Allowed, false)
+}
+
+func TestAKeyInAFailureIsHidden(t *testing.T) {
+	tr := newTrial(t, "")
+	tr.reply(errors.New("no " + testKey))
+	want(t, "the failure", tr.ends(tr.start("Go."), event.Failed).Failure.Message, "no ***")
+	want(t, "the journal has the key", strings.Contains(tr.journal(), testKey), false)
 }

@@ -129,6 +129,7 @@ func (l *Ledger) EndTurn(end event.TurnEnd) event.TurnEnd {
 		state.Activity = event.Idle
 		l.publish(nil, state)
 	}
+	end = redact(end, l.config.Redact).(event.TurnEnd)
 	l.publish(nil, end)
 	l.facts.Turn = ""
 	l.mu.Unlock()

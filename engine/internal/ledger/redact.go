@@ -29,6 +29,20 @@ func redact(payload event.Payload, hide func(string) string) event.Payload {
 	case event.CompactionBegin:
 		p.Focus = hide(p.Focus)
 		return p
+	case event.CompactionEnd:
+		p.Error = hide(p.Error)
+		return p
+	case event.AttemptFailed:
+		p.Message = hide(p.Message)
+		return p
+	case event.TurnEnd:
+		if p.Failure != nil {
+			p.Failure = &event.Failure{Code: p.Failure.Code, Message: hide(p.Failure.Message)}
+		}
+		return p
+	case event.AskOpened:
+		p.Reason = hide(p.Reason)
+		return p
 	case event.Remark:
 		p.Text = hide(p.Text)
 		return p

@@ -6,6 +6,7 @@
 package scope
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -35,25 +36,24 @@ type Scope struct {
 	Config
 	// MCP runs the servers.
 	MCP *mcp.Pool
-	// Changing is held by a call that may change something, so that no two such calls overlap.
-	Changing *semaphore.Weighted
 
-	root *ledger.Ledger
-	live *config.Live
-	asks asks
+	root      *ledger.Ledger
+	live      *config.Live
+	asks      asks
+	workspace *semaphore.Weighted
 
 	settings atomic.Pointer[config.Settings]
 	project  atomic.Pointer[project.Project]
 
-	// reading is held from reading the settings to storing them, so that older never replace newer.
-	reading sync.Mutex
-	fault   string   // what was wrong with the settings when they were last read
-	warned  sync.Map // the notices given by warnOnce
+	// reloading is held from reading the settings to storing them, so that older never replace newer.
+	reloading sync.Mutex
+	fault     string   // what was wrong with the settings when they were last read
+	warned    sync.Map // the notices given by warnOnce
 }
 
 // Open reads the settings, and fails if they are broken. It starts nothing.
 func Open(c Config) (*Scope, error) {
-	s := &Scope{Config: c, Changing: semaphore.NewWeighted(1), live: c.Source.Open(c.Cwd)}
+	s := &Scope{Config: c, workspace: semaphore.NewWeighted(1), live: c.Source.Open(c.Cwd)}
 	s.asks.one = semaphore.NewWeighted(1)
 	s.MCP = mcp.NewPool(mcp.Config{Cwd: c.Cwd, Version: config.Version, Env: s.ChildEnv, Warn: s.Warn, Redact: s.Redact, Transport: dialects.Transport})
 	settings, err := s.live.Load()
@@ -81,8 +81,8 @@ func (s *Scope) Refresh() {
 
 // reload reads the settings afresh. If they have broken, the last good ones hold.
 func (s *Scope) reload() config.Settings {
-	s.reading.Lock()
-	defer s.reading.Unlock()
+	s.reloading.Lock()
+	defer s.reloading.Unlock()
 	settings, err := s.live.Load()
 	s.settings.Store(&settings)
 	if err == nil {
@@ -95,6 +95,15 @@ func (s *Scope) reload() config.Settings {
 		s.warnOnce("A setting is not in force", warning)
 	}
 	return settings
+}
+
+// LockWorkspace keeps calls that may change something from overlapping. It does
+// not wait once the context has ended: a cancelled call has only its refusal to give.
+func (s *Scope) LockWorkspace(ctx context.Context) (unlock func()) {
+	if s.workspace.Acquire(ctx, 1) != nil {
+		return func() {}
+	}
+	return func() { s.workspace.Release(1) }
 }
 
 // Settings returns the settings as they were last read.
