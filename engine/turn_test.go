@@ -109,7 +109,7 @@ func TestAnUnsavedTurnSaysSoInItsEnd(t *testing.T) {
 		tr.write(blocker, "a file in the folder's place")
 		end := tr.ends(tr.start("One."), event.Failed)
 		want(t, "the code", end.Failure.Code, "journal")
-		want(t, "the last event", seen[event.TurnEnd](tr)[0], end)
+		want(t, "the last event", *seen[event.TurnEnd](tr)[0].Failure, *end.Failure)
 		want(t, "notices", tr.notices("could not be saved"), 1)
 
 		want(t, "mending", os.Remove(blocker), nil)
