@@ -48,3 +48,5 @@ func wrap(cmd *exec.Cmd, writable []string) error {
 }
 
 func enter() {}
+
+func kind() Kind { return Seatbelt }

@@ -96,3 +96,5 @@ func restrictWrites(writable []string) error {
 	// Best effort drops only what came after minABI, which Wrap has checked.
 	return config.BestEffort().Restrict(rules...)
 }
+
+func kind() Kind { return Landlock }

@@ -13,3 +13,5 @@ func probe() error { return fmt.Errorf("sluice has no sandbox for %s", runtime.G
 func wrap(*exec.Cmd, []string) error { return probe() }
 
 func enter() {}
+
+func kind() Kind { return None }
