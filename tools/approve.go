@@ -52,7 +52,7 @@ func (p *Pipeline) judge(ctx context.Context, in *invocation) Verdict {
 	if hooks.Ruling <= rules.Ruling {
 		return rules
 	}
-	hooks.Sandboxed, hooks.Reason = rules.Sandboxed, joinLines(hooks.Reason, rules.Reason)
+	hooks.Sandboxed, hooks.ReadOnly, hooks.Reason = rules.Sandboxed, rules.ReadOnly, joinLines(hooks.Reason, rules.Reason)
 	return hooks
 }
 
@@ -67,7 +67,7 @@ func (p *Pipeline) ask(ctx context.Context, in *invocation, verdict Verdict) Ver
 	if ctx.Err() != nil || !p.Host.Ask(ctx, in.Call, verdict, changes) {
 		return deny(event.ByUser, "")
 	}
-	return Verdict{Ruling: Allow, By: event.ByUser, Sandboxed: verdict.Sandboxed}
+	return Verdict{Ruling: Allow, By: event.ByUser, Sandboxed: verdict.Sandboxed, ReadOnly: verdict.ReadOnly}
 }
 
 // mayRead reports whether all that the call reads could be read without asking.

@@ -68,7 +68,7 @@ func (p *Pipeline) Run(ctx context.Context, committed event.ToolCall) event.Tool
 
 	result := refusal(verdict)
 	if approval.Allowed {
-		result = p.execute(ctx, in, verdict.Sandboxed)
+		result = p.execute(ctx, in, verdict)
 	}
 	if in.rewritten && approval.Allowed { // the model must know what really ran
 		result.Text = joinLines(result.Text, "[A hook changed the arguments to: "+clip(approval.Arguments)+"]")
@@ -79,12 +79,12 @@ func (p *Pipeline) Run(ctx context.Context, committed event.ToolCall) event.Tool
 }
 
 // execute runs an approved call and has it reviewed.
-func (p *Pipeline) execute(ctx context.Context, in *invocation, sandboxed bool) event.ToolResult {
+func (p *Pipeline) execute(ctx context.Context, in *invocation, verdict Verdict) event.ToolResult {
 	if err := p.Host.Store(); err != nil {
 		return event.ToolResult{Outcome: event.OutcomeError, Text: "Not run: no tool runs while the session cannot be saved. Tell the user: " + err.Error()}
 	}
 	p.Host.Emit(event.ToolUpdated{Kind: event.ToolStarted, ToolCallID: in.ID})
-	runtime := Runtime{CallID: in.ID, MayRead: p.Host.Readable(), Sandboxed: sandboxed, Redact: p.Host.Redact, Note: p.Note, Progress: func(output string) {
+	runtime := Runtime{CallID: in.ID, MayRead: p.Host.Readable(), Sandboxed: verdict.Sandboxed, ReadOnly: verdict.ReadOnly, Redact: p.Host.Redact, Note: p.Note, Progress: func(output string) {
 		p.Host.Pace(ctx)
 		p.Host.Emit(event.ToolUpdated{Kind: event.ToolProgress, ToolCallID: in.ID, Output: p.Host.Redact(output)})
 	}}

@@ -82,6 +82,8 @@ type Runtime struct {
 	MayRead func(path string) bool
 	// Sandboxed says that a command was allowed only inside the sandbox.
 	Sandboxed bool
+	// ReadOnly, with Sandboxed, says that it is to have no writes and no network there.
+	ReadOnly bool
 	// Redact hides providers' keys. The pipeline does that to every result, but a
 	// tool that clips text must do it first, or half a key would get through.
 	Redact func(text string) string

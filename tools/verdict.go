@@ -30,6 +30,8 @@ type Verdict struct {
 	Always []string
 	// Sandboxed says that a command is to run inside the sandbox.
 	Sandboxed bool
+	// ReadOnly, with Sandboxed, says that it is to have no writes and no network there.
+	ReadOnly bool
 }
 
 // A Ruling is the gist of a [Verdict]. Of several the highest holds, so no

@@ -73,7 +73,7 @@ func stricter(a, b tools.Verdict) tools.Verdict {
 	if outweighs || saysMore {
 		a, b = b, a
 	}
-	a.Sandboxed = a.Sandboxed || b.Sandboxed
+	a.Sandboxed, a.ReadOnly = a.Sandboxed || b.Sandboxed, a.ReadOnly || b.ReadOnly
 	// The user is asked once, so must hear of everything that a yes would allow.
 	if a.Ruling != tools.Deny && len(a.Reason) < maxReason && !strings.Contains(a.Reason, b.Reason) {
 		a.Reason = strings.TrimSpace(a.Reason + " " + b.Reason)

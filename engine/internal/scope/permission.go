@@ -22,7 +22,7 @@ func (s *Scope) AskPermission(ctx context.Context, session *ledger.Ledger, call 
 		switch now := s.Snapshot().Policy().Judge(call); {
 		case now.Ruling == tools.Deny:
 			return false
-		case now.Ruling == tools.Allow && verdict.Ruling == tools.Unsure && now.Sandboxed == verdict.Sandboxed:
+		case now.Ruling == tools.Allow && verdict.Ruling == tools.Unsure && now.Sandboxed == verdict.Sandboxed && now.ReadOnly == verdict.ReadOnly:
 			return true
 		}
 	}
