@@ -50,6 +50,7 @@ func (s *server) reopen(r *jsonrpc.Request, params methods.OpenParams) (any, err
 	case err != nil:
 		return nil, err
 	case r.Method == "session/resume":
+		f.mapper.Resume(stored)
 		stored = nil
 	}
 	f.session, f.loaded = session, len(stored) > 0

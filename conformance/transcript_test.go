@@ -194,7 +194,7 @@ func (p *performance) mapped(t *testing.T) (view editor.View) {
 
 // state leaves out what responses set, and the order in which parallel calls ended.
 func (p *performance) state(t *testing.T, view editor.View) string {
-	view.Mode, view.Options, view.Ended = "", nil, nil
+	view.Mode, view.Options, view.Choices, view.Ended = "", nil, nil, nil
 	text, err := json.Marshal(view)
 	must(t, err)
 	return p.normalise(string(text))

@@ -141,7 +141,7 @@ func (e *Engine) start(id string, options Options, shared *scope.Scope, writer *
 	}
 	session := newSession(stream, shared, e.store, rootProfile(id, options), stored.Events)
 	session.release = func() {
-		shared.MCP.Close()
+		shared.Close()
 		e.forget(session)
 	}
 	for _, notice := range stored.Notices {

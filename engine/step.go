@@ -91,7 +91,9 @@ func (s *step) usage(model models.Model, counted *event.Usage) (usage event.Usag
 			return event.Usage{Input: h.Tokens(), Output: h.Estimate(s.reply.size), Estimated: true}
 		})
 	}
-	model.AwaitListing(t.ctx)
+	model.Price(&usage)
+	t.scope.Latest().WarnIfUnpriced(usage)
+	model.Replied(t.ctx)
 	usage.Window = model.Window(t.ledger.Facts())
 	return usage
 }

@@ -2,8 +2,10 @@ package engine
 
 import (
 	"context"
+	"strconv"
 	"sync/atomic"
 
+	"sluice/engine/config"
 	"sluice/engine/event"
 	"sluice/engine/internal/ledger"
 	"sluice/engine/internal/recovery"
@@ -73,8 +75,7 @@ func (t *Turn) play() (event.Reason, error) {
 	}
 	for number := 1; t.ctx.Err() == nil; number++ {
 		now := t.scope.Snapshot()
-		if limit := now.Settings.MaxSteps; limit > 0 && number > limit {
-			t.ledger.Remark("Stopped at the limit of %d steps for one turn. Send a message to go on.", limit)
+		if t.atLimit(number, now.Settings) {
 			return event.MaxSteps, nil
 		}
 		t.takeSteering()
@@ -101,6 +102,20 @@ func (t *Turn) play() (event.Reason, error) {
 		}
 	}
 	return event.Cancelled, nil
+}
+
+// atLimit reports whether the turn may not take a step, and tells the user why.
+// Subagents share the root turn's budget, so they stop at it too.
+func (t *Turn) atLimit(step int, settings config.Settings) bool {
+	switch spent := t.scope.TurnSpent(); {
+	case settings.MaxSteps > 0 && step > settings.MaxSteps:
+		t.ledger.Remark("Stopped at the limit of %d steps for one turn. Send a message to go on.", settings.MaxSteps)
+	case settings.MaxCost > 0 && spent.Cost >= settings.MaxCost:
+		t.ledger.Remark("Stopped at the limit of %s US dollars for one turn, having spent %s. Send a message to go on.", strconv.FormatFloat(settings.MaxCost, 'f', -1, 64), spent)
+	default:
+		return false
+	}
+	return true
 }
 
 func (t *Turn) finish(reason event.Reason, err error) {

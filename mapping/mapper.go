@@ -41,6 +41,7 @@ type Mapper struct {
 	state  *event.State  // the latest; nil before the first
 	tools  event.Toolset // of the session and its subagents
 	root   *thread
+	meter  meter
 	// children are this turn's subagents at any depth, by session id.
 	children map[string]*thread
 	serial   int // counts cards, to order and name them
@@ -58,12 +59,15 @@ func New(client Client) *Mapper {
 func (m *Mapper) Map(e event.Event) []wire.Notification {
 	m.begin(e)
 	switch e.Payload.(type) {
-	case event.Meta, event.State, event.Commands, event.Title, event.Rewind, event.Usage:
+	case event.Meta, event.State, event.Commands, event.Title, event.Rewind, event.Usage, event.SubagentUsage:
 		if len(e.Origin) == 0 {
 			m.describeSession(e.Payload)
 		}
 	default:
 		m.threadOf(e.Origin).apply(e)
+	}
+	if len(e.Origin) == 0 && m.meter.observe(e.Payload) {
+		m.root.send(m.meter.update())
 	}
 	return m.out
 }

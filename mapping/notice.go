@@ -77,9 +77,6 @@ func (t *thread) endCompaction(end event.CompactionEnd) {
 	default:
 		t.compactionCard(end.CompactionID).abandon(cmp.Or(end.Error, "Stopped. Nothing was changed."))
 	}
-	if completed && t.parent == nil {
-		t.send(wire.UsageUpdate{Used: end.Used, Size: end.Window})
-	}
 }
 
 func (t *thread) compactionCard(id string) *card {

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"sluice/acp/wire"
 	"sluice/engine/event"
@@ -26,13 +29,6 @@ func (m *Mapper) describeSession(payload event.Payload) {
 			mark = wire.HistoryMark{Restored: p.Turns}
 		}
 		m.root.send(wire.InfoUpdate{Mark: mark})
-		if p.Window > 0 {
-			m.root.send(wire.UsageUpdate{Used: p.Used, Size: p.Window})
-		}
-	case event.Usage:
-		if !p.Summary {
-			m.root.send(wire.UsageUpdate{Used: p.Input + p.Output, Size: p.Window})
-		}
 	}
 }
 
@@ -85,10 +81,10 @@ func ConfigOptions(state event.State) []wire.ConfigOption {
 	}
 	options := []wire.ConfigOption{
 		picker(event.SettingMode, "Mode", "mode", string(state.Mode), modes),
-		picker(event.SettingModel, "Model", "model", state.Model, choices(state.Models, state.Model)),
+		picker(event.SettingModel, "Model", "model", state.Model, choices(state.Models, state.Model, modelName)),
 	}
 	if len(state.Efforts) > 0 {
-		efforts := choices(state.Efforts, state.Effort)
+		efforts := choices(state.Efforts, state.Effort, effortName)
 		options = append(options, picker(event.SettingEffort, "Reasoning effort", "thought_level", state.Effort, efforts))
 	}
 	return options
@@ -99,15 +95,34 @@ func picker(id event.Setting, name, category, current string, choices []wire.Con
 }
 
 // choices always includes the current value, without which a picker shows blank.
-func choices(values []string, current string) []wire.ConfigChoice {
+func choices(values []string, current string, name func(string) string) []wire.ConfigChoice {
 	if !slices.Contains(values, current) {
 		values = append([]string{current}, values...)
 	}
 	list := make([]wire.ConfigChoice, len(values))
 	for i, value := range values {
-		list[i] = wire.ConfigChoice{Value: value, Name: cmp.Or(value, "default")}
+		list[i] = wire.ConfigChoice{Value: value, Name: name(value)}
 	}
 	return list
+}
+
+// modelName leaves out the id of the provider at SLUICE_BASE_URL, which the user never wrote.
+func modelName(choice string) string { return cmp.Or(strings.TrimPrefix(choice, "env/"), "default") }
+
+// effortName must make sense alone, since an editor may draw only a picker's current value.
+func effortName(effort string) string {
+	switch effort {
+	case "", "default":
+		return "Default effort"
+	case "none":
+		return "No reasoning"
+	case "xhigh":
+		return "Extra high effort"
+	case "max":
+		return "Maximum effort"
+	}
+	first, size := utf8.DecodeRuneInString(effort)
+	return string(unicode.ToUpper(first)) + effort[size:] + " effort"
 }
 
 func commands(list event.Commands) wire.CommandsUpdate {

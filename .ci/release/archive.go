@@ -10,10 +10,11 @@ import (
 	"time"
 )
 
-// pack archives a program, as a zip for Windows and as a tar.gz for the rest.
-func pack(name string, program []byte, zipped bool) ([]byte, error) {
+// pack archives a program and its notice, as a zip for Windows and as a tar.gz for the rest.
+func pack(name string, program, notice []byte, zipped bool) ([]byte, error) {
 	// The time is fixed, so that one source always gives the same checksums.
-	files := fstest.MapFS{name: {Data: program, Mode: 0o755, ModTime: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)}}
+	stamp := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	files := fstest.MapFS{name: {Data: program, Mode: 0o755, ModTime: stamp}, "NOTICE": {Data: notice, Mode: 0o644, ModTime: stamp}}
 	var out bytes.Buffer
 	var err error
 	if zipped {

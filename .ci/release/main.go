@@ -87,6 +87,10 @@ func (r release) write(compile func(target) ([]byte, error)) error {
 	if err := os.MkdirAll(filepath.Join(r.dir, "sluice"), 0o755); err != nil {
 		return err
 	}
+	notice, err := readNotice()
+	if err != nil {
+		return err
+	}
 	entry := agent{ID: "sluice", Name: "sluice", Version: r.version, LicenseURL: r.licenseURL, Description: "A coding agent for any model provider that streams each thought, word and edit."}
 	entry.Distribution.Binary = map[string]download{}
 	var sums []byte
@@ -100,7 +104,7 @@ func (r release) write(compile func(target) ([]byte, error)) error {
 		if err != nil {
 			return fmt.Errorf("building for %s: %w", platform, err)
 		}
-		archive, err := pack(program, binary, t.os == "windows")
+		archive, err := pack(program, binary, notice, t.os == "windows")
 		if err = errors.Join(err, r.put(name, archive)); err != nil {
 			return err
 		}
@@ -110,6 +114,15 @@ func (r release) write(compile func(target) ([]byte, error)) error {
 	}
 	manifest, err := json.MarshalIndent(entry, "", "  ")
 	return errors.Join(err, r.put("SHA256SUMS", sums), r.put("sluice/agent.json", append(manifest, '\n')), r.put("sluice/icon.svg", icon))
+}
+
+// readNotice returns the licence of the table of models, which every copy of the program must come with.
+func readNotice() ([]byte, error) {
+	dir, err := exec.Command("go", "list", "-f", "{{.Dir}}", "sluice/engine/internal/models/catalog").Output()
+	if err != nil {
+		return nil, fmt.Errorf("finding the table of models: %w", err)
+	}
+	return os.ReadFile(filepath.Join(strings.TrimSpace(string(dir)), "NOTICE"))
 }
 
 func (r release) put(name string, data []byte) error {

@@ -39,15 +39,21 @@ func TestTheEntryDescribesTheArchives(t *testing.T) {
 		if sum != d.SHA256 || !bytes.Contains(must(fs.ReadFile(dist, "SHA256SUMS")), []byte(sum+"  "+name+"\n")) {
 			t.Errorf("%s: the checksum is not the archive's", platform)
 		}
-		var program []byte
+		var program, notice []byte
 		if strings.HasSuffix(name, ".zip") {
-			program = must(fs.ReadFile(must(zip.NewReader(bytes.NewReader(data), int64(len(data)))), d.Cmd[2:]))
+			archive := must(zip.NewReader(bytes.NewReader(data), int64(len(data))))
+			program, notice = must(fs.ReadFile(archive, d.Cmd[2:])), must(fs.ReadFile(archive, "NOTICE"))
 		} else {
 			archive := tar.NewReader(must(gzip.NewReader(bytes.NewReader(data))))
+			must(archive.Next())
+			notice = must(io.ReadAll(archive))
 			if header := must(archive.Next()); "./"+header.Name != d.Cmd || header.Mode != 0o755 {
 				t.Errorf("%s: holds %s with mode %o", platform, header.Name, header.Mode)
 			}
 			program = must(io.ReadAll(archive))
+		}
+		if !bytes.Contains(notice, []byte("MIT License")) {
+			t.Errorf("%s: the notice is %q", platform, notice)
 		}
 		if want := strings.NewReplacer("-x86_64", "amd64", "-aarch64", "arm64").Replace(platform); string(program) != want {
 			t.Errorf("%s: holds the program for %s", platform, program)

@@ -27,6 +27,7 @@ Flags:
   --continue      go on with this folder's latest session
   --resume ID     go on with that session; the start of its id will do
   --json          print the events instead, one a line
+  --max-cost USD  stop once the turn has cost this many dollars
   --model NAME, --mode MODE, --effort LEVEL, --profile NAME, --patch FILE
 
 Exit status: 0 finished, 1 failed, 2 wrong usage, 3 stopped at a limit,

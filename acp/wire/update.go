@@ -104,12 +104,26 @@ func (u InfoUpdate) appendMembers(o object) object {
 }
 
 // A UsageUpdate says how many tokens are now in a context of Size.
-type UsageUpdate struct{ Used, Size int }
+type UsageUpdate struct {
+	Used, Size int
+	// Cost is the session's so far. It is left out if it has no currency.
+	Cost Cost
+}
+
+// A Cost is an amount of money. Its currency is an ISO 4217 code.
+type Cost struct {
+	Amount   float64 `json:"amount"`
+	Currency string  `json:"currency"`
+}
 
 func (UsageUpdate) name() string { return "usage_update" }
 
 func (u UsageUpdate) appendMembers(o object) object {
-	return o.value("used", max(u.Used, 0)).value("size", max(u.Size, 0))
+	o = o.value("used", max(u.Used, 0)).value("size", max(u.Size, 0))
+	if u.Cost.Currency != "" {
+		o = o.value("cost", u.Cost)
+	}
+	return o
 }
 
 // A Notice is plain text outside the conversation, for a client that offers notices.

@@ -37,7 +37,7 @@ func (o object) optional(name, value string) object {
 func (o object) value(name string, value any) object {
 	data, err := json.Marshal(value)
 	if err != nil {
-		panic(err) // every value is one of this package's structs of strings and integers
+		panic(err) // every value is one of this package's structs of strings and finite numbers
 	}
 	return append(o.key(name), data...)
 }

@@ -157,7 +157,7 @@ func (d *decoder) provider(n *tree.Node) provider {
 	return p
 }
 
-// models decodes a list of names, or a map from names to limits.
+// models decodes a list of names, or a map from names to limits and prices.
 func (d *decoder) models(n *tree.Node) (models []model) {
 	if n.Kind != tree.Map {
 		for _, item := range d.items(n) {
@@ -167,7 +167,8 @@ func (d *decoder) models(n *tree.Node) (models []model) {
 	}
 	for _, field := range n.Children {
 		m := model{id: field.Key}
-		d.fields(field, "context_window", "max_output")
+		d.fields(field, "context_window", "max_output", "price")
+		m.price = d.price(field.Get("price"))
 		d.parse(field.Get("context_window"), func(text string) error { return number(&m.window, text, 1) })
 		d.parse(field.Get("max_output"), func(text string) error { return number(&m.maxOutput, text, 1) })
 		models = append(models, m)

@@ -28,6 +28,8 @@ func options() []option {
 		{"effort", "", "", func(s *Settings, v string) error { return oneOf(&s.Effort, v, Efforts()) }},
 		{"mode", "SLUICE_MODE", "ask", func(s *Settings, v string) error { return oneOf(&s.Mode, v, event.Modes()) }},
 		{"max_steps", "SLUICE_MAX_STEPS", "0", func(s *Settings, v string) error { return number(&s.MaxSteps, v, 0) }},
+		{"max_cost", "SLUICE_MAX_COST", "", func(s *Settings, v string) error { return dollars(&s.MaxCost, v) }},
+		{"max_context", "", "", func(s *Settings, v string) error { return number(&s.MaxContext, v, 0) }},
 		{"compress", "", "false", func(s *Settings, v string) error { return boolean(&s.Compress, v) }},
 		{"silence", "", "5m", func(s *Settings, v string) error { return duration(&s.silence, v) }},
 		{"retry.attempts", "", "5", func(s *Settings, v string) error { return number(&s.Retry.Attempts, v, 1) }},

@@ -34,12 +34,12 @@ func (s Source) process() (layer, error) {
 		e.origin = origin
 		l.entries = append(l.entries, e)
 	}
-	flags := map[string]string{"model": s.Model, "mode": s.Mode, "effort": s.Effort}
+	flags := map[string]string{"model": s.Model, "mode": s.Mode, "effort": s.Effort, "max_cost": s.MaxCost}
 	for _, o := range append(variablesOnly(), options()...) {
 		if o.variable != "" {
 			add(o, o.variable, s.Getenv(o.variable))
 		}
-		add(o, "--"+o.name, flags[o.name])
+		add(o, "--"+strings.ReplaceAll(o.name, "_", "-"), flags[o.name])
 	}
 	if s.Profile != "" && s.ConfigDir() == "" {
 		fault = cmp.Or(fault, fmt.Errorf("--profile %s: there is no folder to look in; set HOME or SLUICE_HOME", s.Profile))

@@ -40,6 +40,7 @@ type provider struct {
 type model struct {
 	id                string
 	window, maxOutput int
+	price             *Price
 }
 
 // withDefaults fills in from the preset that p names or whose address it has.

@@ -15,7 +15,10 @@ type Settings struct {
 	Effort   string
 	Mode     event.Mode
 	MaxSteps int
-	Retry    Retry
+	// MaxCost is a turn's budget in US dollars, and MaxContext the most tokens of any model's window to use. 0 is no limit.
+	MaxCost    float64
+	MaxContext int
+	Retry      Retry
 	// Compress says whether new journals are compressed.
 	Compress    bool
 	Subagents   Subagents

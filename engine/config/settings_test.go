@@ -189,6 +189,8 @@ func TestFaultsNameFileLineAndCause(t *testing.T) {
 		{userFile, "retry.attempts: 2", ":1: unknown setting retry.attempts"},
 		{userFile, "\nmode: yolo", ":2: mode must be one of ask, edit, auto, plan, full"},
 		{userFile, "max_steps: -1", ":1: max_steps must be a whole number, 0 or more"},
+		{userFile, "max_cost: 5 euros", ":1: max_cost must be an amount in US dollars"},
+		{userFile, "providers: {vllm: {models: {m: {price: {input: 1}}}}}", ":1: a price needs both input and output"},
 		{userFile, "max_steps: 1,000", ":1: max_steps must be a whole number"},
 		{userFile, "retry: {delay: 500}", ":1: delay must be a time with a unit"},
 		{userFile, "compress: maybe", ":1: compress must be true or false"},

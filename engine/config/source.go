@@ -31,8 +31,8 @@ type Source struct {
 	// Profile names a file in the profiles folder; Patches are paths.
 	Profile string
 	Patches []string
-	// Model, Mode and Effort are the flags of those names.
-	Model, Mode, Effort string
+	// Model, Mode, Effort and MaxCost are the flags of those names.
+	Model, Mode, Effort, MaxCost string
 }
 
 // The entries of [Source.ConfigDir].

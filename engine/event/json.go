@@ -25,8 +25,11 @@ type envelope[P any] struct {
 // MarshalJSON gives the event as one line, without the newline.
 func (e Event) MarshalJSON() ([]byte, error) {
 	out := envelope[any]{e.SessionID, e.Seq, e.TurnID, e.Payload.Type(), e.Time, e.Origin, false, e.Payload}
-	if unknown, ok := e.Payload.(Unknown); ok {
-		out.Ignorable, out.Payload = unknown.Ignorable, json.RawMessage(unknown.Raw)
+	switch p := e.Payload.(type) {
+	case Unknown:
+		out.Ignorable, out.Payload = p.Ignorable, json.RawMessage(p.Raw)
+	case SubagentUsage:
+		out.Ignorable = true
 	}
 	return marshal(out)
 }

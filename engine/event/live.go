@@ -58,7 +58,7 @@ type State struct {
 	Model    string   `json:"model"`
 	// Models are the values that Model can be set to, itself among them.
 	Models []string `json:"models,omitempty"`
-	// Effort is one of Efforts.
+	// Effort is one of Efforts, which is empty if the model does not reason.
 	Effort  string   `json:"effort,omitempty"`
 	Efforts []string `json:"efforts,omitempty"`
 }

@@ -98,4 +98,7 @@ type Usage struct {
 	Estimated bool `json:"estimated,omitempty"`
 	// Summary marks a compaction's request, which does not measure the context.
 	Summary bool `json:"summary,omitempty"`
+	// Cost is in US dollars. It is unknown unless Priced is set.
+	Cost   float64 `json:"cost,omitempty"`
+	Priced bool    `json:"priced,omitempty"`
 }

@@ -70,7 +70,7 @@ type Reason string
 const (
 	EndTurn   Reason = "end_turn"
 	MaxTokens Reason = "max_tokens"
-	// MaxSteps is the step limit, or a model that kept repeating itself.
+	// MaxSteps is the limit on steps or on cost, or a model that kept repeating itself.
 	MaxSteps  Reason = "max_turn_requests"
 	Refusal   Reason = "refusal"
 	Cancelled Reason = "cancelled"

@@ -34,6 +34,7 @@ func (Todos) Type() Type            { return "todo.list" }
 func (CompactionBegin) Type() Type  { return "compaction.begin" }
 func (CompactionEnd) Type() Type    { return "compaction.end" }
 func (Subagent) Type() Type         { return "subagent.pointer" }
+func (SubagentUsage) Type() Type    { return "subagent.usage" }
 
 var decoders = byType(
 	decoderOf[Streaming](),
@@ -66,6 +67,7 @@ var decoders = byType(
 	decoderOf[CompactionBegin](),
 	decoderOf[CompactionEnd](),
 	decoderOf[Subagent](),
+	decoderOf[SubagentUsage](),
 )
 
 type decoder struct {

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"sluice/engine/event"
 )
 
 // ErrCursor reports a cursor that [Store.List] did not give out.
@@ -25,6 +27,8 @@ type Info struct {
 	// Damage says why the session could not be read; Cwd may then be empty.
 	// A listing reads little, so it does not find all damage.
 	Damage string
+	// Spent is as of the last turn's end. It is zero if no cost is known.
+	Spent event.Spending
 }
 
 // List returns up to limit sessions, the newest first; a limit of 0 means all.
@@ -62,7 +66,7 @@ func (s Store) List(cwd, cursor string, limit int) (page []Info, next string, er
 
 func (s Store) describe(p place) Info {
 	found, err := s.loadSummary(p.id)
-	info := Info{ID: p.id, Cwd: found.Cwd, Title: found.Title, Directories: found.Directories, Updated: time.Unix(0, p.updated)}
+	info := Info{ID: p.id, Cwd: found.Cwd, Title: found.Title, Directories: found.Directories, Spent: found.Spent, Updated: time.Unix(0, p.updated)}
 	if err != nil {
 		info.Damage = err.Error()
 	}

@@ -15,18 +15,22 @@ const summaryName = "summary.json"
 // A summary is what a listing says of a session. It is cached beside the journal
 // because the latest folders can be anywhere in that, and a listing cannot afford to look.
 type summary struct {
-	Cwd         string   `json:"cwd"`
-	Directories []string `json:"directories,omitempty"`
-	Title       string   `json:"title,omitempty"`
+	Cwd         string         `json:"cwd"`
+	Directories []string       `json:"directories,omitempty"`
+	Title       string         `json:"title,omitempty"`
+	Spent       event.Spending `json:"spent,omitzero"`
 }
 
-// observe reports whether the event bears on the summary.
+// observe reports whether the cache should be written. A cost waits for its turn's end.
 func (s *summary) observe(e event.Event) bool {
+	s.Spent.Add(e.Payload)
 	switch payload := e.Payload.(type) {
 	case event.Meta:
 		s.Cwd, s.Directories = payload.Cwd, payload.Directories
 	case event.Title:
 		s.Title = payload.Title
+	case event.TurnEnd:
+		return s.Spent.Priced > 0
 	default:
 		return false
 	}
@@ -37,7 +41,10 @@ func (s *summary) observe(e event.Event) bool {
 // a torn cache is not JSON, so neither an error nor a sync is called for.
 func (s summary) save(folder string) bool {
 	path := filepath.Join(folder, summaryName)
-	data, _ := json.Marshal(s) // strings always encode
+	if s.Spent.Priced == 0 { // it is not kept up to date, and tells a listing nothing
+		s.Spent = event.Spending{}
+	}
+	data, _ := json.Marshal(s)
 	old, _ := os.ReadFile(path)
 	return bytes.Equal(old, data) || os.WriteFile(path, data, fileMode) == nil
 }

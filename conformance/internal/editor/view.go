@@ -21,7 +21,9 @@ type View struct {
 	Usage       Usage
 	Title, Mode string
 	// Options has each config option's value, by id.
-	Options     map[string]string
+	Options map[string]string
+	// Choices has the values that each option offers, by id.
+	Choices     map[string][]string
 	Commands    []string
 	Notices     []Notice
 	Compactions []Compaction
@@ -49,8 +51,11 @@ const (
 // A PlanEntry is a task.
 type PlanEntry struct{ Content, Status string }
 
-// Usage is the context meter.
-type Usage struct{ Used, Size int }
+// Usage is the context meter. Cost is an amount and its currency, or empty.
+type Usage struct {
+	Used, Size int
+	Cost       string
+}
 
 // A Notice is shown outside the conversation.
 type Notice struct{ Severity, Title, Description string }
@@ -107,7 +112,7 @@ func (v *View) Apply(u gjson.Result) error {
 	case "plan":
 		v.Plan = each(u.Get("entries"), func(e gjson.Result) PlanEntry { return PlanEntry{e.Get("content").Str, e.Get("status").Str} })
 	case "usage_update":
-		v.Usage = Usage{int(u.Get("used").Int()), int(u.Get("size").Int())}
+		v.Usage = Usage{int(u.Get("used").Int()), int(u.Get("size").Int()), strings.TrimSpace(u.Get("cost.amount").Raw + " " + str("cost.currency"))}
 	case "session_info_update":
 		replace(&v.Title, u.Get("title"))
 	case "current_mode_update":
@@ -169,9 +174,10 @@ func (v *View) card(u gjson.Result, announces bool) error {
 }
 
 func (v *View) setOptions(options gjson.Result) {
-	v.Options = map[string]string{}
+	v.Options, v.Choices = map[string]string{}, map[string][]string{}
 	for _, option := range options.Array() {
 		v.Options[option.Get("id").Str] = option.Get("currentValue").String()
+		v.Choices[option.Get("id").Str] = each(option.Get("options.#.value"), gjson.Result.String)
 	}
 }
 

@@ -29,9 +29,10 @@ const (
 )
 
 // The server lists two models, each with a context of Window tokens. Name is the default.
+// The other cannot chat, so that the list's arrival changes no picker.
 const (
 	Name      = "fake"
-	OtherName = "other"
+	OtherName = "fake-embedding"
 	Window    = 200_000
 )
 

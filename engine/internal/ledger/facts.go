@@ -24,8 +24,8 @@ type Facts struct {
 	Turns int
 	// Undone says which turns have been taken back.
 	Undone map[string]bool
-	// Spent is summed over all requests.
-	Spent event.Usage
+	// Spent is summed over all requests, subagents' included, and TurnSpent over those of the running turn.
+	Spent, TurnSpent event.Spending
 	// Author is the model of the latest request.
 	Author  history.Author
 	Windows map[history.Author]Window
@@ -43,6 +43,8 @@ type Window struct {
 func (f Facts) Started() bool { return f.Title != "" }
 
 func (f *Facts) apply(e event.Event) {
+	f.Spent.Add(e.Payload)
+	f.TurnSpent.Add(e.Payload)
 	switch p := e.Payload.(type) {
 	case event.Meta:
 		f.Meta = p
@@ -56,7 +58,7 @@ func (f *Facts) apply(e event.Event) {
 		f.Picked = with(f.Picked, p.Value, p.Name)
 	case event.TurnStart, event.TurnEnd:
 		number, _ := strconv.Atoi(strings.TrimPrefix(e.TurnID, "t"))
-		f.Turns = max(f.Turns, number)
+		f.Turns, f.TurnSpent = max(f.Turns, number), event.Spending{}
 	case event.Rewind:
 		f.Undone = with(f.Undone, !p.Redo, p.Turns...)
 	case event.RequestBegin:
@@ -66,15 +68,11 @@ func (f *Facts) apply(e event.Event) {
 			f.setWindow(Window{Assumed: f.Windows[f.Author].Assumed, Learned: p.Window, Given: p.Given})
 		}
 	case event.Usage:
-		f.spend(p)
+		f.measure(p)
 	}
 }
 
-func (f *Facts) spend(usage event.Usage) {
-	f.Spent.Input += usage.Input
-	f.Spent.Cached += usage.Cached
-	f.Spent.Output += usage.Output
-
+func (f *Facts) measure(usage event.Usage) {
 	window := f.Windows[f.Author]
 	if !usage.Estimated && usage.Input > window.Learned { // so that overflow had another cause
 		window.Learned, window.Given = 0, 0

@@ -158,4 +158,7 @@ func (r relay) Push(e event.Event) {
 	r.parent.mu.Lock()
 	defer r.parent.mu.Unlock()
 	r.parent.publish(append([]string{e.SessionID}, e.Origin...), e.Payload)
+	if usage, ok := e.Payload.(event.Usage); ok { // each ancestor is relayed it once
+		r.parent.publish(nil, event.SubagentUsage(usage))
+	}
 }

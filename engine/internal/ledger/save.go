@@ -12,7 +12,12 @@ const notSaved = "The session could not be saved"
 
 // Save returns nil once all that was emitted would survive a crash of the process.
 // A failure loses nothing: the events stay pending, and a notice tells the user.
-func (l *Ledger) Save() error { return l.write(l.config.Journal.Flush) }
+func (l *Ledger) Save() error {
+	if up, ok := l.config.Subscriber.(relay); ok {
+		_ = up.parent.Save() // which has on record what this session spent
+	}
+	return l.write(l.config.Journal.Flush)
+}
 
 // Sync is [Ledger.Save] for a power cut.
 func (l *Ledger) Sync() error { return l.write(l.config.Journal.Sync) }

@@ -1,21 +1,20 @@
-// Package models says where a request goes, and how much the model there can hold.
+// Package models says where a request goes, what the model there takes, and what it costs.
 package models
 
 import (
 	"cmp"
 	"context"
 	"errors"
+	"net/url"
 
 	"sluice/engine/config"
 	"sluice/engine/event"
 	"sluice/engine/history"
 	"sluice/engine/internal/ledger"
+	"sluice/engine/internal/models/catalog"
 	"sluice/engine/llm"
 	"sluice/engine/llm/dialects"
 )
-
-// DefaultEffort is the choice that leaves reasoning effort to the provider.
-const DefaultEffort = "default"
 
 // A Source finds the model that a session has chosen.
 type Source struct {
@@ -26,10 +25,12 @@ type Source struct {
 
 // A Model is where a request goes.
 type Model struct {
-	Endpoint llm.Endpoint
-	Dialect  llm.Dialect
-	window   int      // from the settings, or 0
-	listing  *listing // nil if there is no need to ask the server
+	Endpoint   llm.Endpoint
+	Dialect    llm.Dialect
+	window     int           // from the settings, or 0
+	maxContext int           // from the settings, or 0
+	listing    *listing      // nil if there is no need to ask the server
+	entry      catalog.Model // zero if the catalog lacks it, but for a price from the settings
 }
 
 // Endpoint is [config.Settings.Endpoint], but for what a dialect of the host's own can do without.
@@ -43,7 +44,8 @@ func (s Source) Endpoint(settings config.Settings, choice string) (llm.Endpoint,
 
 // Find returns the model that the state names. It reads the key afresh, so that a new one needs no restart.
 func (s Source) Find(settings config.Settings, state event.State) (m Model, err error) {
-	m = Model{Dialect: s.Dialect, window: settings.Window(state.Model)}
+	m = Model{Dialect: s.Dialect, window: settings.Window(state.Model), maxContext: settings.MaxContext}
+	m.entry, _ = s.entry(settings.Describe(state.Model))
 	if m.Endpoint, err = s.Endpoint(settings, state.Model); err != nil {
 		return m, err
 	}
@@ -54,10 +56,52 @@ func (s Source) Find(settings config.Settings, state event.State) (m Model, err 
 		return m, nil
 	}
 	if m.window == 0 {
-		m.listing = s.Listings.lookUp(m.Endpoint)
+		m.listing = s.Listings.of(m.Endpoint.BaseURL)
+		m.listing.ask(m.Endpoint)
 	}
+	m.Endpoint.MaxOutput = cmp.Or(m.Endpoint.MaxOutput, m.outputLimit())
 	m.Dialect, err = dialects.For(m.Endpoint.Dialect)
 	return m, err
+}
+
+// entry returns what the catalog has on a choice, with the user's price in place of its own.
+func (s Source) entry(c config.Choice) (entry catalog.Model, found bool) {
+	if s.Dialect == nil { // or else there is no telling what answers
+		entry, found = catalog.Find(catalogName(c.Flavor, c.BaseURL), c.Model)
+	}
+	if p := c.Price; p != nil {
+		entry.Tiers = []catalog.Tier{{Input: p.Input, Output: p.Output, CacheRead: p.CacheRead, CacheWrite: p.CacheWrite}}
+	}
+	return entry, found
+}
+
+// catalogName is a provider's name in the catalog, which has no local server.
+func catalogName(flavor, baseURL string) string {
+	if u, err := url.Parse(baseURL); flavor == "" && err == nil {
+		return u.Hostname()
+	}
+	return flavor
+}
+
+// outputLimit is the model's own limit, for the one dialect that must send one; or 0.
+// A limit that is much of the window is no use, since a server may refuse what it has no room for.
+func (m Model) outputLimit() int {
+	listed := m.listing.model(m.Endpoint.Model)
+	limit, window := cmp.Or(m.entry.MaxOutput, listed.MaxOutput), cmp.Or(m.window, m.entry.Window, listed.Window)
+	if m.Endpoint.Dialect != "messages" || limit > window/3 {
+		return 0
+	}
+	return limit
+}
+
+// TakesImages is true unless the model is known to take only text.
+func (m Model) TakesImages() bool { return m.entry.Images || m.entry.Window == 0 }
+
+// Price fills in a request's cost, unless the provider gave it or the price is unknown.
+func (m Model) Price(usage *event.Usage) {
+	if !usage.Priced {
+		usage.Cost, usage.Priced = m.entry.Cost(*usage)
+	}
 }
 
 func (m Model) author() history.Author {
@@ -71,19 +115,43 @@ func (m Model) Request(l *ledger.Ledger) llm.Request {
 	return request
 }
 
-// Window is the model's context size in tokens, from the best source there is.
+// Window is how many tokens the context may hold: the model's size, within the user's limit.
 func (m Model) Window(facts ledger.Facts) int {
+	size := m.size(facts)
+	return min(size, cmp.Or(m.maxContext, size))
+}
+
+// size is the model's context size, from the best source there is.
+func (m Model) size(facts ledger.Facts) int {
 	given, known := m.GivenWindow(), facts.Windows[m.author()]
 	// An overflow corrects the size that was given then. A new size means that the server has changed.
 	corrects := given == known.Given && known.Learned < given
 	if known.Learned > 0 && (given == 0 || corrects) {
 		return known.Learned
 	}
-	return cmp.Or(given, known.Assumed, config.DefaultWindow)
+	if m.listing.due() { // it will likely say what it said last time
+		given = known.Assumed
+	}
+	return cmp.Or(given, m.entry.Window, known.Assumed, config.DefaultWindow)
 }
 
 // GivenWindow is the size in the settings or the server's list, or 0.
-func (m Model) GivenWindow() int { return cmp.Or(m.window, m.listing.window(m.Endpoint.Model)) }
+func (m Model) GivenWindow() int { return cmp.Or(m.window, m.listing.model(m.Endpoint.Model).Window) }
+
+// Replied says that the model has answered. The first time, a list that failed or gave no
+// window is asked for again: now the server is up, the key is good and the model is loaded.
+func (m Model) Replied(ctx context.Context) {
+	if m.listing == nil {
+		return
+	}
+	m.listing.await(ctx)
+	_, before := m.listing.served.LoadOrStore(m.Endpoint.Model, true)
+	last := m.listing.latest()
+	if sizeless := last.models != nil && cmp.Or(m.GivenWindow(), m.entry.Window) == 0; !before && (last.down || last.refused || sizeless) {
+		m.listing.askAgain(m.Endpoint)
+		m.listing.await(ctx)
+	}
+}
 
 // AwaitListing gives the server's list a moment to arrive.
 func (m Model) AwaitListing(ctx context.Context) { m.listing.await(ctx) }

@@ -130,6 +130,7 @@ func (r *Recovery) requestSummary(ctx context.Context, model models.Model, reque
 			var usage *event.Usage
 			if text, usage, err = summary.Collect(model.Dialect.Stream(ctx, model.Endpoint, request)); usage != nil {
 				usage.Summary = true
+				model.Price(usage)
 				r.Ledger.Emit(*usage)
 			}
 			return err

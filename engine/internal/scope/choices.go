@@ -24,7 +24,7 @@ func (s *Scope) Pick(name event.Setting, value string) error {
 	case event.SettingModel:
 		allowed = state.Models
 	case event.SettingEffort:
-		allowed = state.Efforts
+		allowed = models.AllEfforts() // the model gets the nearest that it takes
 	default:
 		return fmt.Errorf("there is no option %q; there are mode, model and effort", name)
 	}
@@ -48,8 +48,18 @@ func (s *Scope) PinMode() {
 	})
 }
 
-// announce emits the state if it has changed.
+// announce follows a change of the settings or of what was picked.
 func (s *Scope) announce() {
+	s.emitState()
+	settings, facts := s.Settings(), s.root.Facts()
+	if wanted, state := wantedEffort(settings, facts), facts.State; wanted != state.Effort {
+		s.warnOnce("The model lacks that effort", fmt.Sprintf("%s does not take %q, so it runs at %q.", state.Model, wanted, state.Effort))
+	}
+	s.Models.List(settings, facts.State.Model)
+}
+
+// emitState emits the state if it has changed.
+func (s *Scope) emitState() {
 	s.root.Update(func(facts ledger.Facts) []event.Payload {
 		state, picked := s.resolve(s.Settings(), facts), facts.Picked[event.SettingModel]
 		switch {
@@ -70,20 +80,21 @@ func (s *Scope) resolve(settings config.Settings, facts ledger.Facts) event.Stat
 		Cwd:      s.Cwd,
 		Mode:     cmp.Or(event.Mode(facts.Picked[event.SettingMode]), settings.Mode),
 		Model:    settings.Model,
-		Models:   settings.Choices(),
-		Effort:   cmp.Or(facts.Picked[event.SettingEffort], settings.Effort, models.DefaultEffort),
-		Efforts:  append([]string{models.DefaultEffort}, config.Efforts()...),
 	}
 	if facts.Turn != "" {
 		state.Activity = event.Running
 	}
-	switch model := facts.Picked[event.SettingModel]; {
-	case slices.Contains(state.Models, model):
+	if model := facts.Picked[event.SettingModel]; model != "" && (slices.Contains(settings.Choices(), model) || reachable(settings, model)) {
 		state.Model = model
-	case model != "" && reachable(settings, model):
-		state.Model, state.Models = model, append(state.Models, model)
 	}
+	state.Models, state.Efforts = s.Models.Choices(settings, state.Model), s.Models.Efforts(settings, state.Model)
+	state.Effort = models.NearestEffort(wantedEffort(settings, facts), state.Efforts)
 	return state
+}
+
+// wantedEffort outlasts a model that lacks it, and holds again for the next that has it.
+func wantedEffort(settings config.Settings, facts ledger.Facts) string {
+	return cmp.Or(facts.Picked[event.SettingEffort], settings.Effort, models.DefaultEffort)
 }
 
 // reachable reports whether a model that the settings do not list would still go to the provider that it names.

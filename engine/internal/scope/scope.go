@@ -41,6 +41,8 @@ type Scope struct {
 	live      *config.Live
 	asks      asks
 	workspace *semaphore.Weighted
+	// unwatch stops servers' lists of models from reaching the picker.
+	unwatch func()
 
 	settings atomic.Pointer[config.Settings]
 	project  atomic.Pointer[project.Project]
@@ -62,7 +64,15 @@ func Open(c Config) (*Scope, error) {
 }
 
 // Attach gives the scope its root session, whose stream has the choice of mode and model, and takes the notices.
-func (s *Scope) Attach(root *ledger.Ledger) { s.root = root }
+func (s *Scope) Attach(root *ledger.Ledger) {
+	s.root, s.unwatch = root, s.Models.Listings.Watch(s.emitState)
+}
+
+// Close ends the MCP servers, and the scope's use of its root session.
+func (s *Scope) Close() {
+	s.unwatch()
+	s.MCP.Close()
+}
 
 // Refresh catches up with all of the user's files. It is for when the session
 // opens, for each turn, and for when the user trusts the project.

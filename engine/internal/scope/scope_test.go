@@ -11,6 +11,7 @@ import (
 	"sluice/engine/config"
 	"sluice/engine/event"
 	"sluice/engine/internal/ledger"
+	"sluice/engine/internal/models"
 )
 
 type nobody struct{}
@@ -20,7 +21,7 @@ func (nobody) Wait(context.Context) {}
 
 func TestOlderSettingsNeverReplaceNewer(t *testing.T) {
 	home := t.TempDir()
-	s, err := Open(Config{Source: config.Source{Environ: []string{"SLUICE_HOME=" + home}}, Cwd: t.TempDir()})
+	s, err := Open(Config{Models: models.Source{Listings: models.NewListings()}, Source: config.Source{Environ: []string{"SLUICE_HOME=" + home}}, Cwd: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"sluice/engine/event"
 	"sluice/engine/event/snippet"
 )
 
@@ -23,6 +24,7 @@ func status(ctx context.Context, s Session, _ string) (string, error) {
 	fmt.Fprintf(&text, "- **Mode:** %s\n", now.State.Mode)
 	fmt.Fprintf(&text, "- **Context:** %s\n", s.Recovery.DescribeContext(model))
 	fmt.Fprintf(&text, "- **Tokens so far:** %d in, %d out; cache hit rate %d%%\n", spent.Input, spent.Output, 100*spent.Cached/max(spent.Input, 1))
+	fmt.Fprintf(&text, "- **Cost so far:** %s\n", describeCost(spent))
 	servers := s.Scope.MCP.Status()
 	if len(servers) == 0 {
 		text.WriteString("- **MCP servers:** none\n")
@@ -35,4 +37,14 @@ func status(ctx context.Context, s Session, _ string) (string, error) {
 	}
 	fmt.Fprintf(&text, "- **Session:** %s\n", snippet.Code(s.Ledger.ID()))
 	return text.String(), nil
+}
+
+func describeCost(spent event.Spending) string {
+	switch requests := spent.Priced + spent.Unpriced; {
+	case requests == 0:
+		return "nothing"
+	case spent.Unpriced > 0:
+		return fmt.Sprintf("%s (no price is known for %d of %d requests)", spent, spent.Unpriced, requests)
+	}
+	return spent.String()
 }

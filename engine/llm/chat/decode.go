@@ -11,6 +11,7 @@ import (
 	"sluice/engine/llm"
 	"sluice/engine/llm/internal/body"
 	"sluice/engine/llm/internal/failure"
+	"sluice/engine/llm/internal/quirks"
 	"sluice/engine/llm/internal/reply"
 	"sluice/engine/llm/internal/stream"
 )
@@ -26,11 +27,12 @@ type decoder struct {
 	details details // those not yet in a seal
 	summary bool    // Gemini's summary of its reasoning has begun, and its closing tag is yet to come
 	refused bool
+	priced  bool // the server reports costs
 	deltas  bool // something has been streamed
 }
 
 func newDecoder(e llm.Endpoint, out *reply.Reply) stream.Decoder {
-	return &decoder{out: out, key: e.Key}
+	return &decoder{out: out, key: e.Key, priced: quirks.Of(e).ReportsCost}
 }
 
 func (d *decoder) Event(_ string, v *fastjson.Value) {
@@ -231,5 +233,14 @@ func (d *decoder) usage(v *fastjson.Value) {
 	u.Output = cmp.Or(max(v.GetInt("completion_tokens"), v.GetInt("total_tokens")-u.Input), u.Output)
 	u.Cached = cmp.Or(v.GetInt("prompt_tokens_details", "cached_tokens"), v.GetInt("prompt_cache_hit_tokens"), v.GetInt("cached_tokens"), u.Cached)
 	u.CacheWrite = cmp.Or(v.GetInt("prompt_tokens_details", "cache_write_tokens"), v.GetInt("cache_creation_input_tokens"), u.CacheWrite)
+	if cost := v.Get("cost"); d.priced && cost != nil && cost.Type() == fastjson.TypeNumber {
+		dollars := cost.GetFloat64()
+		if v.GetBool("is_byok") { // with the user's own key upstream, the cost is only the router's fee
+			dollars += v.GetFloat64("cost_details", "upstream_inference_cost")
+		}
+		if dollars >= 0 && dollars < 1e9 {
+			u.Cost, u.Priced = dollars, true
+		}
+	}
 	d.out.Count(u)
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"sluice/engine/config"
@@ -41,6 +42,13 @@ func (s Set) Settings(source *config.Source) Set {
 	s.StringVar(&source.Model, "model", source.Model, "")
 	s.Func("mode", "", oneOf(&source.Mode, event.Modes()))
 	s.Func("effort", "", oneOf(&source.Effort, config.Efforts()))
+	s.Func("max-cost", "", func(amount string) error {
+		if dollars, err := strconv.ParseFloat(strings.TrimPrefix(amount, "$"), 64); err != nil || dollars < 0 {
+			return errors.New("it must be an amount in US dollars, such as 5 or 0.25")
+		}
+		source.MaxCost = amount
+		return nil
+	})
 	s.StringVar(&source.Profile, "profile", source.Profile, "")
 	s.Func("patch", "", func(file string) error {
 		source.Patches = append(source.Patches, file)

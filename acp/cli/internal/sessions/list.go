@@ -22,6 +22,9 @@ type listed struct {
 	Title       string    `json:"title"`
 	UpdatedAt   time.Time `json:"updatedAt"`
 	Damage      string    `json:"damage,omitempty"`
+	// Cost is in US dollars, and left out if unknown. Unpriced counts the requests that it lacks.
+	Cost     *float64 `json:"cost,omitempty"`
+	Unpriced int      `json:"unpriced,omitempty"`
 }
 
 func (c *command) list(args []string) error {
@@ -50,16 +53,20 @@ func (c *command) list(args []string) error {
 		return c.listJSON(sessions)
 	}
 	table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ID\tUPDATED\tFOLDER\tTITLE")
+	fmt.Fprintln(table, "ID\tUPDATED\tFOLDER\tCOST\tTITLE")
 	for _, info := range sessions {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", info.ID, info.Updated.Format(minutes), cmp.Or(oneLine(info.Cwd), "?"), titleOf(info))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", info.ID, info.Updated.Format(minutes), cmp.Or(oneLine(info.Cwd), "?"), info.Spent, titleOf(info))
 	}
 	return table.Flush()
 }
 
 func (c *command) listJSON(sessions []journal.Info) error {
 	for _, info := range sessions {
-		line, err := json.Marshal(listed{info.ID, info.Cwd, info.Directories, info.Title, info.Updated.UTC(), info.Damage})
+		var cost *float64
+		if info.Spent.Priced > 0 {
+			cost = &info.Spent.Cost
+		}
+		line, err := json.Marshal(listed{info.ID, info.Cwd, info.Directories, info.Title, info.Updated.UTC(), info.Damage, cost, info.Spent.Unpriced})
 		if err != nil {
 			return err
 		}

@@ -71,10 +71,10 @@ func threeSessions(t *testing.T) journal.Store {
 
 func TestList(t *testing.T) {
 	store := threeSessions(t)
-	want := `ID      UPDATED           FOLDER        TITLE
-def333  2026-01-03 09:30  ?             (cannot be read: the start of its journal is missing or damaged)
-abc222  2026-01-02 09:30  /project/two  (no title)
-abc111  2026-01-01 09:30  /one          Otters
+	want := `ID      UPDATED           FOLDER        COST     TITLE
+def333  2026-01-03 09:30  ?             unknown  (cannot be read: the start of its journal is missing or damaged)
+abc222  2026-01-02 09:30  /project/two  unknown  (no title)
+abc111  2026-01-01 09:30  /one          unknown  Otters
 `
 	if got := output(t, store); got != want || output(t, store, "list") != want {
 		t.Errorf("got\n%s", got)

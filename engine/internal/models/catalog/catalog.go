@@ -7,9 +7,8 @@ package catalog
 import (
 	_ "embed"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
+	"time"
 
 	"sluice/engine/event"
 )
@@ -36,9 +35,6 @@ type Tier struct {
 	Input, Output, CacheRead, CacheWrite float64
 }
 
-// dated matches the end of a snapshot's name, as in gpt-5-2025-08-07 or claude-opus-4-5-20251101.
-var dated = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`-20\d\d-?\d\d-?\d\d$`) })
-
 // Find looks for a model by its id, and then by its id without a date.
 // The provider is a preset's id or, for one that has no preset, its host.
 func Find(provider, id string) (Model, bool) {
@@ -47,8 +43,11 @@ func Find(provider, id string) (Model, bool) {
 		line, _, _ := strings.Cut(rest, "\n")
 		return parse(line), true
 	}
-	if undated := dated().ReplaceAllString(id, ""); undated != id {
-		return Find(provider, undated)
+	for _, layout := range []string{"-2006-01-02", "-20060102"} {
+		end := max(len(id)-len(layout), 0)
+		if _, err := time.Parse(layout, id[end:]); err == nil {
+			return Find(provider, id[:end])
+		}
 	}
 	return Model{}, false
 }

@@ -26,6 +26,7 @@ type Server struct {
 	SessionHeader    string // takes the cache key
 	CompletionTokens bool   // takes max_completion_tokens in place of max_tokens
 	NoStreamOptions  bool
+	ReportsCost      bool   // its usage has the cost in US dollars
 	CacheKey         bool   // takes prompt_cache_key
 	CacheControlFor  string // the models, by part of their names, that need cache_control
 	ReasoningField   string // in place of reasoning_content
@@ -60,7 +61,7 @@ var servers = []Server{
 	{Flavor: "gemini", Models: []string{"gemini-2"}, ChecksNames: true, ListPrefix: "models/", UnsignedCall: geminiUnsigned, Summary: geminiSummary},
 	{Flavor: "gemini", ChecksNames: true, ListPrefix: "models/", UnsignedCall: geminiUnsigned, Summary: geminiSummary, Effort: geminiEffort, NoEffort: plainEffort},
 	{Flavor: "deepseek", ChecksNames: true, NoEffort: thinkingOff, EmptyReasoning: `""`},
-	{Flavor: "openrouter", ChecksNames: true, Effort: `"reasoning":{"effort":$}`, CacheControlFor: "anthropic/", SessionHeader: "X-Session-Id"},
+	{Flavor: "openrouter", ChecksNames: true, Effort: `"reasoning":{"effort":$}`, CacheControlFor: "anthropic/", SessionHeader: "X-Session-Id", ReportsCost: true},
 	{Flavor: "groq", OutputLimit: 16384, ReasoningField: "reasoning"},
 	{Flavor: "cerebras", ReasoningField: "reasoning"},
 	{Flavor: "mistral", ChecksNames: true, NoStreamOptions: true, CacheKey: true, Mistral: true},
