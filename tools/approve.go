@@ -14,7 +14,7 @@ func (p *Pipeline) approve(ctx context.Context, in *invocation) Verdict {
 		return deny(event.ByCancel, "")
 	}
 	if err := p.check(in); err != nil {
-		return deny(event.ByCheck, err.Error())
+		return failedCheck(err)
 	}
 	verdict := p.judge(ctx, in)
 	if verdict.Ruling != Allow && verdict.Ruling != Deny {
@@ -62,7 +62,7 @@ func (p *Pipeline) ask(ctx context.Context, in *invocation, verdict Verdict) Ver
 	// A call that is bound to fail is not worth the user's time. But its
 	// error may quote the file, and the model may need permission to see that.
 	if err != nil && p.mayRead(in.Call) {
-		return deny(event.ByCheck, err.Error())
+		return failedCheck(err)
 	}
 	if ctx.Err() != nil || !p.Host.Ask(ctx, in.Call, verdict, changes) {
 		return deny(event.ByUser, "")
@@ -92,4 +92,8 @@ func (p *Pipeline) guard(ctx context.Context, in *invocation, verdict Verdict) V
 
 func deny(by event.Decider, detail string) Verdict {
 	return Verdict{Ruling: Deny, By: by, Detail: detail}
+}
+
+func failedCheck(err error) Verdict {
+	return Verdict{Ruling: Deny, By: event.ByCheck, Detail: err.Error(), Advice: adviceIn(err)}
 }

@@ -74,6 +74,8 @@ func (p *Pipeline) Run(ctx context.Context, committed event.ToolCall) event.Tool
 		result.Text = joinLines(result.Text, "[A hook changed the arguments to: "+clip(approval.Arguments)+"]")
 	}
 	result.ToolCallID, result.Text = in.ID, p.freeze(result.Text)
+	result.Advice = append(slices.Clone(result.Advice), keyAdvice)
+	keepAdvice(&result)
 	p.Host.Emit(result)
 	return result
 }
@@ -81,7 +83,7 @@ func (p *Pipeline) Run(ctx context.Context, committed event.ToolCall) event.Tool
 // execute runs an approved call and has it reviewed.
 func (p *Pipeline) execute(ctx context.Context, in *invocation, verdict Verdict) event.ToolResult {
 	if err := p.Host.Store(); err != nil {
-		return event.ToolResult{Outcome: event.OutcomeError, Text: "Not run: no tool runs while the session cannot be saved. Tell the user: " + err.Error()}
+		return event.ToolResult{Outcome: event.OutcomeError, Text: "Not run: no tool runs while the session cannot be saved." + tellAdvice + " " + err.Error(), Advice: []string{tellAdvice}}
 	}
 	p.Host.Emit(event.ToolUpdated{Kind: event.ToolStarted, ToolCallID: in.ID})
 	runtime := Runtime{CallID: in.ID, MayRead: p.Host.Readable(), Sandboxed: verdict.Sandboxed, ReadOnly: verdict.ReadOnly, Redact: p.Host.Redact, Note: p.Note, Progress: func(output string) {
@@ -92,6 +94,7 @@ func (p *Pipeline) execute(ctx context.Context, in *invocation, verdict Verdict)
 	out, err := in.run(ctx, runtime)
 	result := event.ToolResult{
 		Outcome: event.OutcomeOK, Text: out.Text, Images: out.Images, Files: out.Files,
+		Advice:  slices.Concat(out.Advice, adviceIn(err)),
 		Changes: out.Changes, Exit: out.Exit, DurationMs: time.Since(start).Milliseconds(),
 	}
 	switch {
@@ -105,6 +108,7 @@ func (p *Pipeline) execute(ctx context.Context, in *invocation, verdict Verdict)
 			result.Text, result.Images = *review.Replace, nil
 		}
 		result.Text = joinLines(result.Text, review.Feedback)
+		result.Advice = append(result.Advice, review.advice())
 		if out.Failed || review.Block {
 			result.Outcome = event.OutcomeError
 		}
@@ -112,25 +116,31 @@ func (p *Pipeline) execute(ctx context.Context, in *invocation, verdict Verdict)
 	return result
 }
 
+const (
+	deniedAdvice = " Do not try to reach the same end another way; ask, or go on without it."
+	keyAdvice    = " Do not write that back in its place."
+	tellAdvice   = " Tell the user:"
+)
+
 // refusal is the result of a call that was not approved.
 func refusal(verdict Verdict) event.ToolResult {
 	switch verdict.By {
 	case event.ByCheck:
-		return event.ToolResult{Outcome: event.OutcomeError, Text: "Error: " + verdict.Detail}
+		return event.ToolResult{Outcome: event.OutcomeError, Text: "Error: " + verdict.Detail, Advice: verdict.Advice}
 	case event.ByCancel:
 		return event.ToolResult{Outcome: event.OutcomeCancelled, Text: "Not run: cancelled by the user."}
 	case event.ByUser:
-		return event.ToolResult{Outcome: event.OutcomeDenied, Text: "Not run: the user denied this call. Do not try to reach the same end another way; ask, or go on without it."}
+		return event.ToolResult{Outcome: event.OutcomeDenied, Text: "Not run: the user denied this call." + deniedAdvice, Advice: []string{deniedAdvice}}
 	case event.ByMode:
-		return event.ToolResult{Outcome: event.OutcomeDenied, Text: "Not run: denied by the mode. " + verdict.Detail}
+		return event.ToolResult{Outcome: event.OutcomeDenied, Text: "Not run: denied by the mode. " + verdict.Detail, Advice: verdict.Advice}
 	}
-	return event.ToolResult{Outcome: event.OutcomeDenied, Text: fmt.Sprintf("Not run: denied by a %s. %s", verdict.By, verdict.Detail)}
+	return event.ToolResult{Outcome: event.OutcomeDenied, Text: fmt.Sprintf("Not run: denied by a %s. %s", verdict.By, verdict.Detail), Advice: verdict.Advice}
 }
 
 // freeze gives a result's text as it will stay: valid, not blank, free of keys and within the limit.
 func (p *Pipeline) freeze(text string) string {
 	if redacted := p.Host.Redact(text); redacted != text {
-		text = joinLines(redacted, "[A provider's key is shown as *** here. Do not write that back in its place.]")
+		text = joinLines(redacted, "[A provider's key is shown as *** here."+keyAdvice+"]")
 	}
 	if strings.TrimSpace(text) == "" {
 		return "(no output)"

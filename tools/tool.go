@@ -98,6 +98,8 @@ type Output struct {
 	Files   []event.File
 	Changes []event.Change
 	Exit    *event.Exit
+	// Advice quotes the parts of Text, if it has them, that are for the model alone.
+	Advice []string
 	// Failed marks output that reports a failure, such as a command's non-zero exit.
 	Failed bool
 	// Waiting says that the call only waited on something that is still going

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"encoding/json"
+	"strings"
 
 	"sluice/engine/event"
 )
@@ -22,6 +23,8 @@ type Verdict struct {
 	// Detail is the mode's name, the rule as written, or a hook's reason.
 	// In a denial it is what the model is told.
 	Detail string
+	// Advice quotes the parts of a denial's Detail that are for the model alone.
+	Advice []string
 	// Reason is what the user should know if asked, such as that a path lies
 	// outside the workspace. A routine ask has none.
 	Reason string
@@ -57,4 +60,13 @@ type Review struct {
 	// Feedback is added for the model, and Block makes the result an error.
 	Feedback string
 	Block    bool
+}
+
+// advice is the feedback, but for the first line of a block, which says why the call failed.
+func (r Review) advice() string {
+	if !r.Block {
+		return r.Feedback
+	}
+	_, rest, _ := strings.Cut(r.Feedback, "\n")
+	return rest
 }

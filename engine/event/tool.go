@@ -51,6 +51,8 @@ type ToolResult struct {
 	// Text and Images are what the model gets.
 	Text   string `json:"text"`
 	Images []Part `json:"images,omitempty"`
+	// Advice quotes, in order, the parts of Text that are for the model alone. [ToolResult.Shown] leaves them out.
+	Advice []string `json:"advice,omitempty"`
 	// Files are those that the call read or wrote.
 	Files []File `json:"files,omitempty"`
 	// Changes were made to files, in this order.

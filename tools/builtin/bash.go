@@ -88,26 +88,28 @@ func (s *Shell) runCommand(ctx context.Context, rt tools.Runtime, spec shell.Spe
 	case ctx.Err() != nil:
 		return tools.Output{Text: text}, fmt.Errorf("the command was cancelled and killed: %w", ctx.Err())
 	default:
-		return tools.Output{Text: text}, fmt.Errorf("the command timed out after %v and was killed; "+
-			"if it needs longer, raise timeout_ms or use background", timeout)
+		return tools.Output{Text: text}, tools.Advise(fmt.Errorf("the command timed out after %v and was killed", timeout),
+			"if it needs longer, raise timeout_ms or use background")
 	}
 }
 
 // commandOutput is the result of a command that ran to its end.
 func commandOutput(text string, command *shell.Command, confined bool) tools.Output {
 	exit := command.Exit()
-	failed := exit.Code != 0
-	if failed {
-		text = withRemark(text, describeExit(exit))
+	out := tools.Output{Text: text, Exit: exit, Failed: exit.Code != 0}
+	if out.Failed {
+		out.Text = withRemark(out.Text, describeExit(exit))
 	}
-	if failed && confined {
-		text = withRemark(text, sandboxRemark)
+	if out.Failed && confined {
+		out.Advise(sandboxAdvice)
 	}
 	if command.Lingers() {
-		text = withRemark(text, "A process is still running, and its output is dropped. To read or stop one, start it with background: true.")
+		const advice = " To read or stop one, start it with background: true."
+		out.Text = withRemark(out.Text, "A process is still running, and its output is dropped."+advice)
+		out.Advice = append(out.Advice, advice)
 	}
-	if text == "" {
-		text = "[no output]"
+	if out.Text == "" {
+		out.Text = "[no output]"
 	}
-	return tools.Output{Text: text, Exit: exit, Failed: failed}
+	return out
 }

@@ -51,7 +51,8 @@ func Fetch(userAgent string, transport func() http.RoundTripper) tools.Tool {
 // read and grep can go through without another request.
 func showWebPage(page web.Page) tools.Output {
 	if page.Elsewhere != "" {
-		return tools.Output{Text: "The page redirects to another site. To follow, fetch " + page.Elsewhere}
+		const advice = " To follow, fetch"
+		return tools.Output{Text: "The page redirects to another site." + advice + " " + page.Elsewhere, Advice: []string{advice}}
 	}
 	output := tools.Output{Text: cmp.Or(page.Text, "[The page has no text.]")}
 	if page.Cut {

@@ -24,6 +24,14 @@ const (
 	searchTime   = time.Minute
 )
 
+// The advice that ends a search with too many results.
+const (
+	narrowGlob = "; narrow pattern or path"
+	narrowGrep = "; narrow pattern, path or glob"
+)
+
+var errNoPattern = errors.New("pattern is empty")
+
 type globArgs struct {
 	Pattern string `json:"pattern"`
 	Path    string `json:"path,omitempty" description:"Folder to search"`
@@ -47,7 +55,7 @@ func (f *Files) globTool() tools.Tool {
 
 func (f *Files) prepareGlob(args globArgs) (tools.Action, error) {
 	if args.Pattern == "" {
-		return tools.Action{}, errors.New("pattern is empty; * lists every file")
+		return tools.Action{}, tools.Advise(errNoPattern, "* lists every file")
 	}
 	scope, err := f.searchScope(cmp.Or(args.Path, "."), args.Pattern)
 	if err != nil {
@@ -62,7 +70,7 @@ func (f *Files) prepareGlob(args globArgs) (tools.Action, error) {
 			}
 			name := scope.name(path)
 			if count == maxGlobFiles || out.Len()+len(name) > pageSize {
-				return out.String() + fmt.Sprintf("[There is more after these %d files; narrow pattern or path.]\n", count), nil
+				return out.String() + fmt.Sprintf("[There is more after these %d files%s.]\n", count, narrowGlob), nil
 			}
 			out.WriteString(name + "\n")
 			count++
@@ -113,9 +121,9 @@ func (s searchScope) action(find func(ctx context.Context, run tools.Runtime) (s
 			run.MayRead = func(path string) bool { return path == s.root.Real || mayRead == nil || mayRead(path) }
 			found, err := find(limited, run)
 			if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-				err = fmt.Errorf("the search was stopped after %v; narrow its path", searchTime)
+				err = tools.Advise(fmt.Errorf("the search was stopped after %v", searchTime), "narrow its path")
 			}
-			return tools.Output{Text: found}, err
+			return tools.Output{Text: found, Advice: []string{narrowGlob, narrowGrep}}, err
 		},
 	}
 }

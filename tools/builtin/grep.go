@@ -3,7 +3,6 @@ package builtin
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -45,10 +44,10 @@ func (f *Files) grepTool() tools.Tool {
 func (f *Files) prepareGrep(args grepArgs) (tools.Action, error) {
 	pattern, err := search.Compile(args.Pattern)
 	if err != nil {
-		return tools.Action{}, fmt.Errorf(`%w; put \ before a character to take it literally (RE2 has no look-around or back-references)`, err)
+		return tools.Action{}, tools.Advise(err, `put \ before a character to take it literally (RE2 has no look-around or back-references)`)
 	}
 	if args.Pattern == "" {
-		return tools.Action{}, errors.New("pattern is empty; to list files, use glob")
+		return tools.Action{}, tools.Advise(errNoPattern, "to list files, use glob")
 	}
 	scope, err := f.searchScope(cmp.Or(args.Path, "."), args.Glob)
 	if err != nil {
@@ -96,7 +95,7 @@ func (s searchScope) showHits(hits []search.Hit, args grepArgs) string {
 				row += fmt.Sprintf("%d:%s\n", line.Number, line.Text)
 			}
 			if line.Match && matches == maxGrepMatches || out.Len()+len(row) > pageSize {
-				return out.String() + fmt.Sprintf("[There is more after these %d matches; narrow pattern, path or glob.]\n", matches)
+				return out.String() + fmt.Sprintf("[There is more after these %d matches%s.]\n", matches, narrowGrep)
 			}
 			if line.Match {
 				matches++

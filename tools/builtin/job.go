@@ -64,7 +64,7 @@ func (s *Shell) startJob(rt tools.Runtime, spec shell.Spec, timeoutMs float64) (
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if running := slices.DeleteFunc(slices.Clone(s.jobs), (*shellJob).ended); len(running) >= maxRunningJobs {
-		return tools.Output{}, fmt.Errorf("%d jobs are running, which is the limit; stop one of %v first", len(running), jobIDs(running))
+		return tools.Output{}, tools.Advise(fmt.Errorf("%d jobs are running, which is the limit", len(running)), fmt.Sprintf("stop one of %v first", jobIDs(running)))
 	}
 	command, err := s.startLocked(spec)
 	if err != nil {
@@ -167,7 +167,7 @@ func (j *shellJob) report(rt tools.Runtime) tools.Output {
 	}
 	out.Text = withRemark(takeOutput(j.Command, rt), fmt.Sprintf("job %d %s", j.id, status))
 	if out.Failed && j.confined {
-		out.Text = withRemark(out.Text, sandboxRemark)
+		out.Advise(sandboxAdvice)
 	}
 	return out
 }

@@ -132,8 +132,8 @@ func describeExit(exit *event.Exit) string {
 	return fmt.Sprintf("exit status %d", exit.Code)
 }
 
-const sandboxRemark = "This ran in the sandbox: no network, not even localhost, and no writes outside the workspace. " +
-	"If that is why it failed, run it again with unsandboxed: true, which asks the user."
+const sandboxAdvice = "\n[This ran in the sandbox: no network, not even localhost, and no writes outside the workspace. " +
+	"If that is why it failed, run it again with unsandboxed: true, which asks the user.]"
 
 // withRemark adds a line of sluice's own to a command's output.
 func withRemark(text, remark string) string {
