@@ -3,7 +3,6 @@ package scope
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"sluice/engine/event"
 	"sluice/engine/internal/ledger"
@@ -26,7 +25,7 @@ func (s *Scope) AskPermission(ctx context.Context, session *ledger.Ledger, call 
 			return true
 		}
 	}
-	answer := s.ask(ctx, session, permissionAsk(call, verdict, changes))
+	answer := s.ask(ctx, session, permissionAsk(call, verdict, changes, s.Cwd))
 	if answer == event.AllowAlways {
 		if err := s.live.Grant(verdict.Always); err != nil {
 			s.Warn("The permission could not be remembered", err.Error())
@@ -35,13 +34,14 @@ func (s *Scope) AskPermission(ctx context.Context, session *ledger.Ledger, call 
 	return allows(answer)
 }
 
-func permissionAsk(call tools.Call, verdict tools.Verdict, changes []event.Change) event.AskOpened {
+func permissionAsk(call tools.Call, verdict tools.Verdict, changes []event.Change, cwd string) event.AskOpened {
 	question := event.AskOpened{
-		ToolCallID: call.ID, Name: call.Name, Arguments: string(call.Arguments), Reason: verdict.Reason, Changes: changes,
+		ToolCallID: call.ID, Name: call.Name, Arguments: string(call.Arguments), Changes: changes,
+		Reason:  withRelativePaths(verdict.Reason, cwd),
 		Options: []event.Option{{Kind: event.AllowOnce, Label: "Allow"}, {Kind: event.RejectOnce, Label: "Deny"}},
 	}
 	if len(verdict.Always) > 0 {
-		always := event.Option{Kind: event.AllowAlways, Label: "Always allow " + strings.Join(verdict.Always, ", ") + " in this project"}
+		always := event.Option{Kind: event.AllowAlways, Label: alwaysLabel(call, verdict.Always, cwd)}
 		question.Options = slices.Insert(question.Options, 1, always)
 	}
 	for _, need := range call.Needs {

@@ -29,7 +29,7 @@ func (s *Scope) AskTrust(ctx context.Context, session *ledger.Ledger) {
 
 	consent := now.Settings.Untrusted
 	answer := s.ask(ctx, session, event.AskOpened{
-		Title:  "Trust this project?",
+		Title:  trustTitle(consent.Items),
 		Reason: "Its own files ask for the following, which can run programs and remove prompts:\n" + strings.Join(consent.Items, "\n"),
 		Options: []event.Option{
 			{Kind: event.AllowOnce, Label: "Trust in this session"},

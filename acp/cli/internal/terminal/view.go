@@ -39,8 +39,8 @@ type view struct {
 
 type shownCall struct {
 	title string
-	// denial says who, other than the user, denied the call.
-	denial            string
+	// denier says who, other than the user, denied the call.
+	denier            event.Decider
 	announced, diffed bool
 }
 
@@ -62,7 +62,7 @@ func (v *view) note(e event.Event) {
 		v.calls[callKey(e, p.ToolCallID)] = &shownCall{title: v.title(len(e.Origin), p.Name, p.Arguments)}
 	case event.Approval:
 		if call := v.calls[callKey(e, p.ToolCallID)]; call != nil && !p.Allowed && p.By != event.ByUser {
-			call.denial = fmt.Sprintf(" (%s): %.300s", p.By, p.Detail)
+			call.denier = p.By
 		}
 	case event.AskOpened:
 		v.askDepth = len(e.Origin)
@@ -151,17 +151,23 @@ func (v *view) showResult(call *shownCall, result event.ToolResult) {
 	if call != nil && !call.diffed {
 		v.showChanges(result.Changes)
 	}
+	text := result.Shown()
 	switch exit := result.Exit; {
 	case result.Outcome == event.OutcomeOK:
 		v.stderr.endLine()
-	case exit != nil && exit.Signal == "":
+	case exit != nil && exit.Signal == "" && exit.Code != 0:
 		v.line(red, fmt.Sprintf("  ✗ exit status %d", exit.Code))
 	case result.Outcome == event.OutcomeError:
-		_, message, _ := strings.Cut(result.Text, "Error: ")
-		first, _, _ := strings.Cut(cmp.Or(message, result.Text), "\n")
+		_, message, _ := strings.Cut(text, "Error: ")
+		if message == "" && exit != nil { // a remark or a hook's objection follows the command's output
+			text = strings.TrimSpace(text)
+			message = text[strings.LastIndexByte(text, '\n')+1:]
+		}
+		first, _, _ := strings.Cut(cmp.Or(message, text), "\n")
 		v.line(red, fmt.Sprintf("  ✗ %.300s", first))
-	case result.Outcome == event.OutcomeDenied && call != nil:
-		v.line(red, "  ✗ denied"+call.denial)
+	case result.Outcome == event.OutcomeDenied && call != nil && call.denier != "":
+		_, why, _ := strings.Cut(text, ". ") // past the sentence that says it was denied
+		v.line(red, fmt.Sprintf("  ✗ denied (%s): %.300s", call.denier, why))
 	default:
 		v.line(red, "  ✗ "+string(result.Outcome))
 	}
@@ -169,9 +175,15 @@ func (v *view) showResult(call *shownCall, result event.ToolResult) {
 
 // showAsk prints all that the user is asked to allow: the diff, or the whole command.
 func (v *view) showAsk(question event.AskOpened) {
-	v.line(bold, "▸ "+cmp.Or(question.Title, v.title(v.askDepth, question.Name, question.Arguments)))
-	if v.command(question.Name, question.Arguments) == "" && question.Arguments != "" && len(question.Changes) == 0 {
+	title := cmp.Or(question.Title, v.title(v.askDepth, question.Name, question.Arguments))
+	v.line(bold, "▸ "+title)
+	traits := v.tools.Traits(question.Name)
+	switch subject := traits.Subject(question.Arguments); {
+	case question.Arguments == "" || len(question.Changes) > 0 || v.command(question.Name, question.Arguments) != "":
+	case subject == "" || traits.Effect != event.EffectNone:
 		v.line(plain, "  "+question.Arguments)
+	case strings.Contains(title, "…"): // it was clipped
+		v.line(plain, "  "+subject)
 	}
 	v.showChanges(question.Changes)
 	if question.Reason != "" {
@@ -181,8 +193,11 @@ func (v *view) showAsk(question event.AskOpened) {
 
 func (v *view) showChanges(changes []event.Change) {
 	for _, change := range changes {
-		if len(changes) > 1 {
-			v.line(plain, "  "+change.Path)
+		switch name := v.relative(change.Path); {
+		case change.Before != "" && change.After == "":
+			v.line(plain, "  Delete "+name)
+		case len(changes) > 1:
+			v.line(plain, "  "+name)
 		}
 		before, after := change.Text()
 		lines := strings.Split(udiff.Unified("", "", before, after), "\n")
@@ -199,6 +214,10 @@ func (v *view) showChanges(changes []event.Change) {
 			}
 		}
 	}
+}
+
+func (v *view) relative(path string) string {
+	return strings.TrimPrefix(path, v.cwd+string(os.PathSeparator))
 }
 
 func (v *view) status(text string) { v.line(plain, text) }
