@@ -36,7 +36,9 @@ func (t *thread) call(id, name string) *card {
 	}
 	c.look.name, c.traits = name, t.m.tools.Traits(name)
 	// An editor attaches a terminal only to a card that is being announced.
-	c.terminal = isNew && t.m.client.Terminal && c.traits.Kind == event.ToolExecute
+	_, announced := c.home()
+	c.terminal = isNew && announced && t.m.client.Terminal && c.traits.Kind == event.ToolExecute
+	c.small = t.m.asking
 	c.describe()
 	return c
 }
@@ -53,11 +55,7 @@ func (t *thread) running(id string) *card {
 	return c
 }
 
-// describe makes the card look as the arguments so far suggest.
-func (c *card) describe() {
-	a := c.args()
-	c.look.kind, c.look.title, c.look.locations = a.kind(), a.label().title(a.kind()), a.locations()
-	c.setContent(a.preview()...)
-}
+// settled reports whether the arguments are whole.
+func (c *card) settled() bool { return c.arguments != "" }
 
 func (c *card) args() args { return args{&c.traits, c.look.name, c.thread.m.cwd, &c.draft.fields} }

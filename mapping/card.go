@@ -24,6 +24,10 @@ type card struct {
 	// asked is set once a permission request has carried the card. Some editors
 	// apply that to the card and some do not, so shown is then only a guess.
 	asked bool
+	// retitled is set if that request's title was not the card's.
+	retitled bool
+	// small keeps the card from pushing an ask out of sight.
+	small bool
 
 	terminal bool   // the card has a terminal, with the card's id
 	child    string // the subagent's session that the card points to
@@ -72,10 +76,11 @@ func (c *card) anchored(items []wire.ToolContent) []wire.ToolContent {
 func (c *card) flush() bool { return c.flushWith(wire.TerminalMeta{}) }
 
 func (c *card) flushWith(meta wire.TerminalMeta) bool {
-	announced := len(c.audience) == 0 && !c.thread.hidden
+	home, ok := c.home()
+	announced := len(c.audience) == 0 && ok
 	if announced {
 		c.shown = c.look
-		c.announce(c.thread.id)
+		c.announce(home)
 	}
 	update := c.look.since(c.shown)
 	update.Meta, c.shown = meta, c.look
@@ -95,12 +100,16 @@ func (c *card) announce(sessionID string) {
 		return
 	}
 	c.audience = append(c.audience, sessionID)
+	c.thread.m.send(sessionID, c.announcement())
+}
+
+func (c *card) announcement() wire.ToolCall {
 	call := c.shown.since(look{})
 	call.ID = c.id
 	if c.terminal {
 		call.Meta.Info = wire.TerminalInfo{ID: c.id, Cwd: c.thread.m.cwd}
 	}
-	c.thread.m.send(sessionID, wire.ToolCall(call))
+	return wire.ToolCall(call)
 }
 
 // close sends the card's last update.
@@ -108,8 +117,13 @@ func (c *card) close(status wire.ToolStatus, meta wire.TerminalMeta) {
 	if c.asked { // forget what was shown, so that both lists go out again
 		c.shown.locations, c.shown.content = []wire.Location{{}}, []wire.ToolContent{nil}
 	}
+	if c.retitled {
+		c.shown.title = ""
+	}
+	c.enlarge()
 	c.look.status = status
 	c.flushWith(meta)
+	c.withhold()
 	delete(c.thread.open, c.key)
 	c.thread.closed[c.key] = true
 	// A subagent may still point here, and should not keep the arguments alive.

@@ -20,7 +20,7 @@ var update = flag.Bool("update", false, "rewrite the expected output in testdata
 
 // A case's first section has events, one a line: [origin/chain:] type payload.
 // Each other section has the updates that they give. Its name is "live" or
-// "replay", and then what the client offers.
+// "replay", and then what the client offers and how it draws.
 func TestCases(t *testing.T) {
 	needSlashPaths(t)
 	paths, err := filepath.Glob("testdata/*.txtar")
@@ -59,7 +59,11 @@ func needSlashPaths(t *testing.T) {
 
 func play(t *testing.T, how string, events []event.Event) string {
 	has := func(word string) bool { return strings.Contains(how, word) }
-	ed := newEditor(t, mapping.Client{Terminal: has("terminal"), Notices: has("notices"), Compaction: has("compaction"), Subagents: has("subagents")})
+	ed := newEditor(t, mapping.Client{
+		Terminal: has("terminal"), Notices: has("notices"), Compaction: has("compaction"), Subagents: has("subagents"),
+		MarkdownEditTitles: has("markdown"), UnnamedDiffs: has("unnamed"), OnePartAsks: has("one-part"),
+		OneOptionPerKind: has("one-option"), FoldedCards: has("folded"),
+	})
 	for _, e := range events {
 		switch {
 		case has("live"):

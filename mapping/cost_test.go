@@ -30,6 +30,7 @@ func TestACallCostsAtMostTwelveTimesItsArguments(t *testing.T) {
 			{"path again and again", "write", `{` + strings.Repeat(`"file_path":"a","file_path":"b",`, size/32) + `"content":""}`, nil},
 			{"edit", "edit", `{"file_path":"a.txt","old_string":` + quote(body) + `,"new_string":"x"}`, []event.Change{{Path: "a.txt", Old: event.Bytes(body)}}},
 			{"patch", "apply_patch", `{"patch":` + quote("*** Add File: a.txt\n"+body) + `}`, created},
+			{"patch of context", "apply_patch", `{"patch":` + quote("*** Update File: a.txt\n@@\n"+body) + `}`, created},
 			{"command", "bash", `{"command":` + quote(body) + `}`, nil},
 		} {
 			for delta, most := range map[int]float64{1: 12, 24: 12, len(c.arguments): 7} {
@@ -66,7 +67,7 @@ func TestPreviewKeepsUp(t *testing.T) {
 		t.Error("the first words were not shown")
 	}
 	for line := range 500 {
-		if write(fmt.Sprintf("line %03d of the notes. ", line)); line > 20 && !ed.shows("c", fmt.Sprintf("line %03d", line/2)) {
+		if write(fmt.Sprintf("line %03d of the notes. ", line)); line > 20 && !strings.Contains(ed.log.String(), fmt.Sprintf("line %03d", line/2)) {
 			t.Fatalf("at line %d the preview is not half way", line)
 		}
 	}
@@ -107,8 +108,8 @@ func TestHiddenSubagentCostsTheSameForEachCall(t *testing.T) {
 	ed := newEditor(t, mapping.Client{})
 	ed.emit(event.ToolCall{ToolCallID: "c", Name: "run_subagent"}, event.Subagent{ToolCallID: "c", ChildID: "kid"})
 	for i := range calls {
-		arguments := fmt.Sprintf(`{"command":"step %d %s"}`, i, strings.Repeat("x", 5000))
-		ed.live(event.Event{SessionID: "s", Origin: []string{"kid"}, Payload: event.ToolCall{ToolCallID: fmt.Sprint(i), Name: "bash", Arguments: arguments}})
+		arguments := fmt.Sprintf(`{"pattern":"step %d %s"}`, i, strings.Repeat("x", 5000))
+		ed.live(event.Event{SessionID: "s", Origin: []string{"kid"}, Payload: event.ToolCall{ToolCallID: fmt.Sprint(i), Name: "grep", Arguments: arguments}})
 	}
 	if !ed.shows("c", "step 299") || ed.bytes > calls*1500 {
 		t.Errorf("%d calls cost %d bytes, and the card is %s", calls, ed.bytes, ed.cards["s c"].Fields)

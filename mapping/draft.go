@@ -3,24 +3,30 @@ package mapping
 import (
 	"strings"
 
+	"sluice/acp/wire"
 	"sluice/engine/event"
 	"sluice/mapping/partialjson"
 )
 
 // A draft is a call's arguments while the model writes them.
 //
-// Each preview replaces the last, so one for every delta would cost quadratic
-// bytes. Instead the next is due when the arguments have grown by a third of
-// what the last one cost. That geometric series adds up to four times the arguments.
+// Each preview replaces the last, so one for every delta would cost too much.
+// The next is due after an interval, which keeps a slow model in view, or once
+// the arguments have grown by a third of what the last one cost, which is what
+// spaces a burst. A preview shows only the end of a long text.
 type draft struct {
-	text   strings.Builder
-	fields partialjson.Parser
-	whole  int // how many roles' arguments have been shown whole
-	due    int // the length of text at which the next preview is due
-	early  int // the bytes spent on previews that were not due
+	text    strings.Builder
+	fields  partialjson.Parser
+	shown   map[string]int // how much of each growing argument the last preview had
+	shownAt int64          // its event's time
+	whole   int            // how many roles' arguments have been shown whole
+	due     int            // the length of text at which the next preview is due
+	early   int            // the bytes spent on previews that were not due
 }
 
 const (
+	// intervalMs leaves half of the 300 ms in which a line should show for the wait between two deltas.
+	intervalMs = 150
 	// updateSize is about what an update costs besides its content.
 	updateSize = 350
 	// earlyBudget pays for a call's first few previews to go out at once,
@@ -28,17 +34,27 @@ const (
 	earlyBudget = 2 << 10
 )
 
-func (d *draft) cost() int { return d.text.Len() + updateSize }
+// cost is about what the latest preview takes, or would take if it were whole.
+func (c *card) cost() int {
+	const itemSize = 100
+	size := 0
+	for _, item := range c.look.content {
+		if diff, ok := item.(wire.Diff); ok {
+			size += len(diff.Path) + len(diff.OldText) + len(diff.NewText)
+		}
+	}
+	return updateSize + max(c.draft.text.Len(), size) + itemSize*max(len(c.look.content)-1, 0)
+}
 
 // draft maps the start, a delta or the end of a call's arguments.
-func (t *thread) draft(p event.Streaming) {
+func (t *thread) draft(p event.Streaming, now int64) {
 	c := t.call(p.ToolCallID, p.Name)
 	switch {
 	case c == nil || c.committed:
 	case p.Kind == event.ToolInputStart:
 		c.flush()
 	case p.Kind == event.ToolInputDelta:
-		c.extend(p.Delta)
+		c.extend(p.Delta, now)
 	default:
 		c.settle(c.draft.text.String())
 		c.flush()
@@ -46,20 +62,27 @@ func (t *thread) draft(p event.Streaming) {
 }
 
 // extend takes in a delta, and sends a preview if one is worth its bytes.
-func (c *card) extend(delta string) {
-	d := &c.draft
+func (c *card) extend(delta string, now int64) {
+	d, a := &c.draft, c.args()
 	d.text.WriteString(delta)
 	d.fields.Feed(delta)
-	whole := c.args().wholeRoles()
-	due := whole > d.whole || d.text.Len() >= d.due
-	if !due && d.early+d.cost() > earlyBudget {
+	whole := a.wholeRoles()
+	late := now-d.shownAt >= intervalMs || now < d.shownAt // a clock may be set back
+	due := late || whole > d.whole || d.text.Len() >= d.due
+	if !due && d.early+d.text.Len()+updateSize > earlyBudget {
 		return
 	}
 	c.describe()
 	if sent := c.flush(); sent && !due {
-		d.early += d.cost()
+		d.early += c.cost()
 	}
-	d.whole, d.due = max(d.whole, whole), d.text.Len()+d.cost()/3
+	d.whole, d.due, d.shownAt = max(d.whole, whole), d.text.Len()+c.cost()/3, now
+	if d.shown == nil {
+		d.shown = map[string]int{}
+	}
+	for _, key := range [...]string{a.Args.Subject, a.Args.Old, a.Args.New, a.Args.Patch} {
+		d.shown[key] = len(a.soFar(key))
+	}
 }
 
 // settle gives the card a call's complete arguments. Up to three events

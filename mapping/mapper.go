@@ -46,6 +46,9 @@ type Mapper struct {
 	children map[string]*thread
 	serial   int // counts cards, to order and name them
 	out      []wire.Notification
+
+	asking   bool                // an ask is open
+	withheld []wire.Notification // until it is answered
 }
 
 // New returns a Mapper for a session that is shown in the given client.
@@ -90,6 +93,8 @@ func (m *Mapper) Replay(e event.Event) []wire.Notification {
 			m.root.send(wire.InfoUpdate{Mark: wire.HistoryMark{ForkOf: p.ForkOf}})
 		}
 	case event.Notice, event.AttemptFailed: // no longer news
+	case event.TurnEnd:
+		m.root.endTurn(p.Reason)
 	case event.Subagent: // the child's work is in its own journal; its report follows here
 	default:
 		return m.Map(e)

@@ -3,6 +3,7 @@ package mapping
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"sluice/acp/wire"
@@ -17,7 +18,7 @@ func (t *thread) aside(key, title string) *card {
 	return c
 }
 
-// notify never uses a message chunk, which would pass for the model's words.
+// notify uses a message only where a card would not be read, as it could pass for the model's words.
 func (t *thread) notify(notice event.Notice, seq int64) {
 	title := cmp.Or(oneLine(notice.Title), "Notice")
 	switch {
@@ -26,6 +27,9 @@ func (t *thread) notify(notice event.Notice, seq int64) {
 	case t.m.client.Notices:
 		severity := cmp.Or(notice.Severity, event.Info)
 		t.send(wire.Notice{Severity: string(severity), Title: cmp.Or(notice.Title, title), Description: notice.Detail})
+	case t.m.client.FoldedCards:
+		t.m.serial++
+		t.say(wire.AgentChunk, fmt.Sprintf("notice-%d-%d", seq, t.m.serial), quoted(notice))
 	default:
 		c := t.aside(fmt.Sprintf("notice-%d-%d", seq, t.m.serial), title)
 		c.setContent(plainText(notice.Detail)...)
@@ -34,6 +38,15 @@ func (t *thread) notify(notice event.Notice, seq int64) {
 		}
 		c.close(wire.ToolCompleted, wire.TerminalMeta{})
 	}
+}
+
+// quoted sets a notice apart from the reply around it. It is not escaped, since these editors show Markdown's source.
+func quoted(notice event.Notice) string {
+	var out strings.Builder
+	for line := range strings.Lines("sluice: " + endLine(notice.Title) + notice.Detail) {
+		out.WriteString("> " + flat(line) + "\n")
+	}
+	return "\n\n" + out.String() + "\n"
 }
 
 func retryNotice(failed event.AttemptFailed) event.Notice {

@@ -32,6 +32,7 @@ const (
 
 // progress maps a running call's start, output and status.
 func (c *card) progress(p event.ToolUpdated, now int64) {
+	c.enlarge()
 	c.look.status = wire.ToolInProgress
 	o := &c.output
 	o.tail = tail(o.tail + tail(p.Output))

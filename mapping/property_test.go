@@ -76,14 +76,15 @@ func TestReplayLeavesTheCardsAsTheyWere(t *testing.T) {
 }
 
 func randomClient(r *rand.Rand) mapping.Client {
-	return mapping.Client{Terminal: r.IntN(2) == 0, Notices: r.IntN(2) == 0, Subagents: r.IntN(2) == 0}
+	maybe := func() bool { return r.IntN(2) == 0 }
+	return mapping.Client{Terminal: maybe(), Notices: maybe(), Subagents: maybe(), UnnamedDiffs: maybe(), OnePartAsks: maybe(), FoldedCards: maybe()}
 }
 
 // randomTurn makes a turn as the engine might emit it.
 func randomTurn(r *rand.Rand) []event.Event {
 	events := append(emitted(event.Meta{Cwd: project}), randomSession(r, "kid", 2)...)
 	for i := range events {
-		events[i].SessionID, events[i].Seq = "s", int64(i+1)
+		events[i].SessionID, events[i].Seq, events[i].Time = "s", int64(i+1), int64(i)*20
 	}
 	return events
 }
@@ -103,7 +104,7 @@ func randomSession(r *rand.Rand, childPrefix string, depth int) (events []event.
 }
 
 func randomCall(r *rand.Rand, id, childPrefix string, depth int) []event.Event {
-	body := quote(prose(r.IntN(1500)))
+	body := quote(prose(r.IntN(1500) + r.IntN(8)/7*3000))
 	calls := [][2]string{
 		{"write", `{"file_path":"a.txt","content":` + body + `}`},
 		{"write", `{"content":` + body + `,"file_path":"a.txt","file_path":"b.txt"}`},

@@ -1,11 +1,11 @@
 package mapping
 
 import (
+	"fmt"
 	"strings"
 
 	"sluice/acp/wire"
 	"sluice/engine/event"
-	"sluice/engine/event/snippet"
 )
 
 // finish closes a card with its call's result. It sets all of the content,
@@ -19,6 +19,7 @@ func (c *card) finish(result event.ToolResult) {
 	if locations != nil {
 		c.look.locations = locations
 	}
+	result.Text = result.Shown()
 	status := wire.ToolCompleted
 	if result.Outcome != event.OutcomeOK {
 		status = wire.ToolFailed
@@ -28,14 +29,15 @@ func (c *card) finish(result event.ToolResult) {
 		c.close(status, wire.TerminalMeta{Output: c.print(c.output.unseen(result)), Exit: c.exit(result)})
 		return
 	}
-	c.setContent(resultContent(c.traits.Result, cwd, result)...)
+	c.setContent(c.resultContent(result)...)
 	c.close(status, wire.TerminalMeta{})
 }
 
 // abandon fails a card that will get no result.
 func (c *card) abandon(why string) {
 	if !c.committed {
-		c.describe() // a preview may have been held back
+		c.arguments = c.draft.text.String() // they will not grow, and a preview may have been held back
+		c.describe()
 	}
 	if c.terminal {
 		c.finish(event.ToolResult{Outcome: event.OutcomeCancelled, Text: why})
@@ -45,10 +47,11 @@ func (c *card) abandon(why string) {
 	c.close(wire.ToolFailed, wire.TerminalMeta{})
 }
 
-func resultContent(format event.ResultFormat, cwd string, result event.ToolResult) []wire.ToolContent {
-	content := diffs(cwd, result.Changes)
-	switch {
-	case result.Outcome != event.OutcomeOK:
+func (c *card) resultContent(result event.ToolResult) []wire.ToolContent {
+	files := c.fileChanges(result.Changes)
+	content := c.thread.m.diffs(files, c.needsNames(files))
+	switch format := c.traits.Result; {
+	case result.Outcome != event.OutcomeOK || c.traits.Kind == event.ToolExecute:
 		content = append(codeBlock("", result.Text), content...)
 	case content != nil: // the text only tells the model what the diffs show
 	case format == event.ResultMarkdown:
@@ -62,39 +65,35 @@ func resultContent(format event.ResultFormat, cwd string, result event.ToolResul
 	return content
 }
 
-func diffs(cwd string, changes []event.Change) (content []wire.ToolContent) {
-	for _, change := range changes {
-		before, after := change.Text()
-		diff := wire.Diff{
-			Path: absolute(cwd, change.Path), OldText: before, NewText: after,
-			Created: change.Before == "" && change.Old == "",
-		}
-		if diff.Path == "" || strings.Contains(diff.OldText, "\x00") || strings.Contains(diff.NewText, "\x00") {
-			name := snippet.Code(oneLine(relative(cwd, change.Path)))
-			content = append(content, wire.TextBlock("The change to "+name+" cannot be shown as text."))
-			continue
-		}
-		content = append(content, diff)
-	}
-	return content
+func (c *card) fileChanges(changes []event.Change) []fileChange {
+	return fileChanges(c.thread.m.cwd, changes, c.args().patchFiles())
+}
+
+// needsNames reports whether the card's title leaves it open which file a diff is of.
+func (c *card) needsNames(files []fileChange) bool {
+	a := c.args()
+	return len(files) > 1 || !a.aboutFile() && len(a.patchFiles()) != 1
 }
 
 // unseen returns what a terminal still lacks of a result. That is all of it if
 // nothing was streamed: the call was replayed, denied, or could not start.
-// Otherwise it is the closing line that says why a command was cut short.
+// Otherwise it is the line that says why the command failed.
 func (o *output) unseen(result event.ToolResult) string {
 	if o.tail == "" {
 		return result.Text
 	}
-	if result.Outcome == event.OutcomeOK || result.Exit != nil && result.Exit.Signal == "" {
-		return ""
-	}
 	text := strings.TrimSpace(result.Text)
 	last := text[strings.LastIndexByte(text, '\n')+1:]
-	if seen := strings.TrimSpace(o.tail); strings.HasSuffix(seen, last) || len(last) > shortPiece {
+	switch exit := result.Exit; {
+	case exit != nil && exit.Signal == "" && exit.Code != 0:
+		last = fmt.Sprintf("[exit status %d]", exit.Code)
+	case result.Outcome == event.OutcomeOK, strings.HasSuffix(strings.TrimSpace(o.tail), last), len(last) > shortPiece:
 		return ""
 	}
-	return "\n" + last + "\n"
+	if !strings.HasSuffix(o.tail, "\n") {
+		last = "\n" + last
+	}
+	return last + "\n"
 }
 
 func (c *card) exit(result event.ToolResult) wire.TerminalExit {

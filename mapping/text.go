@@ -11,18 +11,29 @@ import (
 )
 
 // A label says what a call does, as in: Search `TODO` in `src`. Any part may be empty.
-type label struct{ words, subject, place string }
+type label struct {
+	words, subject, place string
+	more                  []label // further clauses
+}
 
-// title follows how Zed reads one: as a bare command for execute,
+// title follows how editors read one: as a bare command for execute,
 // as plain text for edit, and as Markdown for every other kind.
-func (l label) title(kind wire.ToolKind) string {
+func (m *Mapper) title(kind wire.ToolKind, l label) string {
 	switch kind {
 	case wire.KindExecute:
 		return cmp.Or(l.subject, l.words)
 	case wire.KindEdit:
-		return l.plain()
+		return m.titleText(kind, l.plain())
 	}
 	return l.markdown()
+}
+
+// titleText makes plain text fit for the title of a card of that kind.
+func (m *Mapper) titleText(kind wire.ToolKind, text string) string {
+	if kind == wire.KindEdit && !m.client.MarkdownEditTitles {
+		return text
+	}
+	return escape(text)
 }
 
 func (l label) plain() string {
@@ -40,6 +51,9 @@ func (l label) format(prose, code func(string) string) string {
 	if place := oneLine(l.place); place != "" {
 		text += " in " + code(place)
 	}
+	for _, clause := range l.more {
+		text += "; " + clause.format(prose, code)
+	}
 	return strings.TrimSpace(text)
 }
 
@@ -48,17 +62,32 @@ func oneLine(s string) string {
 	const maxRunes = 160
 	var line []rune
 	for _, r := range strings.TrimSpace(s) {
-		switch {
-		case r == '\n' || r == '\r' || len(line) == maxRunes:
+		if r == '\n' || r == '\r' || len(line) == maxRunes {
 			return string(line) + "…"
-		case r == '\t' || r == '\u2028' || r == '\u2029':
-			r = ' '
-		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
-			r = utf8.RuneError
 		}
-		line = append(line, r)
+		line = append(line, harmless(r))
 	}
 	return string(line)
+}
+
+// flat is like oneLine, but keeps all of s.
+func flat(s string) string { return strings.Map(harmless, strings.TrimSpace(s)) }
+
+func harmless(r rune) rune {
+	switch {
+	case r == '\n' || r == '\r' || r == '\t' || r == '\u2028' || r == '\u2029':
+		return ' '
+	case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
+		return utf8.RuneError
+	}
+	return r
+}
+
+func endLine(s string) string {
+	if s == "" || strings.HasSuffix(s, "\n") {
+		return s
+	}
+	return s + "\n"
 }
 
 // escape keeps plain text from being read as Markdown's emphasis, links or HTML.

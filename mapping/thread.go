@@ -37,7 +37,7 @@ func (t *thread) apply(e event.Event) {
 	case event.Briefing:
 		t.m.tools.Add(p)
 	case event.Streaming:
-		t.stream(p)
+		t.stream(p, e.Time)
 	case event.Remark:
 		t.say(wire.AgentChunk, p.MessageID, p.Text)
 	case event.ToolCall:
@@ -76,10 +76,14 @@ func (t *thread) apply(e event.Event) {
 		t.dropDrafts()
 	case event.TurnEnd:
 		t.endTurn(p.Reason)
+		// The prompt's error then asks for a login, and an editor may drop its text.
+		if t.parent == nil && p.Failure != nil && p.Failure.Code == "authentication" {
+			t.notify(event.Notice{Severity: event.Warning, Title: p.Failure.Message}, e.Seq)
+		}
 	}
 }
 
-func (t *thread) stream(p event.Streaming) {
+func (t *thread) stream(p event.Streaming, now int64) {
 	switch p.Kind {
 	case event.TextDelta:
 		t.say(wire.AgentChunk, p.MessageID, p.Delta)
@@ -87,9 +91,9 @@ func (t *thread) stream(p event.Streaming) {
 		t.say(wire.ThoughtChunk, p.MessageID, p.Delta)
 	case event.ToolInputStart:
 		delete(t.closed, p.ToolCallID) // a start is never late, so the id is in use again
-		t.draft(p)
+		t.draft(p, now)
 	case event.ToolInputDelta, event.ToolInputEnd:
-		t.draft(p)
+		t.draft(p, now)
 	case event.ToolCallWhole:
 		t.commit(p.ToolCallID, p.Name, p.Arguments)
 	}
@@ -113,6 +117,7 @@ func (t *thread) dropDrafts() {
 // endTurn leaves nothing open in the editor, and nothing of the turn in memory.
 func (t *thread) endTurn(reason event.Reason) {
 	if t.parent == nil {
+		t.m.release()
 		t.m.endChildren()
 	}
 	t.dropDrafts()

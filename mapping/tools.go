@@ -2,12 +2,10 @@ package mapping
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"sluice/acp/wire"
 	"sluice/engine/event"
-	"sluice/engine/event/patchline"
 	"sluice/mapping/partialjson"
 )
 
@@ -96,8 +94,9 @@ func nameLabel(tool string) label {
 
 // locations gives the file being worked on, which is where an editor follows to.
 func (a args) locations() []wire.Location {
-	if paths := a.patchPaths(); len(paths) > 0 {
-		return appendLocation(nil, a.cwd, paths[len(paths)-1], 0)
+	if files := a.patchFiles(); len(files) > 0 {
+		last := files[len(files)-1]
+		return appendLocation(nil, a.cwd, cmp.Or(last.source, last.path), 0)
 	}
 	if a.aboutFile() {
 		return appendLocation(nil, a.cwd, a.whole(a.Args.Path), a.line(a.Args.Line))
@@ -107,40 +106,18 @@ func (a args) locations() []wire.Location {
 
 func (a args) hasPreview() bool { return a.Args.Patch != "" || a.Args.New != "" }
 
-// preview shows a whole file as new, since its old text is not known before the
-// ask or the result. A diff must have a path, so until then it is a code block.
-func (a args) preview() []wire.ToolContent {
-	if a.Args.Patch != "" {
-		return codeBlock("diff", a.soFar(a.Args.Patch))
-	}
-	diff := wire.Diff{
-		Path:    absolute(a.cwd, a.whole(a.Args.Path)),
-		OldText: a.soFar(a.Args.Old), NewText: a.soFar(a.Args.New), Created: a.Args.Old == "",
-	}
-	if diff.Path == "" || diff.OldText == "" && diff.NewText == "" {
-		return codeBlock("", diff.NewText)
-	}
-	return []wire.ToolContent{diff}
-}
-
 func (a args) patchLabel() label {
-	paths := a.patchPaths()
-	if len(paths) == 0 {
+	files := a.patchFiles()
+	if len(files) == 0 {
 		return label{words: "Apply a patch"}
 	}
-	l := label{words: cmp.Or(a.words(), a.tool), subject: relative(a.cwd, paths[0])}
-	if len(paths) > 1 {
-		l.subject += fmt.Sprintf(" and %d more", len(paths)-1)
-	}
-	return l
+	return filesLabel(a.cwd, cmp.Or(a.words(), a.tool), files...)
 }
 
-// patchPaths lists the files whose header lines have arrived whole.
-func (a args) patchPaths() (paths []string) {
-	for line := range strings.Lines(a.soFar(a.Args.Patch)) {
-		if header, path := patchline.Parse(line); path != "" && header != patchline.MoveTo && strings.HasSuffix(line, "\n") {
-			paths = append(paths, path)
-		}
+// patchFiles says what the call's patch does to which files, without their texts.
+func (a args) patchFiles() (files []fileChange) {
+	for _, s := range sections(a.soFar(a.Args.Patch)) {
+		files = append(files, s.fileChange)
 	}
-	return paths
+	return files
 }
