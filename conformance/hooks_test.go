@@ -106,7 +106,7 @@ func TestRewrittenCallIsWhatTheUserApprovesAndSees(t *testing.T) {
 	m, e, s := startWithHooks(t, "", hookSettings("PreToolUse", hookPrinting(`"updatedInput": {"command": "touch rewritten"}`)))
 	result := resultOfCall(m, s, model.Bash("touch original"))
 	equal(t, "which ran", []bool{e.Exists("original"), e.Exists("rewritten")}, []bool{false, true})
-	contains(t, "the ask", e.Asks()[0].Text, "touch rewritten")
+	contains(t, "the ask", e.Asks()[0].Title, "touch rewritten")
 	contains(t, "the card on reload", e.Restart().Load(s.ID).View().Cards[0].Input, "touch rewritten")
 	contains(t, "what the model is told", result, "touch rewritten")
 }

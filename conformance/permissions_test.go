@@ -149,8 +149,8 @@ func TestAlwaysGrantsOneNarrowRuleForTheProject(t *testing.T) {
 	m := model.New(t, model.Chat)
 	e := editor.Start(t, editor.Config{Model: m, Asks: editor.AllowAlways})
 	resultsOfCalls(m, e.NewSession(), model.Bash("echo *"), model.Write("a[1].txt", "x"))
-	contains(t, "the command's label", e.Asks()[0].Options[editor.AllowAlways], `Bash(echo \*)`)
-	contains(t, "the edit's label", e.Asks()[1].Options[editor.AllowAlways], "Edit(", "txt")
+	contains(t, "the command's label", e.Asks()[0].Options[editor.AllowAlways], "this command")
+	contains(t, "the edit's label", e.Asks()[1].Options[editor.AllowAlways], "editing a[1].txt")
 
 	e = e.Restart()
 	e.AnswerAsks(editor.Deny)
