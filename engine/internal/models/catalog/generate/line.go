@@ -93,14 +93,14 @@ func (e *entry) line(provider string) string {
 	if slices.Contains(e.Input, "image") {
 		input = "images"
 	}
-	line := fmt.Sprintf("%s %s\t%d %d %s %s", provider, e.ID, e.window(), e.MaxTokens, input, cmp.Or(strings.Join(e.efforts(), ","), "-"))
+	line := fmt.Appendf(nil, "%s %s\t%d %d %s %s", provider, e.ID, e.window(), e.MaxTokens, input, cmp.Or(strings.Join(e.efforts(), ","), "-"))
 	// The package has zero or less for a price that it does not know, and zero for a cache that has no price of its own.
 	if e.Cost.Input > 0 && e.Cost.Output > 0 {
 		for _, p := range append([]prices{e.Cost.prices}, e.Cost.Tiers...) {
-			line += fmt.Sprintf(" %d:%.6g,%.6g,%.6g,%.6g", p.InputTokensAbove, p.Input, p.Output, cmp.Or(p.CacheRead, p.Input), cmp.Or(p.CacheWrite, p.Input))
+			line = fmt.Appendf(line, " %d:%.6g,%.6g,%.6g,%.6g", p.InputTokensAbove, p.Input, p.Output, cmp.Or(p.CacheRead, p.Input), cmp.Or(p.CacheWrite, p.Input))
 		}
 	}
-	return line
+	return string(line)
 }
 
 // window is the limit on input. OpenAI keeps 128,000 tokens of these two windows for the reply.
