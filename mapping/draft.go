@@ -19,6 +19,7 @@ type draft struct {
 	fields  partialjson.Parser
 	shown   map[string]int // how much of each growing argument the last preview had
 	shownAt int64          // its event's time
+	spentTo int64          // the time up to which the allowance for lines is used up
 	whole   int            // how many roles' arguments have been shown whole
 	due     int            // the length of text at which the next preview is due
 	early   int            // the bytes spent on previews that were not due
@@ -27,6 +28,8 @@ type draft struct {
 const (
 	// intervalMs leaves half of the 300 ms in which a line should show for the wait between two deltas.
 	intervalMs = 150
+	// savedLines is how many previews of lines a call can save up.
+	savedLines = 8
 	// updateSize is about what an update costs besides its content.
 	updateSize = 350
 	// earlyBudget pays for a call's first few previews to go out at once,
@@ -64,11 +67,16 @@ func (t *thread) draft(p event.Streaming, now int64) {
 // extend takes in a delta, and sends a preview if one is worth its bytes.
 func (c *card) extend(delta string, now int64) {
 	d, a := &c.draft, c.args()
+	before := d.text.Len()
 	d.text.WriteString(delta)
 	d.fields.Feed(delta)
 	whole := a.wholeRoles()
 	late := now-d.shownAt >= intervalMs || now < d.shownAt // a clock may be set back
-	due := late || whole > d.whole || d.text.Len() >= d.due
+	if before == 0 {
+		d.spentTo = now
+	}
+	endsLine := strings.Contains(d.text.String()[max(before-1, 0):], `\n`)
+	due := late || whole > d.whole || d.text.Len() >= d.due || endsLine && d.affordLine(now)
 	if !due && d.early+d.text.Len()+updateSize > earlyBudget {
 		return
 	}
@@ -83,6 +91,17 @@ func (c *card) extend(delta string, now int64) {
 	for _, key := range [...]string{a.Args.Subject, a.Args.Old, a.Args.New, a.Args.Patch} {
 		d.shown[key] = len(a.soFar(key))
 	}
+}
+
+// affordLine reports whether a line may be shown at once, and books it. Each interval earns one.
+// With no timer, a line that is held waits for another delta, however long the model pauses.
+func (d *draft) affordLine(now int64) bool {
+	d.spentTo = min(max(d.spentTo, now-savedLines*intervalMs), now)
+	if now-d.spentTo < intervalMs {
+		return false
+	}
+	d.spentTo += intervalMs
+	return true
 }
 
 // settle gives the card a call's complete arguments. Up to three events

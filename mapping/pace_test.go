@@ -84,8 +84,27 @@ func TestPreviewKeepsPace(t *testing.T) {
 			if p.lag > 300*time.Millisecond {
 				t.Errorf("%s %v: a line showed after %v", call.what, c, p.lag)
 			}
-			if most := 8*p.arguments + int(p.duration.Seconds()*(36<<10)); p.bytes > most {
+			if most := 8*p.arguments + int(p.duration.Seconds()*(64<<10)); p.bytes > most {
 				t.Errorf("%s %v: the previews cost %d bytes, over %d", call.what, c, p.bytes, most)
+			}
+		}
+	}
+}
+
+// Providers send deltas in clumps, and nothing follows the last of one for a while.
+func TestLinesOfAClumpShowBeforeThePause(t *testing.T) {
+	ed, now := newEditor(t, mapping.Client{}), int64(1e12)
+	write := func(delta string) {
+		ed.live(event.Event{SessionID: "s", Time: now, Payload: event.Streaming{Kind: event.ToolInputDelta, ToolCallID: "c", Name: "write", Delta: delta}})
+	}
+	write(`{"content":"` + strings.Repeat(`early\n`, 2000))
+	for clump := range 5 {
+		now += 1000
+		for line := range 6 {
+			text := fmt.Sprint("line ", clump, line)
+			write(text + `\`)
+			if write("n"); !ed.shows("c", text) {
+				t.Fatalf("%s was held", text)
 			}
 		}
 	}
