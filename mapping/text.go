@@ -51,10 +51,11 @@ func (l label) format(prose, code func(string) string) string {
 	if place := oneLine(l.place); place != "" {
 		text += " in " + code(place)
 	}
+	clauses := []string{strings.TrimSpace(text)}
 	for _, clause := range l.more {
-		text += "; " + clause.format(prose, code)
+		clauses = append(clauses, clause.format(prose, code))
 	}
-	return strings.TrimSpace(text)
+	return strings.Join(clauses, "; ")
 }
 
 // oneLine returns the start of s, with nothing that could move a terminal's cursor.
