@@ -16,7 +16,7 @@ func textSize(payload event.Payload) int {
 	case event.AssistantMessage:
 		return len(p.Text) + len(p.Seal)
 	case event.ToolCall:
-		return len(p.Arguments)
+		return len(p.Arguments) + len(p.Written.Arguments)
 	case event.ToolResult:
 		size := len(p.Text)
 		for _, image := range p.Images {

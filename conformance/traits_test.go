@@ -24,6 +24,7 @@ func TestTraitsAreStoredAndNotSent(t *testing.T) {
 		for _, e := range s.Journal() {
 			briefing, _ := e.Payload.(event.Briefing)
 			for _, tool := range briefing.Tools {
+				tool.Traits.Spellings = event.Spellings{}
 				declared[tool.Name] = tool.Traits
 			}
 		}

@@ -82,7 +82,7 @@ func TestBadCallsAreExplainedToTheModel(t *testing.T) {
 		calls := []struct{ name, arguments, advice string }{
 			{"teleport", `{}`, "read"},
 			{"write", `{"file_path":"a.txt"}`, "content"},
-			{"read", `{"file_path":7}`, "file_path"},
+			{"read", `{"file_path":{}}`, "file_path"},
 			{"read", `["a.txt"]`, "object"},
 			{"read", `{"file_path":a.txt}`, "JSON"},
 			{"read", `{"file_path":` + strings.Repeat("[", 300) + strings.Repeat("]", 300) + `}`, "256"},

@@ -33,7 +33,7 @@ func (t *Turn) newDispatcher(now scope.Snapshot) *dispatcher {
 
 func (d *dispatcher) start(committed event.ToolCall) *call {
 	t, c := d.turn, &call{ToolCall: committed}
-	d.started = append(d.started, c)
+	d.started, t.reminders = append(d.started, c), 0
 	g := &gate{turn: t, call: c}
 	pipeline := tools.Pipeline{Tools: d.tools, Host: g, OutputDir: t.scope.OutputDir(), Note: t.note}
 	g.exclusive = slices.ContainsFunc(d.tools, func(tool tools.Tool) bool {

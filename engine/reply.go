@@ -9,6 +9,7 @@ import (
 	"sluice/engine/event"
 	"sluice/engine/internal/ledger"
 	"sluice/engine/llm"
+	"sluice/tools"
 )
 
 // maxDiscarded bounds, in bytes, what is stored of a failed attempt.
@@ -30,6 +31,7 @@ type reply struct {
 	finish   event.Finish
 	calls    []*call
 	answer   string          // the latest text that was committed
+	thought  string          // the same for reasoning
 	leftover strings.Builder // what a failure discarded
 }
 
@@ -88,7 +90,9 @@ func (r *reply) start(chunk llm.Chunk) {
 	segment := &segment{index: chunk.Index, kind: chunk.Block.Kind, id: r.ledger.NewID(prefix)}
 	r.open = append(r.open, segment)
 	start := segment.streaming(event.TextStart, event.ReasoningStart, event.ToolInputStart)
-	start.Name = chunk.Block.Name
+	if segment.kind == llm.Call {
+		start.Name, _ = tools.MendName(r.dispatcher.tools, chunk.Block.Name)
+	}
 	r.ledger.Emit(start)
 }
 
@@ -99,8 +103,8 @@ func (r *reply) end(segment *segment, block llm.Block) {
 		return
 	}
 	r.classify(event.Working)
-	committed := event.ToolCall{ToolCallID: segment.id, ProviderID: block.CallID, Name: block.Name, Arguments: block.Text, Seal: block.Seal}
-	r.ledger.Emit(event.Streaming{Kind: event.ToolCallWhole, ToolCallID: segment.id, Name: block.Name, Arguments: block.Text}, committed)
+	committed := tools.Mend(r.dispatcher.tools, event.ToolCall{ToolCallID: segment.id, ProviderID: block.CallID, Name: block.Name, Arguments: block.Text, Seal: block.Seal})
+	r.ledger.Emit(event.Streaming{Kind: event.ToolCallWhole, ToolCallID: segment.id, Name: committed.Name, Arguments: block.Text}, committed)
 	r.calls = append(r.calls, r.dispatcher.start(committed))
 }
 
@@ -110,7 +114,9 @@ func (r *reply) classify(class event.Class) {
 	for _, message := range r.waiting {
 		message.Class = class
 		r.ledger.Emit(message)
-		if !message.Reasoning {
+		if message.Reasoning {
+			r.thought = message.Text
+		} else {
 			answer.WriteString(message.Text)
 		}
 	}

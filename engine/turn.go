@@ -31,6 +31,7 @@ type Turn struct {
 	halted    atomic.Pointer[string] // why a hook wants the turn to end
 	repeats   repeats
 	prolonged int    // how often Stop hooks have sent the model back to work
+	reminders int    // how often in a row the model has written a call as text
 	answer    string // the text of the latest reply that had any
 }
 
@@ -97,6 +98,7 @@ func (t *Turn) play() (event.Reason, error) {
 			}
 		case reply.finish == event.FinishMaxTokens:
 			return event.MaxTokens, nil
+		case t.remindedToCall(reply):
 		case t.hooksLetStop() && t.noMoreSteering():
 			return event.EndTurn, nil
 		}

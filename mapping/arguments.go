@@ -18,9 +18,16 @@ type args struct {
 }
 
 // field returns nothing for the key "", which is that of a role that the tool lacks.
+// A call is not mended until it is whole, so the argument may have another spelling.
 func (a args) field(key string) (field partialjson.Field) {
-	if key != "" {
-		field = a.fields.Field(key)
+	if key == "" {
+		return field
+	}
+	field = a.fields.Field(key)
+	for _, spelling := range a.Spellings.Args[key] {
+		if field == (partialjson.Field{}) {
+			field = a.fields.Field(spelling)
+		}
 	}
 	return field
 }

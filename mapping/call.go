@@ -31,7 +31,7 @@ func (t *thread) call(id, name string) *card {
 		return nil
 	case isNew:
 		c = t.newCard(id)
-	case c.look.name != "" || name == "":
+	case c.look.name == name || name == "": // mending may hand a call to another tool
 		return c
 	}
 	c.look.name, c.traits = name, t.m.tools.Traits(name)

@@ -2,10 +2,11 @@ package tools
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"slices"
 
 	"sluice/engine/event"
+	"sluice/tools/internal/mend"
 )
 
 // approve runs the stages that come before a call may start. Its ruling is Allow or Deny.
@@ -29,9 +30,12 @@ func (p *Pipeline) check(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	if err := checkArguments(tool.Schema, in.Arguments); err != nil {
-		return fmt.Errorf("wrong arguments for %s: %s. Call it again with arguments that fit this schema: %s",
-			tool.Name, clip(err.Error()), tool.Schema)
+	if mend.Check(tool.mendable(), in.Arguments) != nil {
+		// A hook's arguments have not been through [Mend].
+		in.Arguments = mend.Fit(tool.Schema, in.Arguments)
+		if err := mend.Check(tool.mendable(), in.Arguments); err != nil {
+			return errors.New(clip(err.Error()))
+		}
 	}
 	in.action, err = contain(func() (Action, error) { return tool.Prepare(in.Arguments) })
 	in.Needs, in.Traits, in.untimed = in.action.Needs, tool.Traits, tool.Untimed

@@ -105,8 +105,8 @@ func TestAWrongCallSaysHowToCorrectIt(t *testing.T) {
 		{"echo", `{"word":`, "not valid JSON"},
 		{"echo", `["hi"]`, "not a JSON object"},
 		{"echo", `{}`, `"word"`},
-		{"echo", `{"word":null}`, echoSchema},
-		{"echo", `{"word":1}`, echoSchema},
+		{"echo", `{"word":null}`, `"word" must be a string`},
+		{"echo", `{"word":{}}`, `"word" must be a string`},
 		{"echo", `{"word":"a","Word":"b"}`, `"Word"`},
 		{"echo", `{"word":"a","w\u006frd":"b"}`, `the key "word" twice`},
 		{"echo", `{"word":"a","times":[{"x":1,"x":2}]}`, `the key "x" twice`},
@@ -170,7 +170,7 @@ func TestRewrittenArgumentsAreCheckedJudgedAndRecorded(t *testing.T) {
 		t.Errorf("ran %q, recorded %q, judged %q", result.Text, approval.Arguments, tr.judged)
 	}
 	tr = newTrial()
-	tr.rewrite = `{"word":2}`
+	tr.rewrite = `{"word":{}}`
 	if _, result := tr.echo(t); tr.ran != nil || result.Outcome != event.OutcomeDenied {
 		t.Errorf("a hook's bad arguments gave %+v", result)
 	}

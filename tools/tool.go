@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 
 	"sluice/engine/event"
+	"sluice/tools/internal/mend"
 )
 
 // A Tool is something that the model can call.
@@ -18,6 +19,8 @@ type Tool struct {
 	Concurrent bool
 	// Untimed exempts a tool that keeps its own time from the pipeline's timeout.
 	Untimed bool
+	// Mending has a built-in tool's rules for [Mend]. Any tool is mended by its schema and its spellings.
+	Mending mend.Rules
 	// Prepare says what a call would do, and does none of it: it may resolve
 	// paths, but reads no file. The arguments have passed the schema, and no
 	// object in them has a key twice. An error tells the model how to correct the call.

@@ -7,7 +7,8 @@ import (
 )
 
 // BuiltinTraits yields the traits of the tools that are older than traits, for
-// journals and streams that lack them. A new tool needs no entry.
+// journals and streams that lack them. A new tool needs no entry, and none has
+// spellings, since no call in such a journal was mended.
 func BuiltinTraits() iter.Seq2[string, Traits] { return maps.All(builtinTraits()) }
 
 var builtinTraits = sync.OnceValue(func() map[string]Traits {

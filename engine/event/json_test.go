@@ -55,6 +55,8 @@ func fill(t testing.TB, v reflect.Value) {
 		}
 	case v.Type() == reflect.TypeFor[map[string]string]():
 		v.Set(reflect.ValueOf(map[string]string{"key": "value"}))
+	case v.Type() == reflect.TypeFor[map[string][]string]():
+		v.Set(reflect.ValueOf(map[string][]string{"key": {"value"}}))
 	default:
 		t.Fatalf("teach fill about %s", v.Type())
 	}

@@ -13,9 +13,17 @@ type ToolCall struct {
 	ToolCallID string `json:"toolCallId"`
 	ProviderID string `json:"providerId,omitempty"`
 	Name       string `json:"name"`
-	// Arguments is the text that the model wrote. It may not be valid JSON.
+	// Arguments is text, which may not be valid JSON.
 	Arguments string `json:"arguments"`
 	Seal      string `json:"seal,omitempty"`
+	// Written is set if Name and Arguments are mended, and not as the model wrote them.
+	Written WrittenCall `json:"written,omitzero"`
+}
+
+// A WrittenCall is a call before its slips were mended.
+type WrittenCall struct {
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"`
 }
 
 // Approval records whether a call may run, and what decided that.

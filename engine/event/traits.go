@@ -19,6 +19,8 @@ type Traits struct {
 	// ArgAliases leads from the name by which hooks know an argument to the
 	// tool's own, or to "" for an argument that the tool lacks.
 	ArgAliases map[string]string `json:"argAliases,omitempty"`
+	// Spellings are for a model's calls alone. Rules and hooks never see or match them.
+	Spellings Spellings `json:"spellings,omitzero"`
 	// Retained results are given to the model again after a compaction.
 	Retained bool `json:"retained,omitempty"`
 	// Title goes before the subject in a call's title, as in "Read".
@@ -27,6 +29,15 @@ type Traits struct {
 	Titles map[string]string `json:"titles,omitempty"`
 	Args   ArgRoles          `json:"args,omitzero"`
 	Result ResultFormat      `json:"result,omitempty"`
+}
+
+// Spellings are what a model that learnt on other agents may call a tool and its
+// arguments. A call that uses them, in any case and punctuation, is mended.
+type Spellings struct {
+	// Names are taken for the tool's, as its aliases are.
+	Names []string `json:"names,omitempty"`
+	// Args lists the other names of each argument. A live preview finds only these exact ones.
+	Args map[string][]string `json:"args,omitempty"`
 }
 
 // ArgRoles names the argument that plays each role in a tool's calls.

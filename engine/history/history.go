@@ -6,7 +6,6 @@
 package history
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -225,7 +224,7 @@ func (h *History) call(e event.Event, call event.ToolCall) {
 		id = call.ToolCallID
 	}
 	h.callIDs[id] = true
-	name := cmp.Or(call.Name, "unnamed")
+	name := validName(call.Name)
 	h.extendReply(e, llm.Block{Kind: llm.Call, CallID: id, Name: name, Text: objectOrEmpty(call.Arguments), Seal: call.Seal})
 	if h.results == nil {
 		h.results = h.add(e, llm.Tool)

@@ -9,6 +9,7 @@ import (
 	"sluice/tools"
 	"sluice/tools/builtin/internal/patch"
 	"sluice/tools/builtin/internal/workspace"
+	"sluice/tools/internal/mend"
 )
 
 type patchArgs struct {
@@ -26,7 +27,15 @@ func (f *Files) patchTool() tools.Tool {
 			Traits: event.Traits{
 				Kind: event.ToolEdit, Effect: event.EffectRecorded, Family: event.FamilyEdit,
 				Title: "Patch", Args: event.ArgRoles{Patch: "patch"},
+				Spellings: event.Spellings{
+					Names: []string{"patch"},
+					Args:  map[string][]string{"patch": {"input", "patchText", "diff"}},
+				},
 			},
+		},
+		Mending: mend.Rules{
+			Ignored: []string{"description"}, Translate: translatePatch,
+			Advice: map[string]string{"workdir": "give the patch's paths from the working folder"},
 		},
 		Prepare: tools.Typed(f.preparePatch),
 	}

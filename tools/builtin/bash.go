@@ -11,6 +11,7 @@ import (
 	"sluice/engine/event"
 	"sluice/tools"
 	"sluice/tools/builtin/internal/shell"
+	"sluice/tools/internal/mend"
 	"sluice/tools/process"
 )
 
@@ -44,7 +45,19 @@ func (s *Shell) bashTool() tools.Tool {
 				Kind: event.ToolExecute, Effect: event.EffectUnrecorded, Family: event.FamilyBash, Aliases: []string{"Bash"},
 				ArgAliases: map[string]string{"timeout": "timeout_ms", "run_in_background": "background", "description": ""},
 				Title:      "Run a command", Args: event.ArgRoles{Subject: "command"},
+				Spellings: event.Spellings{
+					Names: []string{"shell", "shell_command", "exec_command", "container.exec", "run_shell_command", "execute_command", "execute_bash", "run_command", "run_terminal_cmd", "terminal"},
+					Args: map[string][]string{
+						"command":     {"cmd"},
+						"background":  {"run_in_background", "is_background"},
+						"unsandboxed": {"with_escalated_permissions", "dangerouslyDisableSandbox"},
+					},
+				},
 			},
+		},
+		Mending: mend.Rules{
+			Ignored: []string{"description", "prefix_rule"}, Translate: s.translateBash,
+			Advice: bashAdvice(),
 		},
 		Untimed: true,
 		Prepare: tools.Typed(s.prepareBash),

@@ -8,6 +8,7 @@ import (
 	"sluice/tools"
 	"sluice/tools/builtin/internal/text"
 	"sluice/tools/builtin/internal/workspace"
+	"sluice/tools/internal/mend"
 )
 
 type editArgs struct {
@@ -28,6 +29,23 @@ func (f *Files) editTool() tools.Tool {
 			Traits: event.Traits{
 				Kind: event.ToolEdit, Effect: event.EffectRecorded, Family: event.FamilyEdit, Aliases: []string{"Edit", "MultiEdit"},
 				Title: "Edit", Args: event.ArgRoles{Subject: "file_path", Path: "file_path", Old: "old_string", New: "new_string"},
+				Spellings: event.Spellings{
+					Names: []string{"edit_file", "replace", "str_replace", "search_replace", "str_replace_editor", "str_replace_based_edit_tool"},
+					Args: map[string][]string{
+						"file_path":   pathSpellings,
+						"old_string":  {"oldString", "old_str", "oldText"},
+						"new_string":  {"newString", "new_str", "newText"},
+						"replace_all": {"allow_multiple"},
+					},
+				},
+			},
+		},
+		Mending: mend.Rules{
+			Ignored: []string{"description", "instruction"}, Translate: translateEdit,
+			Advice: map[string]string{
+				"edits":                 "make one call for each edit, or use apply_patch",
+				"command":               "give old_string and new_string, and to insert, repeat the text beside the place in both",
+				"expected_replacements": "set replace_all to change every match",
 			},
 		},
 		Prepare: tools.Typed(f.prepareEdit),

@@ -9,6 +9,7 @@ import (
 	"sluice/engine/event"
 	"sluice/tools"
 	"sluice/tools/builtin/internal/web"
+	"sluice/tools/internal/mend"
 )
 
 type fetchArgs struct {
@@ -25,7 +26,15 @@ func Fetch(userAgent string, transport func() http.RoundTripper) tools.Tool {
 			Traits: event.Traits{
 				Kind: event.ToolFetch, Effect: event.EffectNone, Family: event.FamilyFetch, Aliases: []string{"WebFetch"},
 				Title: "Fetch", Args: event.ArgRoles{Subject: "url"},
+				Spellings: event.Spellings{
+					Names: []string{"fetch_url"},
+					Args:  map[string][]string{"url": {"uri"}},
+				},
 			},
+		},
+		Mending: mend.Rules{
+			Ignored:   []string{"prompt"}, // the model gets the whole page, and answers it itself
+			Translate: func(c *mend.Call) { c.Take("format", "markdown") },
 		},
 		Concurrent: true,
 		Prepare: tools.Typed(func(args fetchArgs) (tools.Action, error) {

@@ -17,6 +17,7 @@ import (
 	"sluice/tools/builtin/internal/search"
 	"sluice/tools/builtin/internal/text"
 	"sluice/tools/builtin/internal/workspace"
+	"sluice/tools/internal/mend"
 )
 
 const (
@@ -46,8 +47,16 @@ func (f *Files) globTool() tools.Tool {
 			Traits: event.Traits{
 				Kind: event.ToolSearch, Effect: event.EffectNone, Family: event.FamilyRead, Aliases: []string{"Glob"},
 				Title: "Find", Args: event.ArgRoles{Subject: "pattern", Path: "path"},
+				Spellings: event.Spellings{
+					Names: []string{"find", "find_files", "glob_file_search"},
+					Args: map[string][]string{
+						"pattern": {"glob", "glob_pattern"},
+						"path":    {"dir_path", "directory", "target_directory"},
+					},
+				},
 			},
 		},
+		Mending:    mend.Rules{Ignored: []string{"description"}},
 		Concurrent: true,
 		Prepare:    tools.Typed(f.prepareGlob),
 	}

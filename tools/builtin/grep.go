@@ -9,6 +9,7 @@ import (
 	"sluice/engine/event"
 	"sluice/tools"
 	"sluice/tools/builtin/internal/search"
+	"sluice/tools/internal/mend"
 )
 
 const (
@@ -34,7 +35,21 @@ func (f *Files) grepTool() tools.Tool {
 			Traits: event.Traits{
 				Kind: event.ToolSearch, Effect: event.EffectNone, Family: event.FamilyRead, Aliases: []string{"Grep"},
 				Title: "Search", Args: event.ArgRoles{Subject: "pattern", Path: "path", Glob: "glob"},
+				Spellings: event.Spellings{
+					Names: []string{"grep_search", "grep_files", "search_files", "search_file_content", "rg"},
+					Args: map[string][]string{
+						"pattern":    {"query", "regex"},
+						"path":       {"dir_path", "directory"},
+						"glob":       {"include", "include_pattern", "file_pattern"},
+						"context":    {"-C", "context_lines"},
+						"files_only": {"names_only"},
+					},
+				},
 			},
+		},
+		Mending: mend.Rules{
+			Ignored: []string{"description", "-n"}, Translate: translateGrep,
+			Advice: map[string]string{"type": "give a glob such as *.go", "-A": "use context", "-B": "use context"},
 		},
 		Concurrent: true,
 		Prepare:    tools.Typed(f.prepareGrep),

@@ -10,6 +10,7 @@ import (
 	"sluice/engine/event"
 	"sluice/tools"
 	"sluice/tools/builtin/internal/shell"
+	"sluice/tools/internal/mend"
 )
 
 const (
@@ -117,8 +118,13 @@ func (s *Shell) jobTool() tools.Tool {
 				Effect: event.EffectNone, Aliases: []string{"BashOutput", "KillShell"},
 				Title: "Check job", Titles: map[string]string{"wait": "Wait for job", "stop": "Stop job"},
 				Args: event.ArgRoles{Subject: "id", Title: "action"},
+				Spellings: event.Spellings{
+					Names: []string{"KillBash"},
+					Args:  map[string][]string{"id": {"job_id", "bash_id", "shell_id"}},
+				},
 			},
 		},
+		Mending: mend.Rules{Translate: translateJob, Advice: map[string]string{"timeout": timeoutAdvice}},
 		Untimed: true,
 		Prepare: tools.Typed(func(args jobArgs) (tools.Action, error) {
 			run := func(ctx context.Context, rt tools.Runtime) (tools.Output, error) {

@@ -17,6 +17,7 @@ import (
 	"sluice/tools"
 	"sluice/tools/builtin/internal/text"
 	"sluice/tools/builtin/internal/workspace"
+	"sluice/tools/internal/mend"
 )
 
 const (
@@ -47,8 +48,16 @@ func (f *Files) readTool() tools.Tool {
 			Traits: event.Traits{
 				Kind: event.ToolRead, Effect: event.EffectNone, Family: event.FamilyRead, Aliases: []string{"Read"},
 				Title: "Read", Args: event.ArgRoles{Subject: "file_path", Path: "file_path", Line: "offset"},
+				Spellings: event.Spellings{
+					Names: []string{"read_file", "view", "view_file", "view_image", "cat", "ls", "list", "list_dir", "list_directory", "list_files"},
+					Args: map[string][]string{
+						"file_path": append([]string{"dir_path", "target_directory", "relative_workspace_path"}, pathSpellings...),
+						"offset":    {"start_line", "start_line_one_indexed"},
+					},
+				},
 			},
 		},
+		Mending:    mend.Rules{Translate: translateRead},
 		Concurrent: true,
 		Prepare: tools.Typed(func(args readArgs) (tools.Action, error) {
 			path, err := f.workspace.Locate(args.FilePath)

@@ -7,6 +7,7 @@ import (
 
 	"sluice/engine/event"
 	"sluice/tools"
+	"sluice/tools/internal/mend"
 )
 
 type todoArgs struct {
@@ -28,7 +29,19 @@ func Todo(set func(event.Todos)) tools.Tool {
 			Traits: event.Traits{
 				Kind: event.ToolThink, Effect: event.EffectNone, Aliases: []string{"TodoWrite"},
 				Title: "Update the plan", Result: event.ResultHidden,
+				Spellings: event.Spellings{
+					Names: []string{"write_todos", "update_plan"},
+					Args: map[string][]string{
+						"todos":   {"plan", "items"},
+						"content": {"step", "description", "title", "text"},
+					},
+				},
 			},
+		},
+		Mending: mend.Rules{
+			Ignored:   []string{"id", "priority", "activeForm"},
+			Translate: func(c *mend.Call) { c.Take("merge", "false") },
+			Advice:    map[string]string{"merge": "send the whole list"},
 		},
 		Prepare: tools.Typed(func(args todoArgs) (tools.Action, error) {
 			items, done := make([]event.Todo, len(args.Todos)), 0

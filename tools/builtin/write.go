@@ -6,6 +6,7 @@ import (
 	"sluice/engine/event"
 	"sluice/tools"
 	"sluice/tools/builtin/internal/workspace"
+	"sluice/tools/internal/mend"
 )
 
 type writeArgs struct {
@@ -22,8 +23,16 @@ func (f *Files) writeTool() tools.Tool {
 			Traits: event.Traits{
 				Kind: event.ToolEdit, Effect: event.EffectRecorded, Family: event.FamilyEdit, Aliases: []string{"Write"},
 				Title: "Write", Args: event.ArgRoles{Subject: "file_path", Path: "file_path", New: "content"},
+				Spellings: event.Spellings{
+					Names: []string{"write_file", "write_to_file", "create_file"},
+					Args: map[string][]string{
+						"file_path": pathSpellings,
+						"content":   {"contents", "file_text", "text"},
+					},
+				},
 			},
 		},
+		Mending: mend.Rules{Ignored: []string{"description", "line_count"}},
 		Prepare: tools.Typed(f.prepareWrite),
 	}
 }

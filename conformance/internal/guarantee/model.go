@@ -1,6 +1,7 @@
 package guarantee
 
 import (
+	"cmp"
 	"strings"
 
 	"sluice/engine/event"
@@ -39,7 +40,7 @@ func (c *checker) segments(s *session) {
 			delete(open, p.MessageID)
 		case event.ToolCall:
 			if open != nil { // else it is a slash command's
-				matches(e, p.ToolCallID, "tool_input", p.Arguments)
+				matches(e, p.ToolCallID, "tool_input", cmp.Or(p.Written, event.WrittenCall{Arguments: p.Arguments}).Arguments)
 				delete(open, p.ToolCallID)
 			}
 		case event.RequestEnd:

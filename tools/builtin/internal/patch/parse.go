@@ -18,6 +18,7 @@
 package patch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -73,7 +74,8 @@ func Parse(patch string) ([]Section, error) {
 		lines, skipped = lines[1:len(lines)-1], 1
 	}
 	if strings.TrimSpace(lines[0]) != beginMark {
-		return nil, fmt.Errorf("the first line must be %q", beginMark)
+		_, err := FromUnified(patch) // says why, if it is a diff that could not be converted
+		return nil, cmp.Or(err, errNoBeginMark)
 	}
 	if strings.TrimSpace(lines[len(lines)-1]) != endMark {
 		return nil, fmt.Errorf("the last line must be %q", endMark)
