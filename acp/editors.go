@@ -24,13 +24,15 @@ type quirks struct {
 	missesCommands bool
 	// mixesProjects says that it lists every project's threads together, by title alone.
 	mixesProjects bool
+	// keepsOldProcess says that it reopens a thread in a new process while the old one still has the session.
+	keepsOldProcess bool
 }
 
 // editors is all that sluice does differently for one editor, by its name in clientInfo.
 var editors = map[string]quirks{
 	"zed": {
 		display: mapping.Client{UnnamedDiffs: true}, plainEditTitlesSince: version{0, 230},
-		missesCommands: true, mixesProjects: true,
+		missesCommands: true, mixesProjects: true, keepsOldProcess: true,
 	},
 	"CodeCompanion.nvim": {
 		display:     mapping.Client{OnePartAsks: true, OneOptionPerKind: true, FoldedCards: true},

@@ -166,6 +166,12 @@ func (f *forwarder) prompt(request *jsonrpc.Request, content []event.Part) error
 	return err
 }
 
+func (f *forwarder) idle() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return len(f.prompts) == 0
+}
+
 func (f *forwarder) cancelPrompt(requestID string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()

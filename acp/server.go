@@ -54,13 +54,16 @@ type server struct {
 	client     atomic.Pointer[client] // nil before initialize
 	lanes      lanes                  // by session id
 	forwarders sync.Map               // the open sessions' *forwarder, by id
-	ending     atomic.Bool
+	ending     chan struct{}          // closed when the server begins to shut down
 }
 
 // Serve answers requests until the input, the output or the context ends. It then
 // cancels every turn, and returns when no process of theirs is left.
 func Serve(ctx context.Context, cfg Config, in io.Reader, out io.Writer) {
-	s := &server{Config: cfg, engine: engine.New(cfg.Source), conn: jsonrpc.New(in, out), lanes: lanes{work: map[string][]func(){}}}
+	s := &server{
+		Config: cfg, engine: engine.New(cfg.Source), conn: jsonrpc.New(in, out),
+		lanes: lanes{work: map[string][]func(){}}, ending: make(chan struct{}),
+	}
 	s.handlers = map[string]handler{
 		"initialize":                with(s.initialize),
 		"authenticate":              with(s.authenticate),
@@ -100,7 +103,7 @@ func Serve(ctx context.Context, cfg Config, in io.Reader, out io.Writer) {
 
 // shutDown ends the sessions, and gives the editor a moment to take their last lines.
 func (s *server) shutDown() {
-	s.ending.Store(true)
+	close(s.ending)
 	for range 2 { // the second time for sessions that were still being created
 		s.inEveryLane(func(id string) { s.retire(id) })
 		s.lanes.running.Wait()

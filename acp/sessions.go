@@ -12,12 +12,8 @@ import (
 	"sluice/mapping"
 )
 
-const (
-	// pageSize is how many sessions one session/list gives.
-	pageSize = 100
-	// lockPatience is how long a request waits for another process to let go of its session.
-	lockPatience = 3 * time.Second
-)
+// pageSize is how many sessions one session/list gives.
+const pageSize = 100
 
 func (s *server) create(r *jsonrpc.Request, params methods.OpenParams) (any, error) {
 	f := s.newForwarder()
@@ -57,17 +53,6 @@ func (s *server) reopen(r *jsonrpc.Request, params methods.OpenParams) (any, err
 	return s.start(f, r, stored)
 }
 
-// awaitUnlock gives another process that has the session a moment to end, as Zed starts a thread's
-// new process while the old one is still ending. Only this session's lane waits.
-func (s *server) awaitUnlock(id string) {
-	if _, open := s.forwarders.Load(id); open {
-		return
-	}
-	for start := time.Now(); s.engine.Store().Locked(id) && time.Since(start) < lockPatience && !s.ending.Load(); {
-		time.Sleep(10 * time.Millisecond)
-	}
-}
-
 // start gives a forwarder its goroutine, behind the answers that are already due. It replays the stored
 // events, and answers r before any new one: an editor drops updates for a session that it does not know yet.
 func (s *server) start(f *forwarder, r *jsonrpc.Request, stored []event.Event) (any, error) {
@@ -77,6 +62,9 @@ func (s *server) start(f *forwarder, r *jsonrpc.Request, stored []event.Event) (
 		result.SessionID = f.session.ID()
 	}
 	s.forwarders.Store(f.session.ID(), f)
+	if f.client.keepsOldProcess {
+		s.lanes.running.Go(func() { s.offerHandover(f) })
+	}
 	s.conn.Later(func() { go f.run(stored, func() { r.Reply(result, nil) }) })
 	return answeredLater{}, nil
 }

@@ -41,6 +41,23 @@ func TestLoadWaitsForAProcessThatIsEnding(t *testing.T) {
 	equal(t, "the replayed prompts", e.Session(s.ID).View().Texts(editor.User), []string{"One."})
 }
 
+func TestZedsOldProcessHandsOverAnIdleSession(t *testing.T) {
+	m, old, s := storedThread(t, "zed")
+	e, gate := editor.Start(t, editor.Config{Model: m, Name: "zed", Place: old.Place}), m.Gate()
+	m.Reply(gate, model.Text("Late."))
+	turn := s.Prompt("Two.")
+	gate.Reached()
+	contains(t, "a load in mid-turn", e.Send("session/load", e.OpenParams(s.ID)).Error().Message, "another process")
+	gate.Open()
+	turn.Ends("end_turn")
+
+	reopened := e.Load(s.ID)
+	equal(t, "the replayed prompts", reopened.View().Texts(editor.User), []string{"One.", "Two."})
+	old.WaitLine("opened elsewhere")
+	old.Close()
+	equal(t, "the answer", reopened.Run("Three.").Answer(), "Done.")
+}
+
 func TestHistorySaysWhichProject(t *testing.T) {
 	for name, want := range map[string]string{"zed": "café project: One.", "other": "One."} {
 		t.Run(name, func(t *testing.T) {
