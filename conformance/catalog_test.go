@@ -12,6 +12,7 @@ import (
 
 	"sluice/conformance/internal/editor"
 	"sluice/conformance/internal/model"
+	"sluice/engine/event"
 )
 
 // answerGets puts a server before the fake model that answers each GET itself.
@@ -127,4 +128,16 @@ func TestWindowIsAskedForAgainOnceTheModelIsLoaded(t *testing.T) {
 	s.Wait("the list", func(v editor.View) bool { return len(v.Choices["model"]) > 1 })
 	s.Run("One.")
 	equal(t, "the window", s.Run("Two.").Usage.Size, 16384)
+}
+
+func TestAModelThatTakesNoImagesIsSentNone(t *testing.T) {
+	t.Parallel()
+	m := model.New(t, model.Chat)
+	m.Always(model.Text("Unseen."))
+	s := editor.Start(t, editor.Config{Settings: presetSettings(m, "groq", "[openai/gpt-oss-120b]")}).NewSession()
+	s.Run("Look.", onePixelBlock())
+	s.Run("Look again.", onePixelBlock())
+	equal(t, "images", len(m.LastRequest().Of(model.Image)), 0)
+	equal(t, "the note", m.LastRequest().Contains("this model takes none"), true)
+	equal(t, "notices", len(editor.Payloads[event.Notice](s.Events())), 1)
 }

@@ -55,17 +55,14 @@ func todoCall(content string) model.Step {
 
 func TestCompactionInMidTurnKeepsTheTaskInHand(t *testing.T) {
 	model.EachDialect(t, func(t *testing.T, m *model.Server) {
-		const window, reads, taskB = 12000, 12, "Task B: read  every *file*,\nexactly so."
+		const window, searches, taskB = 12000, 12, "Task B: read  every *file*,\nexactly so."
 		files := map[string]string{"AGENTS.md": "PROJECT-RULE"}
-		for i := range reads {
-			files[fmt.Sprint(i)] = bulk(fmt.Sprintf("content-%d.", i), 900)
-		}
 		m.Reply(model.Text("A is finished."))
 		m.Reply(todoCall("THE-TODO"))
 		var next atomic.Int64
 		smallModel(m, window, func(model.Request) model.Step {
-			if n := next.Add(1) - 1; n < reads {
-				return model.Read(fmt.Sprint(n))
+			if n := next.Add(1) - 1; n < searches { // the bulk is in the calls, which no prune can shorten
+				return model.Call("grep", "pattern", fmt.Sprint(n, strings.Repeat("x", 3600)))
 			}
 			return model.Text("B is finished.")
 		})

@@ -103,7 +103,7 @@ func realProgram(t *testing.T, name, install string) string {
 }
 
 // startLlama serves the tiny model with a context of so many tokens, and returns the server's address.
-func startLlama(t *testing.T, window int) *url.URL {
+func startLlama(t *testing.T, window int, flags ...string) *url.URL {
 	t.Helper()
 	program := realProgram(t, "llama-server", "micromamba install -c conda-forge 'llama.cpp=9222=cpu*'")
 	weights, err := tinymodel.Build()
@@ -111,7 +111,7 @@ func startLlama(t *testing.T, window int) *url.URL {
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "tiny.gguf"), weights, 0o644))
 	cmd := exec.CommandContext(t.Context(), program, "-m", "tiny.gguf", "--host", "127.0.0.1", "--port", "0", "-t", "1", "-np", "1", "-c", strconv.Itoa(window))
-	cmd.Dir, cmd.Env = dir, []string{"HOME=" + dir}
+	cmd.Args, cmd.Dir, cmd.Env = append(cmd.Args, flags...), dir, []string{"HOME=" + dir}
 	log, err := cmd.StderrPipe()
 	must(t, err)
 	must(t, cmd.Start())
@@ -239,4 +239,43 @@ func TestCompactionRecoversFromLlamaServersOverflow(t *testing.T) {
 	equal(t, "the trigger", editor.Payloads[event.CompactionBegin](s.Events())[0].Trigger, "overflow")
 	equal(t, "the compaction", s.View().Compactions[0].Status, "completed")
 	equal(t, "the meter's size", s.View().Usage.Size, window)
+}
+
+// alternation goes before the tiny model's template. Like Mistral's and Gemma's, it counts neither calls nor results.
+const alternation = `{%- set turn = namespace(user=true) -%}
+{%- for m in messages if m.role == 'user' or (m.role == 'assistant' and not m.tool_calls) -%}
+  {%- if (m.role == 'user') != turn.user -%}{{- raise_exception('Conversation roles must alternate user/assistant/user/assistant/...') -}}{%- endif -%}
+  {%- set turn.user = not turn.user -%}
+{%- endfor -%}
+`
+
+func TestLlamaServerWithATemplateThatDemandsAlternatingRoles(t *testing.T) {
+	t.Parallel()
+	template, err := os.ReadFile("internal/tinymodel/chat.jinja")
+	must(t, err)
+	path := filepath.Join(t.TempDir(), "strict.jinja")
+	must(t, os.WriteFile(path, append([]byte(alternation), template...), 0o644))
+	llama := startLlama(t, 32768, "--chat-template-file", path)
+
+	for _, dialect := range []string{"chat", "responses", "messages"} {
+		t.Run(dialect, func(t *testing.T) {
+			// The hook's context is a user message of its own, just before each prompt.
+			e := editor.Start(t, editor.Config{Settings: "hooks: {UserPromptSubmit: [{command: echo context}]}", Asks: editor.Hold, Env: []string{
+				"SLUICE_BASE_URL=" + llama.String() + "/v1", "SLUICE_MODEL=tiny", "SLUICE_DIALECT=" + dialect,
+			}})
+			s := e.NewSession()
+			equal(t, "the first answer", s.Run("One.").Answer(), "Hello from the tiny model.")
+
+			// After a cancel, a note and the next prompt follow a call's result.
+			turn := s.Prompt("CALLTOOL")
+			e.NextAsk()
+			s.Cancel()
+			turn.Ends("cancelled")
+			equal(t, "the last answer", s.Run("Three.").Answer(), "Hello from the tiny model.")
+
+			failed := editor.Payloads[event.AttemptFailed](s.Events())
+			equal(t, "the refusals", len(failed), 1)
+			contains(t, "what the user is told", failed[0].Message, "must alternate", "strictly in turn")
+		})
+	}
 }

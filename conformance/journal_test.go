@@ -319,7 +319,7 @@ func TestFixturesLoadAndCanBePrompted(t *testing.T) {
 				t.Fatalf("%s shows no prompt", id)
 			}
 			equal(t, "the answer in "+id, s.Run("Where were we?").Answer(), "Hello.")
-			equal(t, "the model has the last prompt of "+id, m.LastRequest().Contains(prompts[len(prompts)-1]), true)
+			equal(t, "the model has the last prompt of "+id, m.LastRequest().Contains(strings.TrimSuffix(prompts[len(prompts)-1], "[image]")), true)
 		}
 	})
 }

@@ -131,7 +131,7 @@ func TestLimitOnALine(t *testing.T) {
 	for name, shape := range map[string]promptShape{
 		"words":    wordyPrompt,
 		"markup":   {`[{"type":"text","text":"`, `<p>a &amp; b</p>\n`, `"}]`},
-		"an image": {`[{"type":"image","mimeType":"image/png","data":"iVBORw0KGgoA`, "AAAA", `"}]`},
+		"an image": {`[{"type":"text","text":"Look."},{"type":"image","mimeType":"image/png","data":"iVBORw0KGgoA`, "AAAA", `"}]`},
 	} {
 		t.Run("at it, in "+name, func(t *testing.T) {
 			onlyInTheLongForm(t)
@@ -140,7 +140,9 @@ func TestLimitOnALine(t *testing.T) {
 			e := launchCapped(t, m)
 			e.sendPadded(shape, lineLimit)
 			e.ends("end_turn")
-			if got := len(m.LastRequest().Body); got < lineLimit {
+			if name == "an image" {
+				contains(t, "the prompt", m.LastRequest().Last().Text, "was left out: it is too large")
+			} else if got := len(m.LastRequest().Body); got < lineLimit {
 				t.Errorf("the model got only %d bytes", got)
 			}
 			e.send("session/load", "sessionId", e.session, "cwd", e.place.Workspace, "mcpServers", []string{})

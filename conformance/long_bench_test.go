@@ -60,3 +60,51 @@ func highWaterMiB(pid int) (mib float64) {
 	_, _ = fmt.Sscan(line, &mib)
 	return mib / 1024
 }
+
+// BenchmarkTokensOfALongSession counts what a provider would bill for 300 steps: 30 prompts, each with
+// nine reads of 100 to 4,000 tokens and an answer. A summary is as long as it is allowed to be.
+// A token is four bytes, and the cache holds what a request shares with the start of the one before.
+func BenchmarkTokensOfALongSession(b *testing.B) {
+	const prompts, reads, files = 30, 9, 40
+	for _, window := range []int{32_000, 128_000} {
+		b.Run(fmt.Sprint(window), func(b *testing.B) {
+			var sent, missed, summaries int
+			for b.Loop() {
+				m, place := model.New(b, model.Chat), editor.NewPlace(b)
+				for i := range files {
+					place.Write(fmt.Sprint(i), bulk(fmt.Sprint("File ", i), 100+i*i*17%40*100))
+				}
+				var mu sync.Mutex
+				var last []byte
+				steps := 0
+				m.Unchecked()
+				m.Fallback(func(r model.Request) []model.Step {
+					mu.Lock()
+					defer mu.Unlock()
+					shared := 0
+					for shared < min(len(last), len(r.Body)) && last[shared] == r.Body[shared] {
+						shared++
+					}
+					sent, missed, last = sent+len(r.Body)/4, missed+(len(r.Body)-shared)/4, r.Body
+					if asksForSummary(r) {
+						summaries++
+						return []model.Step{model.Text(bulk("The summary.", min(window/12, 4000)*2/3))}
+					}
+					if steps++; steps%(reads+1) == 0 {
+						return []model.Step{model.Text(bulk("The answer.", 200))}
+					}
+					return []model.Step{model.Text(bulk("Next.", 50)), model.Read(fmt.Sprint(steps % files))}
+				})
+				e := editor.Start(b, editor.Config{Model: m, Place: place, Binary: true, Unchecked: true, Env: windowOf(window)})
+				s := e.NewSession()
+				for i := range prompts {
+					s.Prompt(fmt.Sprint("Task ", i)).Ends("end_turn")
+				}
+				e.Close()
+			}
+			b.ReportMetric(float64(sent/b.N), "tokens-sent")
+			b.ReportMetric(float64(missed/b.N), "tokens-uncached")
+			b.ReportMetric(float64(summaries/b.N), "summaries")
+		})
+	}
+}

@@ -149,13 +149,16 @@ func TestAttachmentsReachTheModel(t *testing.T) {
 		m.Reply(model.Text("Seen."))
 		e := editor.Start(t, editor.Config{Model: m, Files: map[string]string{"shot.png": picture, "logo.png": "<html>404 Not Found</html>"}})
 		s := e.NewSession()
-		contains(t, "the error", s.Prompt("Look.", editor.Params{"type": "image", "mimeType": "image/png", "data": "PGh0bWw+"}).Error().Message, "block 2", "not a PNG")
 		s.Run("Look.", block,
+			editor.Params{"type": "image", "mimeType": "image/bmp", "data": "Qk0=", "uri": "file:///p/old.bmp"},
+			editor.Params{"type": "image", "mimeType": "image/svg+xml", "data": "PHN2Zy8+"},
+			editor.Params{"type": "audio", "mimeType": "audio/wav", "data": ""},
 			editor.Params{"type": "resource", "resource": editor.Params{"uri": "file:///p/caf%C3%A9%20a.go#L3:9", "text": "func unsaved() {}"}},
 			editor.Params{"type": "resource", "resource": editor.Params{"uri": "file:///p/b.zip", "blob": "UEsDBA=="}},
 			editor.Params{"type": "resource_link", "uri": "file:///p/c%23.cs#L7", "name": "c#.cs"})
 
-		contains(t, "the prompt", strings.Join(m.Request(0).Texts(model.User), ""), "/p/café a.go, lines 3-9", "func unsaved() {}", "/p/b.zip", "/p/c#.cs, line 7")
+		contains(t, "the prompt", strings.Join(m.Request(0).Texts(model.User), ""), "/p/café a.go, lines 3-9", "func unsaved() {}", "/p/b.zip", "/p/c#.cs, line 7",
+			"(image/bmp) was left out: not a PNG", "/p/old.bmp", "<svg/>", "(audio/wav) was left out")
 		images := m.Request(1).Texts(model.Image)
 		equal(t, "images", len(images), 2)
 		for _, sent := range images {

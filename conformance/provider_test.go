@@ -566,3 +566,39 @@ providers:
 	m.Reply(model.Error(401, "Not printed-key-3 either"))
 	contains(t, "the error", s.Prompt("Three.").Error().Message, "Not [key] either")
 }
+
+func TestARefusedFieldIsLeftOutForGood(t *testing.T) {
+	t.Parallel()
+	m := model.New(t, model.Chat)
+	m.Fallback(func(r model.Request) []model.Step {
+		if r.Get("stream_options").Exists() {
+			return []model.Step{model.Error(400, `json: unknown field "stream_options"`)}
+		}
+		return []model.Step{model.Text("Fine.")}
+	})
+	e := editor.Start(t, editor.Config{Model: m})
+	s := e.NewSession()
+	s.Run("One.")
+	said := editor.Payloads[event.AttemptFailed](s.Events())[0].Message
+	equal(t, "what the user is told", said, `The provider answered 400: json: unknown field "stream_options". Trying again without asking for token counts.`)
+
+	e.Restart().Load(s.ID).Run("Two.")
+	equal(t, "requests", len(m.Requests()), 3)
+}
+
+func TestAServerThatDropsMessagesIsFoundOut(t *testing.T) {
+	t.Parallel()
+	const window = 4096
+	m := model.New(t, model.Chat)
+	m.AllowRewrites()
+	m.Fallback(func(r model.Request) []model.Step {
+		return []model.Step{model.Text("Noted."), model.Usage(min(len(r.Body)/4, window), 0, 2)}
+	})
+	s := editor.Start(t, editor.Config{Model: m}).NewSession()
+	for i := range 8 {
+		s.Run(bulk(fmt.Sprint("Chapter ", i), 900))
+	}
+	contains(t, "the notice", editor.Payloads[event.Notice](s.Events())[0].Detail, "about 4096 tokens")
+	equal(t, "the meter's size", s.View().Usage.Size, window)
+	equal(t, "the last request fits", len(m.LastRequest().Body)/4 <= window, true)
+}

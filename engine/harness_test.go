@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"os"
 	"path/filepath"
@@ -42,9 +43,13 @@ const testKey = "sk-made-up-0123456789abcdefghijklmnopqrstuvwxyz"
 
 // newTrial opens a session under the user's settings, given as YAML.
 func newTrial(t *testing.T, settings string, own ...tools.Tool) *trial {
+	return newTrialIn(t, 20_000, settings, own...)
+}
+
+func newTrialIn(t *testing.T, window int, settings string, own ...tools.Tool) *trial {
 	tr := &trial{t: t, home: t.TempDir(), cwd: t.TempDir(), script: map[string][][]move{}}
 	tr.write(filepath.Join(tr.home, "config.yaml"), settings)
-	agent := engine.New(config.Source{Environ: []string{"SLUICE_HOME=" + tr.home, "SLUICE_API_KEY=" + testKey, "SLUICE_CONTEXT_WINDOW=20000", "PATH=" + os.Getenv("PATH")}})
+	agent := engine.New(config.Source{Environ: []string{"SLUICE_HOME=" + tr.home, "SLUICE_API_KEY=" + testKey, fmt.Sprint("SLUICE_CONTEXT_WINDOW=", window), "PATH=" + os.Getenv("PATH")}})
 	t.Cleanup(agent.Close)
 	var err error
 	tr.Session, err = agent.Create(engine.Options{Cwd: tr.cwd, Dialect: tr, Tools: own, Subscriber: engine.SubscriberFunc(func(e event.Event) {

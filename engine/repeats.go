@@ -44,6 +44,9 @@ func fingerprint(calls []*call) uint64 {
 			result = result[:comparedEnd] + result[len(result)-comparedEnd:]
 		}
 		hash.Write([]byte(c.Name + "\x00" + c.Arguments + "\x00" + result + "\x00"))
+		for _, image := range c.result.Images {
+			hash.Write([]byte(image.Data))
+		}
 	}
 	return hash.Sum64()
 }

@@ -29,6 +29,7 @@ type reply struct {
 	waiting  []event.AssistantMessage
 	size     int
 	finish   event.Finish
+	silent   bool // it had neither text nor a call
 	calls    []*call
 	answer   string          // the latest text that was committed
 	thought  string          // the same for reasoning

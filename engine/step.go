@@ -38,7 +38,7 @@ func (s *step) Send(model models.Model, attempt int) error {
 	}
 	t.ledger.Emit(event.RequestBegin{
 		Provider: to.Provider, Dialect: to.Dialect, Model: to.Model,
-		Effort: to.Effort, Flavor: to.Flavor, MaxOutput: to.MaxOutput, Attempt: attempt,
+		Effort: to.Effort, Flavor: to.Flavor, MaxOutput: to.MaxOutput, Changes: string(to.Changes), Attempt: attempt,
 	})
 	_ = t.ledger.Save()
 
@@ -50,20 +50,29 @@ func (s *step) Send(model models.Model, attempt int) error {
 			err = &llm.Error{Code: "error", Message: err.Error()}
 		}
 	}
-	t.answer = cmp.Or(s.reply.answer, t.answer)
+	t.answer, t.worked = cmp.Or(s.reply.answer, t.answer), t.worked || len(s.reply.calls) > 0
 	return err
 }
 
 func (s *step) stream(model models.Model) error {
 	t, finished := s.turn, false
-	for chunk, err := range model.Dialect.Stream(t.ctx, model.Endpoint, model.Request(t.ledger)) {
+	request := model.Request(t.ledger)
+	for chunk, err := range model.Dialect.Stream(t.ctx, model.Endpoint, request) {
+		if s.reply.silent = t.excusesSilence(err); s.reply.silent {
+			chunk, err = llm.Chunk{Kind: llm.Finish}, nil
+		}
 		switch {
 		case finished: // the dialect is tidying up, so that the connection can be used again
 		case err != nil:
 			return err
 		case chunk.Kind == llm.Finish:
 			finished = true
-			s.reply.complete(cmp.Or(chunk.Finish, event.FinishStop), s.usage(model, chunk.Usage))
+			usage := s.usage(model, chunk.Usage)
+			t.session.recovery.CheckCount(model, request, &usage)
+			s.reply.complete(cmp.Or(chunk.Finish, event.FinishStop), usage)
+			if chunk.Explanation != "" {
+				t.scope.Warn("The model refused", chunk.Explanation)
+			}
 		default:
 			t.ledger.Pace(t.ctx)
 			if err := s.reply.take(chunk); err != nil {

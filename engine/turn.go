@@ -28,11 +28,13 @@ type Turn struct {
 	name, arguments string        // if the prompt starts like a slash command
 	command         slash.Command // if that is one of sluice's own
 
-	halted    atomic.Pointer[string] // why a hook wants the turn to end
-	repeats   repeats
-	prolonged int    // how often Stop hooks have sent the model back to work
-	reminders int    // how often in a row the model has written a call as text
-	answer    string // the text of the latest reply that had any
+	halted        atomic.Pointer[string] // why a hook wants the turn to end
+	repeats       repeats
+	prolonged     int    // how often Stop hooks have sent the model back to work
+	reminders     int    // how often in a row the model has written a call as text
+	worked        bool   // the model has made a call
+	askedForWords bool   // it has fallen silent once
+	answer        string // the text of the latest reply that had any
 }
 
 func (s *Session) newTurn(prompt []event.Part) *Turn {
@@ -99,6 +101,7 @@ func (t *Turn) play() (event.Reason, error) {
 		case reply.finish == event.FinishMaxTokens:
 			return event.MaxTokens, nil
 		case t.remindedToCall(reply):
+		case reply.silent && t.askForWords():
 		case t.hooksLetStop() && t.noMoreSteering():
 			return event.EndTurn, nil
 		}

@@ -27,6 +27,9 @@ func (m *meter) observe(payload event.Payload) bool {
 			m.used, m.size = p.Used, p.Window
 			return true
 		}
+	case event.Prune:
+		m.used, m.size = p.Used, p.Window
+		return true
 	case event.Rewind:
 		if p.Window > 0 {
 			m.used, m.size = p.Used, p.Window

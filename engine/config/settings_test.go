@@ -34,7 +34,7 @@ func TestDefaults(t *testing.T) {
 	w := newWorld(t, "SLUICE_MODE=", "SLUICE_MAX_STEPS=")
 	equal(t, "settings", public(w.load()), Settings{
 		Mode: event.ModeAsk, Project: w.project, Subagents: Subagents{Parallel: 4, Depth: 2},
-		Retry: Retry{Attempts: 5, Delay: 500 * time.Millisecond, MaxDelay: 8 * time.Second, MaxWait: 2 * time.Minute},
+		Retry: Retry{Attempts: 10, Delay: 500 * time.Millisecond, MaxDelay: 20 * time.Second, MaxWait: 2 * time.Minute},
 	})
 	if _, err := os.Stat(w.ConfigDir()); err == nil {
 		t.Error("loading created the settings folder")

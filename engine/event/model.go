@@ -6,9 +6,10 @@ type RequestBegin struct {
 	Dialect  string `json:"dialect"`
 	Model    string `json:"model"`
 	Effort   string `json:"effort,omitempty"`
-	// Flavor and MaxOutput are the rest of what shapes the request's bytes.
+	// Flavor, MaxOutput and Changes are the rest of what shapes the request's bytes, but for the user's own fields.
 	Flavor    string `json:"flavor,omitempty"`
 	MaxOutput int    `json:"maxOutput,omitempty"`
+	Changes   string `json:"changes,omitempty"`
 	// Attempt counts from 1 in each step.
 	Attempt int `json:"attempt"`
 }
@@ -82,8 +83,9 @@ type AttemptFailed struct {
 	Tokens int `json:"tokens,omitempty"`
 	// Given is the size that the settings or the server's list gave, and Window corrects.
 	Given int `json:"given,omitempty"`
-	// DropImages takes the images so far out of later requests.
+	// DropImages takes the images so far out of later requests, but for the newest KeepImages.
 	DropImages bool `json:"dropImages,omitempty"`
+	KeepImages int  `json:"keepImages,omitempty"`
 }
 
 // Usage counts the tokens of one completed request.
@@ -96,6 +98,8 @@ type Usage struct {
 	Window     int `json:"window,omitempty"`
 	// Estimated is set when the provider gave no figures.
 	Estimated bool `json:"estimated,omitempty"`
+	// Kept is the most tokens that the server keeps, if Input shows that it dropped messages.
+	Kept int `json:"kept,omitempty"`
 	// Summary marks a compaction's request, which does not measure the context.
 	Summary bool `json:"summary,omitempty"`
 	// Cost is in US dollars. It is unknown unless Priced is set.

@@ -173,6 +173,18 @@ type CompactionEnd struct {
 	Error  string `json:"error,omitempty"`
 }
 
+// Prune takes old results and images out of the model's context, which is cheaper than a summary.
+type Prune struct {
+	// Results are the ids of the calls whose results become stubs. The whole of each is in Dir, as ID.txt.
+	Results []string `json:"results,omitempty"`
+	Dir     string   `json:"dir,omitempty"`
+	// Images is how many images go, oldest first.
+	Images int `json:"images,omitempty"`
+	// Used estimates the tokens now in a context of Window.
+	Used   int `json:"used,omitempty"`
+	Window int `json:"window,omitempty"`
+}
+
 // Subagent points to a child session. It precedes every event from that child.
 type Subagent struct {
 	ToolCallID string `json:"toolCallId"`

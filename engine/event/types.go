@@ -33,6 +33,7 @@ func (ToolResult) Type() Type       { return "tool.result" }
 func (Todos) Type() Type            { return "todo.list" }
 func (CompactionBegin) Type() Type  { return "compaction.begin" }
 func (CompactionEnd) Type() Type    { return "compaction.end" }
+func (Prune) Type() Type            { return "context.prune" }
 func (Subagent) Type() Type         { return "subagent.pointer" }
 func (SubagentUsage) Type() Type    { return "subagent.usage" }
 
@@ -66,6 +67,7 @@ var decoders = byType(
 	decoderOf[Todos](),
 	decoderOf[CompactionBegin](),
 	decoderOf[CompactionEnd](),
+	decoderOf[Prune](),
 	decoderOf[Subagent](),
 	decoderOf[SubagentUsage](),
 )

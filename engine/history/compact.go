@@ -91,6 +91,7 @@ func (h *History) compact(e event.Event, end event.CompactionEnd) {
 	summary := llm.Block{Kind: llm.Text, Text: Note(h.retell(end))}
 	entries := []*entry{{Message: llm.Message{Role: llm.User, Blocks: []llm.Block{summary}}, seq: summarySeq}}
 	h.open, h.callIDs = map[string]slot{}, map[string]bool{}
+	sent := len(h.Images())
 	for _, entry := range h.entries {
 		if entry.seq < end.KeepFrom && !entry.pinned(e.TurnID) {
 			continue
@@ -104,6 +105,7 @@ func (h *History) compact(e event.Event, end event.CompactionEnd) {
 	h.entries, h.opening, h.reply, h.results = entries, h.latest, nil, nil
 	h.pending = slices.DeleteFunc(slices.Clone(h.pending), func(note string) bool { return strings.HasPrefix(note, noteProject) })
 	h.toldPlanning = h.toldPlanning && !h.planning
+	h.sendOnly(sent)
 	h.meter = meter{density: h.meter.density}
 }
 

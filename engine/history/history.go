@@ -32,9 +32,9 @@ type History struct {
 	open       map[string]slot // calls without a result, by sluice's id
 	callIDs    map[string]bool // the call ids in entries
 
-	// withholding is set while a request is tried without its images. They go for
-	// good only if that works, since the refusal may have had another cause.
-	withholding bool
+	// withheld counts the oldest images, while a request is tried without them. They
+	// go for good only if that works, since the refusal may have had another cause.
+	withheld int
 
 	planning, toldPlanning bool
 	todos                  []event.Todo
@@ -47,7 +47,8 @@ type entry struct {
 	seq    int64
 	turn   string
 	author Author
-	prompt bool // the user's own words
+	prompt bool     // the user's own words
+	calls  []string // sluice's id for each result, or "" once it has been pruned
 }
 
 // A slot is the place kept for a call's result, so that results stay in call order.
@@ -114,13 +115,14 @@ func (h *History) Apply(e event.Event) {
 	case event.ToolResult:
 		h.answer(p)
 	case event.Usage:
-		if !p.Summary && !p.Estimated {
+		if !p.Summary && !p.Estimated && p.Kept == 0 {
 			h.meter.measure(p.Input, p.Output, h.meter.sent+h.reply.size())
 		}
 	case event.RequestEnd:
 		h.requesting = false
-		if h.withholding && p.Status == event.StatusCompleted {
-			h.dropImages()
+		if h.withheld > 0 && p.Status == event.StatusCompleted {
+			h.dropImages(h.withheld, imageRefused)
+			h.withheld = 0
 		}
 		if p.Finish == event.FinishMaxTokens {
 			h.note(noteOutputLimit)
@@ -131,6 +133,8 @@ func (h *History) Apply(e event.Event) {
 		if len(h.open) > 0 { // outside a call, the list is only being shown again
 			h.todos = p.Items
 		}
+	case event.Prune:
+		h.prune(p)
 	case event.CompactionEnd:
 		if p.Status == event.StatusCompleted {
 			h.compact(e, p)
@@ -144,15 +148,14 @@ func (h *History) Apply(e event.Event) {
 func (h *History) Request(to Author) llm.Request {
 	request := llm.Request{System: joinParagraphs(h.opening.System, h.opening.Project), Tools: h.latest.Tools}
 	request.Messages = make([]llm.Message, 0, len(h.entries))
+	withheld := h.withheld
 	for _, entry := range h.entries {
 		// Results are filled in and replies grow while the request is in use.
 		message := llm.Message{Role: entry.Role, Blocks: slices.Clone(entry.Blocks)}
 		if entry.Role == llm.Assistant && entry.author != to {
 			message.Blocks = unsealed(message.Blocks)
 		}
-		if h.withholding {
-			leaveOutImages(message.Blocks)
-		}
+		withheld = leaveOutImages(message.Blocks, withheld, imageRefused)
 		if slices.ContainsFunc(message.Blocks, func(b llm.Block) bool { return b.Kind != llm.Reasoning }) {
 			request.Messages = append(request.Messages, message)
 		}
@@ -230,6 +233,7 @@ func (h *History) call(e event.Event, call event.ToolCall) {
 		h.results = h.add(e, llm.Tool)
 	}
 	h.open[call.ToolCallID] = slot{h.results, len(h.results.Blocks)}
+	h.results.calls = append(h.results.calls, call.ToolCallID)
 	h.results.Blocks = append(h.results.Blocks, llm.Block{Kind: llm.Result, CallID: id, Name: name, Text: resultLost, IsError: true})
 }
 
@@ -263,11 +267,13 @@ func (h *History) fail(failed event.AttemptFailed) {
 	if failed.Tokens > 0 {
 		h.meter.measure(failed.Tokens, 0, h.meter.sent)
 	}
-	h.withholding = h.withholding || failed.DropImages
+	if failed.DropImages {
+		h.sendOnly(failed.KeepImages)
+	}
 }
 
 func (h *History) endTurn(turn string, reason event.Reason) {
-	h.requesting, h.withholding, h.reply, h.results = false, false, nil, nil
+	h.requesting, h.withheld, h.reply, h.results = false, 0, nil, nil
 	start := len(h.entries)
 	for start > 0 && h.entries[start-1].turn == turn {
 		start--

@@ -125,7 +125,7 @@ func TestRefusedImagesAreLeftOut(t *testing.T) {
 	s := new(script).then(event.UserMessage{Source: event.FromPrompt, Content: []event.Part{image}}, begin, call("c1", "x", "{}"), done,
 		event.ToolResult{ToolCallID: "c1", Text: "r", Images: []event.Part{image}}, begin)
 	s.want(t, ann, "user: [image]", "assistant: x{}", "tool: xr[image]")
-	without := []string{"user: " + imageDropped, "assistant: x{}", "tool: xr\n\n" + imageDropped}
+	without := []string{"user: " + imageRefused, "assistant: x{}", "tool: xr\n\n" + imageRefused}
 	s.then(event.AttemptFailed{DropImages: true}).want(t, ann, without...)
 	s.then(begin, event.RequestEnd{Status: event.StatusFailed}, event.AttemptFailed{}, event.TurnEnd{Reason: event.Failed}).
 		want(t, ann, "user: [image]", "assistant: x{}", "tool: xr[image]")

@@ -18,7 +18,8 @@ const (
 	notePlanOff     = "Plan mode is off: you may edit files and run commands again."
 	noteProject     = "The workspace or its instructions have changed. This replaces what you were told of them:\n\n"
 	resultLost      = "The record of this call's result was lost. Whether it ran is unknown."
-	imageDropped    = "[An image was left out here, because the model's provider refused it.]"
+	imageAged       = "[An older image was left out here, to save room.]"
+	imageRefused    = "[An image was left out here, because the model's provider refused it.]"
 )
 
 func (h *History) note(text string) {
@@ -56,29 +57,4 @@ func (h *History) brief(briefing event.Briefing) {
 	}
 	h.latest = briefing
 	h.tools.Add(briefing)
-}
-
-// HasImages reports whether a request would hold an image.
-func (h *History) HasImages() bool {
-	return !h.withholding && slices.ContainsFunc(h.entries, func(e *entry) bool {
-		return slices.ContainsFunc(e.Blocks, func(b llm.Block) bool { return len(b.Images) > 0 })
-	})
-}
-
-func (h *History) dropImages() {
-	h.withholding = false
-	for _, entry := range h.entries {
-		leaveOutImages(entry.Blocks)
-	}
-}
-
-func leaveOutImages(blocks []llm.Block) {
-	for i := range blocks {
-		switch block := &blocks[i]; {
-		case block.Kind == llm.Image:
-			*block = llm.Block{Kind: llm.Text, Text: imageDropped}
-		case len(block.Images) > 0:
-			block.Text, block.Images = joinParagraphs(block.Text, imageDropped), nil
-		}
-	}
 }

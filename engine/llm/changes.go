@@ -23,6 +23,7 @@ const (
 	NoReasoning     Change = "no_reasoning"
 	NoOldReasoning  Change = "no_old_reasoning" // the value stands for the last seal that is left out
 	AlternateRoles  Change = "alternate_roles"
+	NoImages        Change = "no_images"
 )
 
 // To returns the change with a value.
@@ -53,6 +54,7 @@ func (c Change) Describe() string {
 		LowerLimit:      "with replies limited to " + c.Value() + " tokens",
 		NoReasoning:     "without sending the model's reasoning back",
 		NoOldReasoning:  "without the model's reasoning so far",
+		NoImages:        "without images",
 		AlternateRoles:  "with user and assistant messages strictly in turn",
 	}[c.Name()]
 }

@@ -8,6 +8,8 @@ type Error struct {
 	// Message is for the user: the provider's words and, if the failure is
 	// permanent, what to do about it. It never holds the key.
 	Message string
+	// Advice is the end of Message that says what to do, if any.
+	Advice string
 	// Status is the HTTP status, or 0.
 	Status int
 	// Retryable says whether the same request may succeed later, and
@@ -18,6 +20,8 @@ type Error struct {
 	Window, Tokens int
 	// Try lists the changes that the provider's words point to; dialects.Adapt picks one.
 	Try Changes
+	// Unexplained marks a refusal whose words point to no cause. It may be an overflow in words that are not known.
+	Unexplained bool
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -3,7 +3,6 @@ package builtin
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -20,11 +19,7 @@ import (
 	"sluice/tools/internal/mend"
 )
 
-const (
-	defaultReadLines = 2000
-	// maxImage is what comes to 5 MB in base64, the least that providers take.
-	maxImage = 3_750_000
-)
+const defaultReadLines = 2000
 
 var (
 	errNoFile     = errors.New("no such file; glob can find its path")
@@ -135,12 +130,13 @@ func (r reading) file(ctx context.Context, file workspace.File) (tools.Output, e
 }
 
 func (r reading) image(kind, content string) (tools.Output, error) {
-	if len(content) > maxImage {
-		return tools.Output{}, r.Fault(fmt.Errorf("%w, and at %d bytes is over the limit of %d for an image; read a smaller copy", errBinaryFile, len(content), maxImage))
+	image, remark, err := tools.FitImage([]byte(content))
+	if err != nil {
+		return tools.Output{}, r.Fault(fmt.Errorf("%w: %w; read a smaller copy", errBinaryFile, err))
 	}
 	return tools.Output{
-		Text:   fmt.Sprintf("%s is an image (%s, %d bytes).", r.Short, kind, len(content)),
-		Images: []event.Part{{Kind: event.PartImage, MIME: kind, Data: base64.StdEncoding.EncodeToString([]byte(content))}},
+		Text:   strings.TrimSpace(fmt.Sprintf("%s is an image (%s, %d bytes). %s", r.Short, kind, len(content), remark)),
+		Images: []event.Part{image},
 	}, nil
 }
 

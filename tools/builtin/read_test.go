@@ -80,7 +80,7 @@ func TestReadJudgesByTheBytes(t *testing.T) {
 	if images := f.must("read", toRead("notes")).Images; len(images) != 1 || images[0].MIME != "image/png" || images[0].Data != "iVBORw0KGgoA" {
 		t.Errorf("got %v", images)
 	}
-	f.put("notes", png+strings.Repeat("x", maxImage))
+	f.put("notes", png+strings.Repeat("x", 4_000_000))
 	f.refuses("read", toRead("notes"), "smaller copy")
 	f.put("notes", "\x7fELF\x00")
 	f.refuses("read", toRead("notes"), "binary")

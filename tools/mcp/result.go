@@ -3,10 +3,9 @@ package mcp
 import (
 	"bytes"
 	"cmp"
-	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"net/http"
 	"strings"
 	"unicode/utf8"
 
@@ -16,11 +15,7 @@ import (
 	"sluice/tools"
 )
 
-const (
-	// maxImage is 5 MiB once in base64, the most that every provider takes.
-	maxImage  = 5 << 20 / 4 * 3
-	maxImages = 20
-)
+const maxImages = 20
 
 // A rendering is a result on its way to the model.
 type rendering struct {
@@ -75,22 +70,19 @@ func (r *rendering) resource(resource *sdk.ResourceContents) {
 	}
 }
 
-// binary passes on an image that providers take, and a note in place of anything else.
-// The bytes decide, since a provider refuses an image whose stated type is wrong.
+// binary passes on an image in a form that providers take, and a note in place of anything else.
 func (r *rendering) binary(what, stated string, data []byte) {
-	var why string
-	switch kind := http.DetectContentType(data); {
-	case kind != "image/png" && kind != "image/jpeg" && kind != "image/gif" && kind != "image/webp":
-		why = "not a PNG, JPEG, GIF or WebP image"
-	case len(data) > maxImage:
-		why = "too large"
-	case len(r.images) == maxImages:
-		why = "too many images"
-	default:
-		r.images = append(r.images, event.Part{Kind: event.PartImage, MIME: kind, Data: base64.StdEncoding.EncodeToString(data)})
+	image, remark, err := event.Part{}, "", errors.New("too many images")
+	if len(r.images) < maxImages {
+		image, remark, err = tools.FitImage(data)
+	}
+	if err != nil {
+		r.lines = append(r.lines, fmt.Sprintf("[%s left out (%s, %d bytes): %v]", what, cmp.Or(stated, "no type"), len(data), err))
 		return
 	}
-	r.lines = append(r.lines, fmt.Sprintf("[%s left out (%s, %d bytes): %s]", what, cmp.Or(stated, "no type"), len(data), why))
+	if r.images = append(r.images, image); remark != "" {
+		r.lines = append(r.lines, "["+remark+"]")
+	}
 }
 
 // compact returns the shortest JSON for value. Keys are sorted, so equal values give equal bytes.

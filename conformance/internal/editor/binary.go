@@ -31,6 +31,9 @@ func Main(m *testing.M) {
 }
 
 var build = sync.OnceValues(func() (path string, err error) {
+	if other := os.Getenv("SLUICE_TEST_BINARY"); other != "" { // to benchmark another release
+		return other, nil
+	}
 	if buildDir, err = os.MkdirTemp("", "sluice-conformance-"); err != nil {
 		return "", err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"sluice/engine/event"
 	"sluice/engine/history"
+	"sluice/engine/llm"
 )
 
 // Facts are what a session knows of itself, folded from its events.
@@ -29,6 +30,9 @@ type Facts struct {
 	// Author is the model of the latest request.
 	Author  history.Author
 	Windows map[history.Author]Window
+	// Changes has, for each model that has answered, what its server's refusals called for.
+	Changes map[history.Author]llm.Changes
+	trying  llm.Changes // in the latest request
 }
 
 // A Window is what is known of one model's context size, in tokens.
@@ -56,6 +60,9 @@ func (f *Facts) apply(e event.Event) {
 		f.Commands = p.Commands
 	case event.SettingChange:
 		f.Picked = with(f.Picked, p.Value, p.Name)
+		if p.Name != event.SettingMode { // what was refused may have been the last choice
+			f.Changes = nil
+		}
 	case event.TurnStart, event.TurnEnd:
 		number, _ := strconv.Atoi(strings.TrimPrefix(e.TurnID, "t"))
 		f.Turns, f.TurnSpent = max(f.Turns, number), event.Spending{}
@@ -63,6 +70,11 @@ func (f *Facts) apply(e event.Event) {
 		f.Undone = with(f.Undone, !p.Redo, p.Turns...)
 	case event.RequestBegin:
 		f.Author = history.Author{Provider: p.Provider, Dialect: p.Dialect, Model: p.Model}
+		f.trying = llm.Changes(p.Changes)
+	case event.RequestEnd:
+		if known, ok := f.Changes[f.Author]; p.Status == event.StatusCompleted && (!ok || known != f.trying) {
+			f.Changes = with(f.Changes, f.trying, f.Author)
+		}
 	case event.AttemptFailed:
 		if p.Window > 0 {
 			f.setWindow(Window{Assumed: f.Windows[f.Author].Assumed, Learned: p.Window, Given: p.Given})
@@ -76,6 +88,9 @@ func (f *Facts) measure(usage event.Usage) {
 	window := f.Windows[f.Author]
 	if !usage.Estimated && usage.Input > window.Learned { // so that overflow had another cause
 		window.Learned, window.Given = 0, 0
+	}
+	if usage.Kept > 0 {
+		window.Learned, window.Given = usage.Kept, usage.Window
 	}
 	if !usage.Summary {
 		window.Assumed = usage.Window

@@ -104,13 +104,14 @@ func (m Model) Price(usage *event.Usage) {
 	}
 }
 
-func (m Model) author() history.Author {
+// Author identifies the model.
+func (m Model) Author() history.Author {
 	return history.Author{Provider: m.Endpoint.Provider, Dialect: m.Endpoint.Dialect, Model: m.Endpoint.Model}
 }
 
 // Request is the session's history as it stands, in the form for this model.
 func (m Model) Request(l *ledger.Ledger) llm.Request {
-	request := ledger.Read(l, func(h *history.History) llm.Request { return h.Request(m.author()) })
+	request := ledger.Read(l, func(h *history.History) llm.Request { return h.Request(m.Author()) })
 	request.CacheKey = l.ID()
 	return request
 }
@@ -123,7 +124,7 @@ func (m Model) Window(facts ledger.Facts) int {
 
 // size is the model's context size, from the best source there is.
 func (m Model) size(facts ledger.Facts) int {
-	given, known := m.GivenWindow(), facts.Windows[m.author()]
+	given, known := m.GivenWindow(), facts.Windows[m.Author()]
 	// An overflow corrects the size that was given then. A new size means that the server has changed.
 	corrects := given == known.Given && known.Learned < given
 	if known.Learned > 0 && (given == 0 || corrects) {

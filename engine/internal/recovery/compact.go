@@ -17,26 +17,30 @@ import (
 // ErrNothingToCompact says that the whole conversation is recent.
 var ErrNothingToCompact = errors.New("there is nothing to compact")
 
-// threshold is how full a context may be before a request. The rest is room for the reply.
-func threshold(window int) int { return window - min(window/5, 32_000) }
+// threshold is how full a context may be before a request. The rest is room for
+// the reply, and for providers that refuse a request well short of a large window.
+func threshold(window int) int { return window - max(min(window/5, 32_000), window/10) }
 
-// recent is how many tokens of the latest steps a compaction keeps word for word.
-func recent(window int) int { return window / 5 }
+// recent is how many tokens of the latest steps a prune or a compaction keeps word for word.
+func recent(window int) int { return min(window/5, 50_000) }
 
 // freesEnough reports whether a cut is worth making. One that frees little would only be followed by another.
 func freesEnough(cut history.Cut, window int) bool { return cut.Frees >= window/10 }
 
 // Compact compacts now, because the user has asked for it.
 func (r *Recovery) Compact(ctx context.Context, model models.Model, focus string) error {
-	return r.compact(ctx, model, r.cut(recent(r.window(model))), "manual", focus)
+	m := mender{Recovery: r}
+	m.use(model)
+	return r.compact(ctx, m.model, r.cut(recent(r.window(model))), "manual", focus)
 }
 
-// makeRoom compacts if the next request would not fit. If that fails, the
+// makeRoom prunes or compacts if the next request would not fit. If that fails, the
 // request is tried anyway: the estimate may be wrong, and the provider will say.
 func (r *Recovery) makeRoom(ctx context.Context, model models.Model) {
 	window, turn := r.window(model), r.Ledger.Facts().Turn
+	r.pruneImages(window)
 	full := func() bool { return r.Ledger.Tokens() > threshold(window) }
-	if !full() {
+	if !full() || r.pruneResults(window) {
 		r.warnedFull = false
 		return
 	}
@@ -55,8 +59,12 @@ func (r *Recovery) makeRoom(ctx context.Context, model models.Model) {
 
 func (r *Recovery) compactAfterOverflow(ctx context.Context, model models.Model, overflow *llm.Error) error {
 	window := r.window(model)
+	if r.pruneResults(window) {
+		return nil
+	}
 	if !r.canFit(window) {
-		return fmt.Errorf("%w\nThe instructions, the tools and this prompt alone do not fit, so compacting cannot help. %s", overflow, r.DescribeContext(model))
+		return fmt.Errorf("%w\nThe instructions, the tools and this prompt alone do not fit, so compacting cannot help. %s %s", overflow, r.DescribeContext(model),
+			"Take the prompt back with /undo, shorten the instructions, or give the model a larger context.")
 	}
 	cut := r.cut(recent(window))
 	if !freesEnough(cut, window) {
@@ -135,9 +143,19 @@ func (r *Recovery) requestSummary(ctx context.Context, model models.Model, reque
 			}
 			return err
 		},
+		mend: func(cause *llm.Error, failed *event.AttemptFailed) remedy {
+			if cause.Code != llm.Overflow && adapt(&model, request, cause, failed) { // the summary deals with an overflow itself
+				return atOnce
+			}
+			return nil
+		},
 		report: func(failed event.AttemptFailed) {
-			if delay := time.Duration(failed.RetryInMs) * time.Millisecond; failed.Retry {
-				r.Scope.Warn(fmt.Sprintf("Retrying the summary in %v", delay.Round(100*time.Millisecond)), failed.Message)
+			title := "Retrying the summary"
+			if delay := (time.Duration(failed.RetryInMs) * time.Millisecond).Round(100 * time.Millisecond); delay > 0 {
+				title += fmt.Sprint(" in ", delay)
+			}
+			if failed.Retry {
+				r.Scope.Warn(title, failed.Message)
 			}
 		},
 	})

@@ -2,7 +2,6 @@ package recovery
 
 import (
 	"context"
-	"net/http"
 
 	"sluice/engine/event"
 	"sluice/engine/history"
@@ -11,9 +10,6 @@ import (
 	"sluice/engine/internal/scope"
 	"sluice/engine/llm"
 )
-
-// maxOverflows is how often one step compacts in answer to a provider's overflow.
-const maxOverflows = 3
 
 // A Recovery serves one session, for whichever turn is running.
 type Recovery struct {
@@ -25,6 +21,9 @@ type Recovery struct {
 
 	failedIn   string // the turn in which a compaction failed, and none is tried until an overflow forces one
 	warnedFull bool   // the user knows that compaction cannot make room
+
+	counted history.Author // the model whose counts of tokens are being followed
+	counts  detector
 }
 
 // A Step sends the conversation to the model.
@@ -41,54 +40,27 @@ type Step interface {
 // After a failure the committed calls keep their results, and the next attempt goes on from them.
 func (r *Recovery) Request(ctx context.Context, now scope.Snapshot, step Step) error {
 	defer step.Wait()
-	var model models.Model
-	overflows := 0
+	m := mender{Recovery: r}
 	return r.retry(ctx, attempts{
-		send: func(attempt int) (err error) {
+		send: func(attempt int) error {
 			if attempt > 1 { // the user may have mended the key, or picked another model
 				now = r.Scope.Snapshot()
 			}
-			if model, err = now.Model(); err != nil {
+			model, err := now.Model()
+			if err != nil {
 				return err
 			}
-			r.makeRoom(ctx, model)
-			return step.Send(model, attempt)
+			m.use(model)
+			r.makeRoom(ctx, m.model)
+			return step.Send(m.model, attempt)
 		},
-		mend: func(cause *llm.Error, failed *event.AttemptFailed) remedy {
-			switch {
-			case r.mayBeTheImages(cause):
-				// Left in the history, an image that is refused would be refused at every later prompt.
-				failed.DropImages, failed.Message = true, failed.Message+" Trying again without the images."
-				return func() error { return nil }
-			case cause.Code == llm.Overflow:
-				r.measure(ctx, model, cause, failed)
-				if overflows++; overflows <= maxOverflows {
-					return func() error { return r.compactAfterOverflow(ctx, model, cause) }
-				}
-			}
-			return nil
-		},
+		mend: func(cause *llm.Error, failed *event.AttemptFailed) remedy { return m.mend(ctx, cause, failed) },
 		report: func(failed event.AttemptFailed) {
 			failed.Discarded = step.Discarded()
 			r.Ledger.Emit(failed)
 			step.Wait()
 		},
 	})
-}
-
-// mayBeTheImages reports whether the request was refused in a way that an image in it could explain.
-func (r *Recovery) mayBeTheImages(cause *llm.Error) bool {
-	refused := cause.Code == llm.Rejected || cause.Status == http.StatusRequestEntityTooLarge
-	return refused && ledger.Read(r.Ledger, (*history.History).HasImages)
-}
-
-// measure records the sizes that an overflow has shown.
-func (r *Recovery) measure(ctx context.Context, model models.Model, overflow *llm.Error, failed *event.AttemptFailed) {
-	model.AwaitListing(ctx)
-	failed.Window, failed.Tokens, failed.Given = overflow.Window, overflow.Tokens, model.GivenWindow()
-	if failed.Window == 0 { // all that is known is that this much was too much
-		failed.Window = min(r.window(model), r.Ledger.Tokens())
-	}
 }
 
 func (r *Recovery) window(model models.Model) int { return model.Window(r.Ledger.Facts()) }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"sluice/engine/config"
@@ -16,6 +17,8 @@ import (
 
 // A remedy prepares for another attempt. If it returns nil, that is worth making.
 type remedy func() error
+
+func atOnce() error { return nil }
 
 // attempts is one request, as [Recovery.retry] needs it.
 type attempts struct {
@@ -52,7 +55,9 @@ func (r *Recovery) retry(ctx context.Context, request attempts) error {
 				failed.RetryInMs, next = delay.Milliseconds(), waitUntil(ctx, time.Now().Add(delay))
 			}
 		}
-		failed.Retry = next != nil
+		if failed.Retry = next != nil; failed.Retry && cause.Advice != "" { // the user need do nothing yet
+			failed.Message = strings.Replace(failed.Message, " "+cause.Advice, "", 1)
+		}
 		request.report(failed)
 		if next != nil {
 			err = next()
@@ -63,8 +68,14 @@ func (r *Recovery) retry(ctx context.Context, request attempts) error {
 	}
 }
 
+// maxSlips bounds the attempts at a reply that is empty or malformed: each is paid for, and waiting does not help.
+const maxSlips = 5
+
 // backoff returns how long to wait after the nth failure, or why not to try again.
 func backoff(policy config.Retry, cause *llm.Error, n int) (time.Duration, error) {
+	if cause.Code == llm.EmptyResponse || cause.Code == llm.Malformed {
+		policy.Attempts = min(policy.Attempts, maxSlips)
+	}
 	switch {
 	case n >= policy.Attempts && n > 1:
 		return 0, fmt.Errorf("%w (tried %d times)", cause, n)

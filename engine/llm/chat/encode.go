@@ -22,9 +22,6 @@ func (Dialect) Encode(e llm.Endpoint, r llm.Request) []byte {
 	if r.System != "" {
 		w.Raw(`{"role":"system","content":`).Quote(r.System).Raw(`}`)
 	}
-	if e.Changes.Has(llm.AlternateRoles) {
-		r.Messages = joinNeighbours(r.Messages)
-	}
 	body.Walk(r.Messages, w.user, w.assistant, w.results)
 	return body.Merge(*w.Raw(`]}`), e.Body)
 }
@@ -94,7 +91,7 @@ func (w *encoder) callID(id string) string {
 }
 
 func (w *encoder) user(blocks []llm.Block) {
-	if w.afterResult && (w.mistral() || w.Changes.Has(llm.AlternateRoles)) { // these refuse a user's message right after a tool's
+	if w.afterResult && w.mistral() { // it refuses a user's message right after a tool's
 		w.Next(`{"role":"assistant","content":"(continuing)"}`)
 	}
 	w.afterResult = false
@@ -196,29 +193,6 @@ func (w *encoder) calls(blocks []llm.Block) {
 		first = false
 	}
 	w.Raw(`]`)
-}
-
-// joinNeighbours makes one message of each run of the user's. The images of a
-// result are sent as the user's, so they move into the run that follows them.
-func joinNeighbours(messages []llm.Message) (joined []llm.Message) {
-	for _, message := range messages {
-		if last := len(joined) - 1; last >= 0 && message.Role == llm.User && joined[last].Role == llm.User {
-			joined[last].Blocks = append(joined[last].Blocks, message.Blocks...)
-			continue
-		}
-		message.Blocks = slices.Clone(message.Blocks)
-		joined = append(joined, message)
-		if message.Role != llm.Tool {
-			continue
-		}
-		if images := body.ResultImages(message.Blocks); images != nil {
-			for i, result := range message.Blocks {
-				message.Blocks[i].Text, message.Blocks[i].Images = body.ResultText(result), nil
-			}
-			joined = append(joined, llm.Message{Role: llm.User, Blocks: images})
-		}
-	}
-	return joined
 }
 
 // join returns the text of the blocks of one kind.

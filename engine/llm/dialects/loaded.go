@@ -7,12 +7,6 @@ import (
 	"sluice/engine/llm/internal/quirks"
 )
 
-// LoadedWindow returns the context size that a local server gave e's model when
-// it loaded it, which may be far below the model's own. A server loads a model at
-// its first request, so ask once a reply has begun. It returns 0 if the server does
-// not say, and sends nothing to one that has no such route.
-func LoadedWindow(ctx context.Context, e llm.Endpoint) int { return loaded(ctx, e).window(e.Model) }
-
 // windows holds context sizes by model.
 type windows map[string]int
 
@@ -20,6 +14,8 @@ func (w windows) window(model string) int {
 	return max(w[model], w[model+":latest"]) // Ollama's tag for a name that has none
 }
 
+// loaded returns the context size that a local server gave each model when it loaded it,
+// which may be far below the model's own. It sends nothing to a server that has no such route.
 func loaded(ctx context.Context, e llm.Endpoint) windows {
 	server := quirks.Of(e)
 	if server.LoadedPath == "" {

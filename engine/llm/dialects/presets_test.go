@@ -123,7 +123,7 @@ func TestTheWindowIsTheLoadedOne(t *testing.T) {
 	for flavor, want := range map[string]int{"ollama": 4096, "lmstudio": 8192, "vllm": 0} {
 		e.Flavor = flavor
 		models, err := Models(t.Context(), e)
-		if got := LoadedWindow(t.Context(), e); err != nil || got != want || models[0].Window != want || models[1].Window != 0 {
+		if got := models[0].Window; err != nil || got != want || models[1].Window != 0 {
 			t.Errorf("%s: got %d and %v, %v", flavor, got, models, err)
 		}
 	}

@@ -28,6 +28,12 @@ func Prepare(e llm.Endpoint, r llm.Request) (llm.Endpoint, llm.Request) {
 	} else if last := e.Changes.Get(llm.NoOldReasoning).Value(); last != "" {
 		r.Messages = withoutReasoning(r.Messages, 1+lastIndex(r.Messages, func(seal string) bool { return sealID(seal) == last }))
 	}
+	if e.Changes.Has(llm.NoImages) {
+		r.Messages = withoutImages(r.Messages)
+	}
+	if e.Changes.Has(llm.AlternateRoles) {
+		r.Messages = alternating(r.Messages)
+	}
 	if strings.Contains(strings.ToLower(e.Model), "kimi") {
 		r.Tools = slices.Clone(r.Tools)
 		for i := range r.Tools {
@@ -63,6 +69,55 @@ func withoutReasoning(messages []llm.Message, n int) []llm.Message {
 	messages = slices.Clone(messages)
 	for i, message := range messages[:n] {
 		messages[i].Blocks = slices.DeleteFunc(slices.Clone(message.Blocks), func(b llm.Block) bool { return b.Kind == llm.Reasoning })
+	}
+	return messages
+}
+
+// alternating returns a copy in which each run of the user's messages is one, and none follows
+// a tool's. The images of a result are sent as the user's, so they move into the run behind it.
+func alternating(messages []llm.Message) (out []llm.Message) {
+	user := func(blocks []llm.Block) {
+		last := len(out) - 1
+		if last >= 0 && out[last].Role == llm.User {
+			out[last].Blocks = slices.Concat(out[last].Blocks, blocks)
+			return
+		}
+		if last >= 0 && out[last].Role == llm.Tool {
+			out = append(out, llm.Message{Role: llm.Assistant, Blocks: []llm.Block{{Kind: llm.Text, Text: "(continuing)"}}})
+		}
+		out = append(out, llm.Message{Role: llm.User, Blocks: blocks})
+	}
+	for _, message := range messages {
+		if message.Role == llm.User {
+			user(message.Blocks)
+			continue
+		}
+		message.Blocks = slices.Clone(message.Blocks)
+		out = append(out, message)
+		if images := ResultImages(message.Blocks); message.Role == llm.Tool && images != nil {
+			for i, result := range message.Blocks {
+				message.Blocks[i].Text, message.Blocks[i].Images = ResultText(result), nil
+			}
+			user(images)
+		}
+	}
+	return out
+}
+
+// withoutImages returns a copy with a note in the place of each image.
+func withoutImages(messages []llm.Message) []llm.Message {
+	const note = "[An image was left out here, because this model takes none.]"
+	messages = slices.Clone(messages)
+	for i := range messages {
+		blocks := slices.Clone(messages[i].Blocks)
+		for j, block := range blocks {
+			if block.Kind == llm.Image {
+				blocks[j] = llm.Block{Kind: llm.Text, Text: note}
+			} else if len(block.Images) > 0 {
+				blocks[j].Text, blocks[j].Images = block.Text+"\n"+note, nil
+			}
+		}
+		messages[i].Blocks = blocks
 	}
 	return messages
 }

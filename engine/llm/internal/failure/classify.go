@@ -15,7 +15,7 @@ import (
 // classify words the report as an error whose message begins with lead.
 func (r report) classify(lead string) *llm.Error {
 	code, advice := r.diagnose()
-	err := &llm.Error{Code: code, Message: lead + r.message, Retryable: advice == "", RetryAfter: r.wait}
+	err := &llm.Error{Code: code, Message: lead + r.message, Advice: advice, Retryable: advice == "", RetryAfter: r.wait}
 	if advice != "" {
 		err.Message = strings.TrimSuffix(err.Message, ".") + ". " + advice
 	}
@@ -24,6 +24,7 @@ func (r report) classify(lead string) *llm.Error {
 		err.Tokens = cmp.Or(r.tokens, firstNumber(patterns().tokens, r.words))
 	}
 	err.Try = r.changes(err)
+	err.Unexplained = advice == unexplained && err.Try == "" && !r.coded("content_filter", "policy") && !r.says("policy", "safety", "flagged", "moderation")
 	return err
 }
 
@@ -75,8 +76,10 @@ func (r report) diagnose() (code llm.Code, advice string) {
 	case r.says("effort", "thinking", "reasoning"):
 		return llm.Rejected, "Choose another reasoning effort, or another model."
 	}
-	return llm.Rejected, "Check the model and its settings with `sluice doctor`, or take the last turn back with /undo."
+	return llm.Rejected, unexplained
 }
+
+const unexplained = "Take the last turn back with /undo, choose another model, or check this one's settings with `sluice doctor`."
 
 func (r report) refusesImages() bool {
 	return r.coded("image") || r.says("mmproj", "multimodal", "multi-modal") ||

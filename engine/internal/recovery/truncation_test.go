@@ -1,4 +1,4 @@
-package truncation
+package recovery
 
 import (
 	"strings"
@@ -19,11 +19,12 @@ func TestObserve(t *testing.T) {
 		"a compaction":              {[]step{{80000, 20000}, {9000, 1400}}, 0},
 		"old reasoning is let go":   {[]step{{16000, 9000}, {17000, 4300}}, 0},
 		"only the uncached counted": {[]step{{16000, 4000}, {24000, 2000}, {30000, 1500}, {30020, 30}}, 0},
+		"a made-up count":           {[]step{{16000, 2500}, {17000, 2500}}, 0},
 		"no count":                  {[]step{{16000, 4000}, {17000, 0}}, 0},
 	} {
-		var d Detector
+		var d detector
 		for i, s := range c.steps {
-			got := d.Observe(llm.Request{System: strings.Repeat("x", s.bytes)}, s.tokens)
+			got := d.observe(llm.Request{System: strings.Repeat("x", s.bytes)}, s.tokens)
 			if last := i == len(c.steps)-1; last && got != c.want || !last && got != 0 {
 				t.Errorf("%s, step %d: got %d", name, i, got)
 			}
