@@ -96,6 +96,9 @@ func (s *Session) Answer(askID string, answer event.Answer) bool {
 	return s.scope.Answer(askID, answer)
 }
 
+// OpenAsk returns an ask of this session or of a subagent of its, if that ask is open.
+func (s *Session) OpenAsk(askID string) (event.AskOpened, bool) { return s.scope.OpenAsk(askID) }
+
 // State returns what the session is doing and how it is set.
 func (s *Session) State() event.State { return s.ledger.Facts().State }
 

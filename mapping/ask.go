@@ -25,7 +25,7 @@ func (m *Mapper) Permission(e event.Event) wire.PermissionRequest {
 		if m.client.OneOptionPerKind && slices.ContainsFunc(request.Options, func(o wire.PermissionOption) bool { return o.Kind == kind }) {
 			continue
 		}
-		request.Options = append(request.Options, wire.PermissionOption{OptionID: kind, Name: option.Label, Kind: kind})
+		request.Options = append(request.Options, wire.PermissionOption{OptionID: string(option.Answer()), Name: option.Label, Kind: kind})
 	}
 	if c := m.threadOf(e.Origin).askedAbout(ask); c != nil {
 		request.ToolCall = c.question(ask).since(look{})

@@ -153,11 +153,16 @@ func cancel(s *session, _ empty) (empty, error) {
 }
 
 func answer(s *session, in choice) (empty, error) {
-	// The engine would take a typing error as a refusal.
-	if !slices.Contains([]event.Answer{event.AllowOnce, event.AllowAlways, event.RejectOnce}, in.Answer) {
-		return empty{}, invalid(`"answer" must be allow_once, allow_always or reject_once, not %.100q`, in.Answer)
-	}
 	open, err := s.current()
+	var ask event.AskOpened
+	if open != nil {
+		ask, _ = open.OpenAsk(in.AskID)
+	}
+	// The engine would take a typing error as a refusal.
+	_, offered := ask.Chosen(in.Answer)
+	if !offered && !slices.Contains([]event.Answer{event.AllowOnce, event.AllowAlways, event.RejectOnce}, in.Answer) {
+		return empty{}, invalid(`"answer" must be allow_once, allow_always, reject_once or the id of an open ask's option, not %.100q`, in.Answer)
+	}
 	if err == nil && (open == nil || !open.Answer(in.AskID, in.Answer)) {
 		err = notFound("the ask %.100q is not open", in.AskID)
 	}

@@ -1,5 +1,10 @@
 package event
 
+import (
+	"cmp"
+	"slices"
+)
+
 // Streaming is a piece of a model's reply as it arrives. It is provisional:
 // only the [AssistantMessage] or [ToolCall] that follows enters history.
 type Streaming struct {
@@ -105,26 +110,47 @@ type AskOpened struct {
 	Options []Option `json:"options"`
 }
 
-// An Option is one answer to an ask. Its kind is unique within the ask, and is its id.
+// Chosen returns the option that an answer names: the one with that id, or else the first of that kind.
+func (a AskOpened) Chosen(answer Answer) (Option, bool) {
+	i := slices.IndexFunc(a.Options, func(o Option) bool { return o.Answer() == answer })
+	if i < 0 {
+		i = slices.IndexFunc(a.Options, func(o Option) bool { return o.Kind == answer })
+	}
+	if i < 0 {
+		return Option{}, false
+	}
+	return a.Options[i], true
+}
+
+// An Option is one answer to an ask. Of those that share a kind the first
+// must be the narrowest, as it is what a host that knows only kinds gets.
 type Option struct {
 	Kind  Answer `json:"kind"`
 	Label string `json:"label"`
+	// ID is unique within the ask. An option with none has its kind as its id.
+	ID Answer `json:"id,omitempty"`
 }
 
-// An Answer is the kind of option that the user chose. Anything else is a refusal.
+// Answer returns the answer that chooses the option.
+func (o Option) Answer() Answer { return cmp.Or(o.ID, o.Kind) }
+
+// An Answer is the id or the kind of the option that the user chose. Anything else is a refusal.
 type Answer string
 
-// The answers.
+// The kinds of option.
 const (
 	AllowOnce   Answer = "allow_once"
 	AllowAlways Answer = "allow_always"
 	RejectOnce  Answer = "reject_once"
 )
 
-// AskClosed ends an ask. Answer is empty if it was withdrawn or went unanswered.
+// AskClosed ends an ask.
 type AskClosed struct {
-	AskID  string `json:"askId"`
+	AskID string `json:"askId"`
+	// Answer is the chosen option's kind. It is empty if the ask was withdrawn or went unanswered.
 	Answer Answer `json:"answer,omitempty"`
+	// OptionID is that option's id, if it has one of its own.
+	OptionID Answer `json:"optionId,omitempty"`
 }
 
 // Notice tells the user something that is not part of the conversation.

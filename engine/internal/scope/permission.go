@@ -25,13 +25,13 @@ func (s *Scope) AskPermission(ctx context.Context, session *ledger.Ledger, call 
 			return true
 		}
 	}
-	answer := s.ask(ctx, session, permissionAsk(call, verdict, changes, s.Cwd))
-	if answer == event.AllowAlways {
+	chosen := s.ask(ctx, session, permissionAsk(call, verdict, changes, s.Cwd))
+	if chosen.Kind == event.AllowAlways {
 		if err := s.live.Grant(verdict.Always); err != nil {
 			s.Warn("The permission could not be remembered", err.Error())
 		}
 	}
-	return allows(answer)
+	return allows(chosen)
 }
 
 func permissionAsk(call tools.Call, verdict tools.Verdict, changes []event.Change, cwd string) event.AskOpened {

@@ -28,7 +28,7 @@ func (s *Scope) AskTrust(ctx context.Context, session *ledger.Ledger) {
 	}
 
 	consent := now.Settings.Untrusted
-	answer := s.ask(ctx, session, event.AskOpened{
+	chosen := s.ask(ctx, session, event.AskOpened{
 		Title:  trustTitle(consent.Items),
 		Reason: "Its own files ask for the following, which can run programs and remove prompts:\n" + strings.Join(consent.Items, "\n"),
 		Options: []event.Option{
@@ -37,12 +37,12 @@ func (s *Scope) AskTrust(ctx context.Context, session *ledger.Ledger) {
 			{Kind: event.RejectOnce, Label: "Go on without them"},
 		},
 	})
-	if answer == event.AllowAlways {
+	if chosen.Kind == event.AllowAlways {
 		if err := s.live.Trust(consent.Hash); err != nil {
 			s.Warn("The trust could not be remembered", err.Error())
 		}
 	}
-	if allows(answer) {
+	if allows(chosen) {
 		s.live.TrustForNow(consent.Hash)
 		s.Refresh()
 	} else if ctx.Err() == nil {

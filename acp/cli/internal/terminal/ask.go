@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"sluice/engine/event"
@@ -37,13 +38,18 @@ func routine(question event.AskOpened) bool {
 }
 
 // choose asks until the person names an option, in full or by its first letter.
+// One that is not the first of its kind goes by its number.
 func (t Turn) choose(ctx context.Context, view *view, options []event.Option) event.Answer {
 	words := map[event.Answer]string{event.AllowOnce: "yes", event.AllowAlways: "always", event.RejectOnce: "no"}
 	answers := map[string]event.Answer{"": event.RejectOnce}
-	for _, option := range options {
-		word := words[option.Kind]
-		answers[word], answers[word[:1]] = option.Kind, option.Kind
-		view.status(fmt.Sprintf("  %s  %s", word[:1], option.Label))
+	for i, option := range options {
+		key := strconv.Itoa(i + 1)
+		if word := words[option.Kind]; word != "" {
+			key, answers[word] = word[:1], option.Answer()
+			delete(words, option.Kind)
+		}
+		answers[key] = option.Answer()
+		view.status(fmt.Sprintf("  %s  %s", key, option.Label))
 	}
 	for typed := bufio.NewReader(t.Stdin); ; {
 		fmt.Fprint(t.Stderr, "  Your answer [n]: ")

@@ -88,8 +88,8 @@ function showAsk(app, ask) {
   replace(panel,
     h('h2', ask.title ?? [ask.thread?.parent ? 'A subagent wants to call ' : 'The agent wants to call ', h('code', ask.name)]),
     h('div.details', ask.reason && h('p', ask.reason), changes ?? [fields(ask.arguments), ask.paths?.map(path => h('p.quiet', path))]),
-    h('div.options', ask.options.map(({kind, label}, i) => h(i ? 'button' : 'button.primary', {
-      'data-answer': kind, onclick: () => app.attempt(() => act(app, 'answer', {askId: ask.askId, answer: kind})),
+    h('div.options', ask.options.map(({kind, id = kind, label}, i) => h(i ? 'button' : 'button.primary', {
+      'data-answer': id, onclick: () => app.attempt(() => act(app, 'answer', {askId: ask.askId, answer: id})),
     }, label))));
   // The panel takes the focus and not its button, so that no stray key answers.
   if (!$('text').value && !$('create').open) panel.focus();
