@@ -116,3 +116,11 @@ func FuzzTranslate(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkMendAMegabyte(b *testing.B) {
+	offered, call := declaredTools(), `write_file {"path":"f","content":"`+strings.Repeat(`abcdef\n`, 1<<17)+`"}`
+	b.ReportAllocs()
+	for b.Loop() {
+		mendText(offered, call)
+	}
+}

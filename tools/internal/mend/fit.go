@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"sluice/engine/event"
 )
 
 // remarks are arguments in which a model explains itself, whatever the tool.
@@ -37,22 +39,20 @@ func (t Tool) fitter() fitter {
 
 // Fit mends arguments by a schema alone.
 func Fit(schema, arguments json.RawMessage) json.RawMessage {
-	var t Tool
-	t.Schema = schema
-	return json.RawMessage(t.fitter().arguments(string(arguments)))
-}
-
-func (f fitter) arguments(text string) string {
-	if f.root == nil {
-		return text
-	}
-	return f.object(text, f.root)
+	f := Tool{ToolSpec: event.ToolSpec{Schema: schema}}.fitter()
+	return json.RawMessage(f.object(string(arguments), f.root))
 }
 
 func (f fitter) object(text string, s *schema) string {
-	o, ok := parseObject(text)
-	if !ok {
-		return text
+	if o, ok := parseObject(text); ok {
+		return f.members(o, s)
+	}
+	return text
+}
+
+func (f fitter) members(o Object, s *schema) string {
+	if s == nil {
+		return o.text()
 	}
 	f.respell(&o, s)
 	f.prune(&o, s)

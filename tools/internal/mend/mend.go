@@ -50,14 +50,15 @@ func Mend(tools []Tool, name, arguments string) (string, string) {
 		return name, arguments
 	}
 	call := Call{Tool: tool.Name, written: name}
-	if call.Object, ok = parseObject(tool.unwrap(arguments)); !ok {
+	if call.Object, ok = tool.unwrap(arguments); !ok {
 		return tool.Name, arguments
 	}
 	if translated, ok := tool.translate(call, tools); ok {
 		call = translated
 		tool, _ = Find(tools, call.Tool)
 	}
-	return tool.Name, tool.fitter().arguments(call.text())
+	f := tool.fitter()
+	return tool.Name, f.members(call.Object, f.root)
 }
 
 // translate applies the tool's rules, and then those of the tool that it hands
@@ -85,26 +86,28 @@ func (t Tool) restate(call *Call) {
 }
 
 // unwrap finds the object of arguments in the wrappings that models put around it.
-func (t Tool) unwrap(arguments string) string {
-	trimmed, patch := strings.TrimSpace(arguments), t.Traits.Args.Patch
-	if trimmed == "" {
-		return "{}"
+func (t Tool) unwrap(arguments string) (Object, bool) {
+	if strings.HasPrefix(strings.TrimSpace(arguments), `"`) {
+		value, ok := parse(arguments)
+		if !ok {
+			return Object{}, false
+		}
+		arguments = value.Str
 	}
-	if value, ok := parse(trimmed); ok && value.Type == gjson.String {
-		arguments, trimmed = value.Str, strings.TrimSpace(value.Str)
+	switch trimmed, patch := strings.TrimSpace(arguments), t.Traits.Args.Patch; {
+	case trimmed == "":
+		arguments = "{}"
+	case patch != "" && strings.HasPrefix(trimmed, "*** Begin Patch"):
+		arguments = "{" + quote(patch) + ":" + quote(trimmed) + "}"
 	}
-	if patch != "" && strings.HasPrefix(trimmed, "*** Begin Patch") {
-		return "{" + quote(patch) + ":" + quote(trimmed) + "}"
-	}
+	o, ok := parseObject(arguments)
 	// A lone wrapper cannot be a call of a tool that requires something else.
-	root := t.fitter().root
-	if o, _ := parseObject(arguments); len(o.members) == 1 && root != nil && len(root.Required) > 0 {
-		only := o.members[0]
-		if only.value.IsObject() && among(only.name, wrappers) && root.Properties[only.name] == nil {
-			return only.value.Raw
+	if root := t.fitter().root; len(o.members) == 1 && root != nil && len(root.Required) > 0 {
+		if only := o.members[0]; only.value.IsObject() && among(only.name, wrappers) && root.Properties[only.name] == nil {
+			return parseObject(only.value.Raw)
 		}
 	}
-	return arguments
+	return o, ok
 }
 
 var wrappers = []string{"arguments", "args", "parameters", "params", "input"}
