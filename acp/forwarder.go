@@ -34,6 +34,7 @@ type forwarder struct {
 	stream   Stream
 	client   *client
 	commands commandList
+	pause    pauseTimer
 	loaded   bool   // the session was stored
 	lines    []byte // not written yet
 	ask      *ask   // the permission request that is open, if any
@@ -75,7 +76,11 @@ func (f *forwarder) run(stored []event.Event, answer func()) {
 	var seq int64 // of the last event forwarded
 	for batch := f.queue.Take(); batch != nil; batch = f.queue.Take() {
 		for _, e := range batch {
-			f.forward(e)
+			if f.stream == Events {
+				f.forward(e)
+			} else if e, ok := f.pause.follow(e, f.queue); ok {
+				f.forward(e)
+			}
 		}
 		f.flush()
 		if seq > 0 && inBurst(batch, seq) {

@@ -270,3 +270,17 @@ func TestUncommittedDeltasAreRetriedAndCommittedCallsAreNot(t *testing.T) {
 		})
 	}
 }
+
+func TestAPreviewCatchesUpWhenTheModelPauses(t *testing.T) {
+	t.Parallel()
+	m := model.New(t, model.Chat)
+	gate := m.Gate()
+	rush := `{"file_path":"a.txt","content":"` + strings.Repeat(`a line\n`, 3000) + `THE-LAST-LINE\n`
+	m.Reply(model.StartCall("write"), model.Arguments(model.Split(rush, 8)...), gate, model.Arguments(`"}`))
+	m.Reply(model.Text("Done."))
+	s := editor.Start(t, editor.Config{Model: m}).NewSession()
+	turn := s.Prompt("Write.")
+	s.Wait("the last line", func(v editor.View) bool { return strings.Contains(fmt.Sprint(v.Cards), "THE-LAST-LINE") })
+	gate.Open()
+	turn.Ends("end_turn")
+}
