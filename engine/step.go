@@ -38,7 +38,7 @@ func (s *step) Send(model models.Model, attempt int) error {
 	}
 	t.ledger.Emit(event.RequestBegin{
 		Provider: to.Provider, Dialect: to.Dialect, Model: to.Model,
-		Effort: to.Effort, Flavor: to.Flavor, MaxOutput: to.MaxOutput, Changes: string(to.Changes), Attempt: attempt,
+		Effort: to.Effort, Flavor: to.Flavor, MaxOutput: to.MaxOutput, Changes: to.Changes, Attempt: attempt,
 	})
 	_ = t.ledger.Save()
 

@@ -1,7 +1,6 @@
 package mapping
 
 import (
-	"bytes"
 	"encoding/json"
 	"io"
 	"maps"
@@ -23,11 +22,8 @@ func rawInput(arguments string) json.RawMessage {
 		decoder.UseNumber()
 		var value, more any
 		if decoder.Decode(&value) == nil && decoder.Decode(&more) == io.EOF && readable(value, 0) {
-			var out bytes.Buffer
-			encoder := json.NewEncoder(&out)
-			encoder.SetEscapeHTML(false)
-			_ = encoder.Encode(value) // what was decoded can be encoded
-			return bytes.TrimSpace(out.Bytes())
+			text, _ := rawjson.Marshal(value) // what was decoded can be encoded
+			return text
 		}
 	}
 	return rawjson.AppendString(nil, arguments)

@@ -60,6 +60,6 @@ func encodeRequest(sessionID string, events []event.Event, to event.RequestBegin
 	}
 	request := history.From(events).Request(history.Author{Provider: to.Provider, Dialect: to.Dialect, Model: to.Model})
 	request.CacheKey = sessionID
-	endpoint := llm.Endpoint{Provider: to.Provider, Dialect: to.Dialect, Model: to.Model, Effort: to.Effort, Flavor: to.Flavor, MaxOutput: to.MaxOutput, Changes: llm.Changes(to.Changes)}
+	endpoint := llm.Endpoint{Provider: to.Provider, Dialect: to.Dialect, Model: to.Model, Effort: to.Effort, Flavor: to.Flavor, MaxOutput: to.MaxOutput, Changes: to.Changes}
 	return dialect.Encode(endpoint, request), nil
 }

@@ -70,15 +70,13 @@ func writeError(w http.ResponseWriter, err error) {
 
 // writeJSON fails only if it has written nothing. A client that has gone is no error.
 func writeJSON(w http.ResponseWriter, status int, value any) error {
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
+	body, err := rawjson.Marshal(value)
+	if err != nil {
 		return err
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_, _ = w.Write(body.Bytes())
+	_, _ = w.Write(append(body, '\n'))
 	return nil
 }
 

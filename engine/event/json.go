@@ -31,7 +31,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	case SubagentUsage:
 		out.Ignorable = true
 	}
-	return marshal(out)
+	return rawjson.Marshal(out)
 }
 
 // UnmarshalJSON reads an event. A type that this release lacks gives an [Unknown] payload.
@@ -101,13 +101,4 @@ func positive(text []byte) int64 {
 		return n
 	}
 	return 0
-}
-
-// marshal leaves <, > and & alone: raw JSON must read back byte for byte.
-func marshal(v any) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(v)
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }

@@ -123,7 +123,7 @@ func (b Bytes) MarshalJSON() ([]byte, error) {
 	if utf8.ValidString(string(b)) {
 		return rawjson.AppendString(make([]byte, 0, len(b)+len(b)/4), string(b)), nil
 	}
-	return marshal(encodedBytes{[]byte(b)})
+	return rawjson.Marshal(encodedBytes{[]byte(b)})
 }
 
 // UnmarshalJSON implements [json.Unmarshaler].

@@ -12,7 +12,11 @@ import (
 const stubSize = 200
 
 // A Result is one that a prune could replace.
-type Result struct{ CallID, Text string }
+type Result struct {
+	CallID, Text string
+	// File is the name, within the prune's folder, by which its stub would point to it.
+	File string
+}
 
 // Prunable lists the results before the latest keep tokens, and estimates what stubs in their place would free.
 // It passes over those that outlive a compaction, and those that the model has yet to see.
@@ -26,7 +30,7 @@ func (h *History) Prunable(keep int) (results []Result, frees int) {
 		for i, id := range slices.Backward(entry.calls) {
 			block := entry.Blocks[i]
 			if size := len(block.Text) + len(block.Images)*imageSize; id != "" && size > 2*stubSize && !h.tools.Traits(block.Name).Retained {
-				results, frees = append(results, Result{id, block.Text}), frees+size-stubSize
+				results, frees = append(results, Result{id, block.Text, prunedFile(id)}), frees+size-stubSize
 			}
 		}
 	}
@@ -34,8 +38,7 @@ func (h *History) Prunable(keep int) (results []Result, frees int) {
 	return results, h.Estimate(frees)
 }
 
-// PrunedPath is where the whole of a pruned result is kept.
-func PrunedPath(dir, callID string) string { return filepath.Join(dir, callID+".txt") }
+func prunedFile(callID string) string { return callID + ".txt" }
 
 // TokensAfterPrune estimates the next request if the prune were made.
 func (h *History) TokensAfterPrune(p event.Prune) int {
@@ -61,7 +64,7 @@ func (h *History) prune(p event.Prune) {
 				continue
 			}
 			block := &entry.Blocks[i]
-			stub := "[Cleared to save room; the whole is in " + PrunedPath(p.Dir, id) + "]"
+			stub := "[Cleared to save room; the whole is in " + filepath.Join(p.Dir, prunedFile(id)) + "]"
 			if len(block.Images) > 0 {
 				stub = joinParagraphs(stub, imageAged)
 			}

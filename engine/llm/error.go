@@ -18,8 +18,8 @@ type Error struct {
 	RetryAfter time.Duration
 	// Window and Tokens are the context size and the request's size, where an Overflow states them.
 	Window, Tokens int
-	// Try lists the changes that the provider's words point to; dialects.Adapt picks one.
-	Try Changes
+	// Try lists the changes to the request that the provider's words point to, in the form of [Endpoint.Changes].
+	Try string
 	// Unexplained marks a refusal whose words point to no cause. It may be an overflow in words that are not known.
 	Unexplained bool
 }

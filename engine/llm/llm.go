@@ -42,8 +42,9 @@ type Endpoint struct {
 	// Flavor names the preset whose oddities a request must allow for, such as
 	// "openai" or "mistral". Empty means a server that is sent no extras.
 	Flavor string
-	// Changes are what this server's refusals have called for.
-	Changes Changes
+	// Changes are what this server's refusals have called for, as
+	// [event.RequestBegin] stores them. Only the built-in dialects read them.
+	Changes string
 	// Headers are the user's own, as lines of "Name: value", and Body the user's own
 	// fields, as a JSON object. Each replaces the dialect's of the same name.
 	Headers, Body string

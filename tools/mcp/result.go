@@ -3,7 +3,6 @@ package mcp
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"sluice/engine/event"
+	"sluice/engine/event/rawjson"
 	"sluice/tools"
 )
 
@@ -44,7 +44,7 @@ func output(result *sdk.CallToolResult, server Server) tools.Output {
 	}
 	// Where there is text, it says the same for a model to read.
 	if result.StructuredContent != nil && !hasText {
-		if text, err := compact(result.StructuredContent); err == nil {
+		if text, err := rawjson.Marshal(result.StructuredContent); err == nil {
 			r.lines = append(r.lines, string(text))
 		}
 	}
@@ -83,13 +83,4 @@ func (r *rendering) binary(what, stated string, data []byte) {
 	if r.images = append(r.images, image); remark != "" {
 		r.lines = append(r.lines, "["+remark+"]")
 	}
-}
-
-// compact returns the shortest JSON for value. Keys are sorted, so equal values give equal bytes.
-func compact(value any) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSpace(out.Bytes()), err
 }

@@ -65,7 +65,7 @@ func adaptSchema(input any) (json.RawMessage, error) {
 
 // recode returns value as JSON, having decoded that into target.
 func recode(value, target any) (json.RawMessage, error) {
-	text, err := compact(value)
+	text, err := rawjson.Marshal(value)
 	if err == nil && len(text) > maxSchema {
 		return nil, fmt.Errorf("its schema is larger than %d KiB", maxSchema>>10)
 	}

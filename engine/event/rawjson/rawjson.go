@@ -1,8 +1,10 @@
-// Package rawjson has the two things that every reader and writer of JSON text
-// in sluice needs: the limits on its shape, and quoting without reflection.
+// Package rawjson has what every reader and writer of JSON text in sluice
+// needs: the limits on its shape, and quoting that leaves <, > and & alone.
 package rawjson
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"unicode/utf8"
 )
@@ -88,4 +90,13 @@ func appendEscape(out []byte, r rune) []byte {
 		return append(out, `\t`...)
 	}
 	return append(out, '\\', 'u', hex[r>>12&15], hex[r>>8&15], hex[r>>4&15], hex[r&15])
+}
+
+// Marshal is [json.Marshal] without the escapes for HTML, so that raw JSON reads back byte for byte.
+func Marshal(v any) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(v)
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }

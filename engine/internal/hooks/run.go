@@ -15,6 +15,7 @@ import (
 
 	"sluice/engine/config"
 	"sluice/engine/event"
+	"sluice/engine/event/rawjson"
 	"sluice/tools/process"
 )
 
@@ -150,11 +151,8 @@ var modeNames = map[event.Mode]string{event.ModeEdit: "acceptEdits", event.ModeA
 
 // encode gives one line of JSON. It leaves <, > and & alone, for scripts that grep their input.
 func encode(value any) []byte {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // only strings, numbers and JSON that has been checked come here
-	return out.Bytes()
+	line, _ := rawjson.Marshal(value) // only strings, numbers and JSON that has been checked come here
+	return append(line, '\n')
 }
 
 // A limited keeps the start of what is written to it, and drains the rest.

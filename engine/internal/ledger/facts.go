@@ -7,7 +7,6 @@ import (
 
 	"sluice/engine/event"
 	"sluice/engine/history"
-	"sluice/engine/llm"
 )
 
 // Facts are what a session knows of itself, folded from its events.
@@ -31,8 +30,8 @@ type Facts struct {
 	Author  history.Author
 	Windows map[history.Author]Window
 	// Changes has, for each model that has answered, what its server's refusals called for.
-	Changes map[history.Author]llm.Changes
-	trying  llm.Changes // in the latest request
+	Changes map[history.Author]string
+	trying  string // in the latest request
 }
 
 // A Window is what is known of one model's context size, in tokens.
@@ -70,7 +69,7 @@ func (f *Facts) apply(e event.Event) {
 		f.Undone = with(f.Undone, !p.Redo, p.Turns...)
 	case event.RequestBegin:
 		f.Author = history.Author{Provider: p.Provider, Dialect: p.Dialect, Model: p.Model}
-		f.trying = llm.Changes(p.Changes)
+		f.trying = p.Changes
 	case event.RequestEnd:
 		if known, ok := f.Changes[f.Author]; p.Status == event.StatusCompleted && (!ok || known != f.trying) {
 			f.Changes = with(f.Changes, f.trying, f.Author)

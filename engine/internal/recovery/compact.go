@@ -29,9 +29,9 @@ func freesEnough(cut history.Cut, window int) bool { return cut.Frees >= window/
 
 // Compact compacts now, because the user has asked for it.
 func (r *Recovery) Compact(ctx context.Context, model models.Model, focus string) error {
-	m := mender{Recovery: r}
-	m.use(model)
-	return r.compact(ctx, m.model, r.cut(recent(r.window(model))), "manual", focus)
+	a := adapter{Recovery: r}
+	a.use(model)
+	return r.compact(ctx, a.model, r.cut(recent(r.window(model))), "manual", focus)
 }
 
 // makeRoom prunes or compacts if the next request would not fit. If that fails, the
@@ -143,8 +143,8 @@ func (r *Recovery) requestSummary(ctx context.Context, model models.Model, reque
 			}
 			return err
 		},
-		mend: func(cause *llm.Error, failed *event.AttemptFailed) remedy {
-			if cause.Code != llm.Overflow && adapt(&model, request, cause, failed) { // the summary deals with an overflow itself
+		remedyFor: func(cause *llm.Error, failed *event.AttemptFailed) remedy {
+			if cause.Code != llm.Overflow && changeRequest(&model, request, cause, failed) { // the summary deals with an overflow itself
 				return atOnce
 			}
 			return nil

@@ -2,6 +2,7 @@ package recovery
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 
 	"sluice/engine/event"
@@ -20,7 +21,7 @@ const (
 // pruneImages takes out the oldest images if there are too many, down to half the limits.
 // Those of the last message that has any stay if they can.
 func (r *Recovery) pruneImages(window int) {
-	images := ledger.Read(r.Ledger, (*history.History).Images)
+	images := r.images()
 	kept, size, total := 0, 0, 0
 	for _, image := range images {
 		total += image.Size
@@ -76,7 +77,7 @@ func save(outputDir string, results []history.Result) (prune event.Prune, err er
 		return prune, err
 	}
 	for _, result := range results {
-		if err := os.WriteFile(history.PrunedPath(prune.Dir, result.CallID), []byte(result.Text), 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(prune.Dir, result.File), []byte(result.Text), 0o600); err != nil {
 			return prune, err
 		}
 		prune.Results = append(prune.Results, result.CallID)

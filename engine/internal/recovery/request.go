@@ -40,21 +40,21 @@ type Step interface {
 // After a failure the committed calls keep their results, and the next attempt goes on from them.
 func (r *Recovery) Request(ctx context.Context, now scope.Snapshot, step Step) error {
 	defer step.Wait()
-	m := mender{Recovery: r}
+	a := adapter{Recovery: r}
 	return r.retry(ctx, attempts{
 		send: func(attempt int) error {
-			if attempt > 1 { // the user may have mended the key, or picked another model
+			if attempt > 1 { // the user may have put the key right, or picked another model
 				now = r.Scope.Snapshot()
 			}
 			model, err := now.Model()
 			if err != nil {
 				return err
 			}
-			m.use(model)
-			r.makeRoom(ctx, m.model)
-			return step.Send(m.model, attempt)
+			a.use(model)
+			r.makeRoom(ctx, a.model)
+			return step.Send(a.model, attempt)
 		},
-		mend: func(cause *llm.Error, failed *event.AttemptFailed) remedy { return m.mend(ctx, cause, failed) },
+		remedyFor: func(cause *llm.Error, failed *event.AttemptFailed) remedy { return a.remedyFor(ctx, cause, failed) },
 		report: func(failed event.AttemptFailed) {
 			failed.Discarded = step.Discarded()
 			r.Ledger.Emit(failed)

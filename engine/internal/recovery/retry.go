@@ -24,9 +24,9 @@ func atOnce() error { return nil }
 type attempts struct {
 	// send makes an attempt; the first is number 1.
 	send func(number int) error
-	// mend, if set, returns the remedy for a failure that waiting would not cure, or nil.
+	// remedyFor, if set, returns the remedy for a failure that waiting would not cure, or nil.
 	// It fills in what the failure has taught.
-	mend func(*llm.Error, *event.AttemptFailed) remedy
+	remedyFor func(*llm.Error, *event.AttemptFailed) remedy
 	// report tells of a failure, before its remedy begins.
 	report func(event.AttemptFailed)
 }
@@ -45,8 +45,8 @@ func (r *Recovery) retry(ctx context.Context, request attempts) error {
 
 		failed := event.AttemptFailed{Failure: Failure(err), Attempt: number}
 		var next remedy
-		if request.mend != nil {
-			next = request.mend(cause, &failed)
+		if request.remedyFor != nil {
+			next = request.remedyFor(cause, &failed)
 		}
 		if next == nil && cause.Retryable {
 			waits++

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/engine/internal/adapt/changes"
 	"sluice/engine/llm"
 	"sluice/engine/llm/internal/body"
 	"sluice/engine/llm/internal/quirks"
@@ -35,12 +36,12 @@ type encoder struct {
 }
 
 func (w *encoder) options(r llm.Request) {
-	if !w.server.NoStreamOptions && !w.Changes.Has(llm.NoStreamOptions) {
+	if !w.server.NoStreamOptions && !changes.NoStreamOptions.In(w.Changes) {
 		w.Raw(`,"stream_options":{"include_usage":true}`)
 	}
 	if limit := cmp.Or(w.MaxOutput, w.server.OutputLimit); limit > 0 {
 		field := "max_tokens"
-		if w.server.CompletionTokens != w.Changes.Has(llm.OtherLimitField) {
+		if w.server.CompletionTokens != changes.OtherLimitField.In(w.Changes) {
 			field = "max_completion_tokens"
 		}
 		w.Next("").Quote(field).Raw(`:`).Int(limit)
@@ -48,17 +49,17 @@ func (w *encoder) options(r llm.Request) {
 	if w.server.CacheKey && r.CacheKey != "" {
 		w.Raw(`,"prompt_cache_key":`).Quote(body.ID(r.CacheKey, 64))
 	}
-	if models := w.server.CacheControlFor; models != "" && strings.Contains(w.family, models) && !w.Changes.Has(llm.NoCacheHints) {
+	if models := w.server.CacheControlFor; models != "" && strings.Contains(w.family, models) && !changes.NoCacheHints.In(w.Changes) {
 		w.Raw(`,"cache_control":{"type":"ephemeral"}`)
 	}
-	if w.server.ToolStream && len(r.Tools) > 0 && !w.Changes.Has(llm.NoToolStream) {
+	if w.server.ToolStream && len(r.Tools) > 0 && !changes.NoToolStream.In(w.Changes) {
 		w.Raw(`,"tool_stream":true`)
 	}
 }
 
 func (w *encoder) effort() {
 	if w.Effort == "" {
-		if w.server.Summary != "" && !w.Changes.Has(llm.NoSummary) {
+		if w.server.Summary != "" && !changes.NoSummary.In(w.Changes) {
 			w.Next(w.server.Summary)
 		}
 		return

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"sluice/engine/event"
+	"sluice/engine/internal/adapt"
+	"sluice/engine/internal/adapt/changes"
 	"sluice/engine/llm"
 	"sluice/engine/llm/internal/llmtest"
 )
@@ -25,7 +27,7 @@ func TestAdapt(t *testing.T) {
 	for _, c := range []struct {
 		to             llm.Endpoint
 		refuses, words string
-		want           llm.Changes // and a last "!" if the server still refuses
+		want           string // and a last "!" if the server still refuses
 	}{
 		{llm.Endpoint{}, "stream_options", `json: unknown field "stream_options"`, "no_stream_options"},
 		{llm.Endpoint{Flavor: "openai"}, "prompt_cache_key", "Extra inputs are not permitted", "no_stream_options no_cache_hints"},
@@ -56,14 +58,14 @@ func TestAdapt(t *testing.T) {
 		}).BaseURL
 		refusal, stuck := llmtest.Collect(t, d.Stream(t.Context(), e, r)).Failure(), ""
 		for stuck == "" && strings.Contains(string(d.Encode(e, r)), c.refuses) {
-			if change := Adapt(d, e, r, &refusal); change == "" {
+			if change := adapt.Next(d, e, r, &refusal); change == "" {
 				stuck = "!"
-			} else if e.Changes = e.Changes.With(change); change.Describe() == "" {
+			} else if e.Changes = changes.Add(e.Changes, change); change.Describe() == "" {
 				t.Errorf("%s has no words", change)
 			}
 		}
-		got := string(e.Changes) + stuck
-		if got = strings.TrimSuffix(got, e.Changes.Get(llm.NoOldReasoning).Value()); got != string(c.want) {
+		got := e.Changes + stuck
+		if got = strings.TrimSuffix(got, changes.NoOldReasoning.From(e.Changes).Value()); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.words, got, c.want)
 		}
 	}
@@ -72,7 +74,7 @@ func TestAdapt(t *testing.T) {
 func TestLaterReasoningStillGoesBack(t *testing.T) {
 	d, _ := For("messages")
 	e, r := llm.Endpoint{}, conversation()
-	e.Changes = e.Changes.With(Adapt(d, e, r, &llm.Error{Try: llm.Changes(llm.NoOldReasoning)}))
+	e.Changes = changes.Add(e.Changes, adapt.Next(d, e, r, &llm.Error{Try: string(changes.NoOldReasoning)}))
 	r.Messages = append(r.Messages, llmtest.Assistant(llmtest.Thought("d", "signature:NEW"), llmtest.Text("t")), llmtest.User("four"))
 	llmtest.Want(t, d.Encode(e, r), "messages.#.content.#.signature|@flatten", `["NEW"]`)
 }

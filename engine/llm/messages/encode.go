@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"sluice/engine/event"
+	"sluice/engine/internal/adapt/changes"
 	"sluice/engine/llm"
 	"sluice/engine/llm/internal/body"
 	"sluice/engine/llm/internal/quirks"
@@ -58,7 +59,7 @@ func encode(e llm.Endpoint, r llm.Request) (payload []byte, binding string) {
 
 // markForCache adds a member to the block that is being written.
 func (w *encoder) markForCache() {
-	if !w.Changes.Has(llm.NoCacheHints) {
+	if !changes.NoCacheHints.In(w.Changes) {
 		w.sum()
 		w.prefix.end = len(*w.Raw(cacheMarker))
 	}

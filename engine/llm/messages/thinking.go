@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"sluice/engine/internal/adapt/changes"
 	"sluice/engine/llm"
 	"sluice/engine/llm/internal/quirks"
 )
@@ -69,7 +70,7 @@ func leastThinking(e llm.Endpoint) string {
 
 func (w *encoder) thinkingOptions(history []llm.Message) {
 	summary := `,"display":"summarized"`
-	if w.Changes.Has(llm.NoSummary) {
+	if changes.NoSummary.In(w.Changes) {
 		summary = ""
 	}
 	switch {

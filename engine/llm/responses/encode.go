@@ -5,6 +5,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"sluice/engine/internal/adapt/changes"
 	"sluice/engine/llm"
 	"sluice/engine/llm/internal/body"
 	"sluice/engine/llm/internal/quirks"
@@ -48,10 +49,10 @@ type encoder struct {
 func (w *encoder) reasoningOptions() {
 	named := func(prefix string) bool { return strings.HasPrefix(w.Model, prefix) }
 	plain := named("gpt-3") || named("gpt-4") || named("chatgpt-") || named("gpt-") && strings.Contains(w.Model, "-chat")
-	if !plain && !w.Changes.Has(llm.NoInclude) {
+	if !plain && !changes.NoInclude.In(w.Changes) {
 		w.Raw(`,"include":["reasoning.encrypted_content"]`)
 	}
-	summary := w.Effort != "none" && !w.Changes.Has(llm.NoSummary)
+	summary := w.Effort != "none" && !changes.NoSummary.In(w.Changes)
 	switch {
 	case w.Effort != "" && !summary:
 		w.Raw(`,"reasoning":{"effort":`).Quote(w.Effort).Raw(`}`)

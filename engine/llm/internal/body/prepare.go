@@ -1,37 +1,34 @@
 package body
 
 import (
-	"bytes"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-	"github.com/valyala/fastjson"
-
+	"sluice/engine/internal/adapt/changes"
 	"sluice/engine/llm"
 )
 
 // Prepare makes the changes to an endpoint and a request that are the same in every dialect.
 func Prepare(e llm.Endpoint, r llm.Request) (llm.Endpoint, llm.Request) {
-	if e.Changes.Has(llm.NoEffort) {
+	if changes.NoEffort.In(e.Changes) {
 		e.Effort = ""
 	}
-	if e.Changes.Has(llm.NoCacheHints) {
+	if changes.NoCacheHints.In(e.Changes) {
 		r.CacheKey = ""
 	}
-	if limit, _ := strconv.Atoi(e.Changes.Get(llm.LowerLimit).Value()); limit > 0 && (e.MaxOutput == 0 || limit < e.MaxOutput) {
+	if limit, _ := strconv.Atoi(changes.LowerLimit.From(e.Changes).Value()); limit > 0 && (e.MaxOutput == 0 || limit < e.MaxOutput) {
 		e.MaxOutput = limit
 	}
-	if e.Changes.Has(llm.NoReasoning) {
+	if changes.NoReasoning.In(e.Changes) {
 		r.Messages = withoutReasoning(r.Messages, len(r.Messages))
-	} else if last := e.Changes.Get(llm.NoOldReasoning).Value(); last != "" {
-		r.Messages = withoutReasoning(r.Messages, 1+lastIndex(r.Messages, func(seal string) bool { return sealID(seal) == last }))
+	} else if last := changes.NoOldReasoning.From(e.Changes).Value(); last != "" {
+		r.Messages = withoutReasoning(r.Messages, 1+indexOfSeal(r.Messages, last))
 	}
-	if e.Changes.Has(llm.NoImages) {
+	if changes.NoImages.In(e.Changes) {
 		r.Messages = withoutImages(r.Messages)
 	}
-	if e.Changes.Has(llm.AlternateRoles) {
+	if changes.AlternateRoles.In(e.Changes) {
 		r.Messages = alternating(r.Messages)
 	}
 	if strings.Contains(strings.ToLower(e.Model), "kimi") {
@@ -43,21 +40,10 @@ func Prepare(e llm.Endpoint, r llm.Request) (llm.Endpoint, llm.Request) {
 	return e, r
 }
 
-// LastSeal returns a short name for the last seal of reasoning, or "".
-func LastSeal(messages []llm.Message) (id string) {
-	lastIndex(messages, func(seal string) bool {
-		id = sealID(seal)
-		return true
-	})
-	return id
-}
-
-func sealID(seal string) string { return Digest(seal, 12) }
-
-// lastIndex returns the index of the last message with reasoning whose seal matches, or -1.
-func lastIndex(messages []llm.Message, match func(seal string) bool) int {
+// indexOfSeal returns the index of the last message with reasoning whose seal has that id, or -1.
+func indexOfSeal(messages []llm.Message, id string) int {
 	for i, message := range slices.Backward(messages) {
-		if slices.ContainsFunc(message.Blocks, func(b llm.Block) bool { return b.Kind == llm.Reasoning && b.Seal != "" && match(b.Seal) }) {
+		if slices.ContainsFunc(message.Blocks, func(b llm.Block) bool { return b.Kind == llm.Reasoning && changes.SealID(b.Seal) == id }) {
 			return i
 		}
 	}
@@ -120,55 +106,4 @@ func withoutImages(messages []llm.Message) []llm.Message {
 		messages[i].Blocks = blocks
 	}
 	return messages
-}
-
-// withLoneRefs removes what stands beside each $ref below the root, which Moonshot refuses.
-func withLoneRefs(schema []byte) []byte {
-	if !bytes.Contains(schema, []byte(`"$ref"`)) {
-		return schema
-	}
-	root, err := fastjson.ParseBytes(schema)
-	if err != nil {
-		return schema
-	}
-	var strip func(*fastjson.Value)
-	strip = func(v *fastjson.Value) {
-		for _, element := range v.GetArray() {
-			strip(element)
-		}
-		var names []string
-		v.GetObject().Visit(func(name []byte, member *fastjson.Value) {
-			names = append(names, string(name))
-			strip(member)
-		})
-		if v == root || v.GetStringBytes("$ref") == nil { // a property may be called $ref
-			return
-		}
-		for _, name := range names {
-			if name != "$ref" {
-				v.Del(name)
-			}
-		}
-	}
-	strip(root)
-	return Text(root)
-}
-
-// Merge puts the user's fields, a JSON object, at the start of a body, in place
-// of any of the same names. One that is null is left out.
-func Merge(body []byte, fields string) []byte {
-	if fields == "" {
-		return body
-	}
-	out, taken := append(make(Buffer, 0, len(body)+len(fields)), '{'), map[string]bool{}
-	add := func(name, value gjson.Result) bool {
-		if !taken[name.Str] && value.Type != gjson.Null {
-			out.Next(name.Raw).Raw(":").Raw(value.Raw)
-		}
-		taken[name.Str] = true
-		return true
-	}
-	gjson.Parse(fields).ForEach(add)
-	gjson.ParseBytes(body).ForEach(add)
-	return *out.Raw("}")
 }

@@ -1,13 +1,18 @@
-package llm
+// Package changes names the ways to send a request differently, for a server that refused it.
+//
+// A list of changes is a string, so that it can be compared and stored. They are
+// parted by spaces, with each name at most once. Unknown names have no effect.
+package changes
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"iter"
 	"slices"
 	"strings"
 )
 
-// A Change is one way to send a request differently, for a server that refused it.
-// It is a name, and for some an "=" and a value. Sessions store these words.
+// A Change is a name, and for some an "=" and a value. Sessions store these words.
 type Change string
 
 // The changes.
@@ -21,10 +26,16 @@ const (
 	OtherLimitField Change = "other_limit_field"
 	LowerLimit      Change = "lower_limit" // the value is in tokens
 	NoReasoning     Change = "no_reasoning"
-	NoOldReasoning  Change = "no_old_reasoning" // the value stands for the last seal that is left out
+	NoOldReasoning  Change = "no_old_reasoning" // the value is the [SealID] of the last seal that is left out
 	AlternateRoles  Change = "alternate_roles"
 	NoImages        Change = "no_images"
 )
+
+// SealID is a short name for a seal.
+func SealID(seal string) string {
+	sum := sha256.Sum256([]byte(seal))
+	return hex.EncodeToString(sum[:6])
+}
 
 // To returns the change with a value.
 func (c Change) To(value string) Change { return c.Name() + "=" + Change(value) }
@@ -59,32 +70,28 @@ func (c Change) Describe() string {
 	}[c.Name()]
 }
 
-// Changes is a list of changes, parted by spaces, with each name at most once.
-// It is a string so that it can be compared and stored. Unknown names have no effect.
-type Changes string
+// In reports whether the list has a change of c's name.
+func (c Change) In(list string) bool { return c.From(list) != "" }
 
-// All yields the changes in order.
-func (cs Changes) All() iter.Seq[Change] {
-	return func(yield func(Change) bool) {
-		strings.FieldsSeq(string(cs))(func(word string) bool { return yield(Change(word)) })
-	}
-}
-
-// Get returns the change of that name, or "".
-func (cs Changes) Get(name Change) Change {
-	for c := range cs.All() {
-		if c.Name() == name {
-			return c
+// From returns the list's change of c's name, or "".
+func (c Change) From(list string) Change {
+	for listed := range All(list) {
+		if listed.Name() == c.Name() {
+			return listed
 		}
 	}
 	return ""
 }
 
-// Has reports whether there is a change of that name.
-func (cs Changes) Has(name Change) bool { return cs.Get(name) != "" }
+// All yields a list's changes in order.
+func All(list string) iter.Seq[Change] {
+	return func(yield func(Change) bool) {
+		strings.FieldsSeq(list)(func(word string) bool { return yield(Change(word)) })
+	}
+}
 
-// With returns the list with c at its end, in place of any change of the same name.
-func (cs Changes) With(c Change) Changes {
-	others := slices.DeleteFunc(strings.Fields(string(cs)), func(word string) bool { return Change(word).Name() == c.Name() })
-	return Changes(strings.Join(append(others, string(c)), " "))
+// Add returns the list with c at its end, in place of any change of the same name.
+func Add(list string, c Change) string {
+	others := slices.DeleteFunc(strings.Fields(list), func(word string) bool { return Change(word).Name() == c.Name() })
+	return strings.Join(append(others, string(c)), " ")
 }
