@@ -40,9 +40,13 @@ func Start(cmd *exec.Cmd) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
+	return newTree(cmd, m), nil
+}
+
+func newTree(cmd *exec.Cmd, m *members) *Tree {
 	t := &Tree{cmd: cmd, members: m, waited: make(chan struct{}), over: make(chan struct{}), done: make(chan struct{})}
 	go t.watch()
-	return t, nil
+	return t
 }
 
 // Wait waits for the first process, as [exec.Cmd.Wait] does. Its descendants

@@ -17,9 +17,17 @@ func Here() Kind {
 	if Available() != nil {
 		return None
 	}
-	return kind()
+	k, _ := kind()
+	return k
+}
+
+// Limited says why this machine has a lesser kind of sandbox than its system could, or returns nil.
+func Limited() error {
+	_, why := kind()
+	return why
 }
 
 // GuardsFiles reports whether single files can be hidden from a command, or
-// kept unchanged inside a folder that it may write in.
+// kept unchanged inside a folder that it may write in. Such a sandbox also has the
+// proxy. Every kind but None hides files from a command that is [Rules.ReadOnly].
 func (k Kind) GuardsFiles() bool { return k == Namespaces || k == Seatbelt }

@@ -1,8 +1,9 @@
-// Package sandbox confines a command so that it writes only in given folders
-// and cannot use the network. It may still read whatever the user can.
+// Package sandbox confines commands: where they write, which files they see, and which hosts they reach.
 //
-// Linux uses Landlock and a seccomp filter, and macOS uses sandbox-exec. Other
-// systems have no sandbox. docs/commands.md says exactly what is stopped.
+// A [Session] starts commands under [Rules]. On Linux each is bound by Landlock and
+// a seccomp filter and, where the system allows namespaces, gets its own mounts and
+// the session's private network, from which a proxy is the only way out. macOS uses
+// sandbox-exec. Other systems have no sandbox. docs/commands.md says exactly what is stopped.
 package sandbox
 
 import (
@@ -17,9 +18,9 @@ var probed = sync.OnceValue(probe)
 // Available returns nil if commands can be confined here, and otherwise why not.
 func Available() error { return probed() }
 
-// Wrap rewrites cmd, which has not started, to run confined. It may write only
-// in the writable folders or files, which are absolute paths; those that do not
-// exist are ignored. If confining fails when cmd starts, its program is not run.
+// Wrap rewrites cmd, which has not started, to run with no network. It may read what
+// the user can, and write only in the writable folders or files, which are absolute paths;
+// those that do not exist are ignored. If confining fails when cmd starts, its program is not run.
 func Wrap(cmd *exec.Cmd, writable []string) error {
 	if err := Available(); err != nil {
 		return err
@@ -35,8 +36,7 @@ func Wrap(cmd *exec.Cmd, writable []string) error {
 	return wrap(cmd, writable)
 }
 
-// Enter must be the first call in main, and in the TestMain of tests that use
-// [Wrap]. On Linux a wrapped command begins as a copy of this program; there
-// Enter confines the process, replaces it with the command, and never returns.
-// In any other process it returns at once.
+// Enter must be the first call in main, and in the TestMain of tests that confine
+// commands. On Linux a copy of this program starts them; there Enter does that
+// work and never returns. In any other process it returns at once.
 func Enter() { enter() }

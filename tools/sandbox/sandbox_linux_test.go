@@ -29,6 +29,9 @@ func TestMain(m *testing.M) {
 
 // try is what a confined copy of the test program does.
 func try(what, address string) error {
+	if known, err := play(what, address); known {
+		return err
+	}
 	switch what {
 	case "io_uring":
 		if _, _, errno := unix.Syscall(unix.SYS_IO_URING_SETUP, 0, 0, 0); errno == unix.ENOSYS {

@@ -14,4 +14,6 @@ func wrap(*exec.Cmd, []string) error { return probe() }
 
 func enter() {}
 
-func kind() Kind { return None }
+func kind() (Kind, error) { return None, nil }
+
+func wrapWith(*exec.Cmd, layout, []int) error { return probe() }

@@ -9,7 +9,8 @@ import (
 )
 
 // Landlock's network rules cover TCP, lately UDP, and no other protocol. So the
-// network is turned off a step earlier: no socket can be made but a Unix one.
+// network is turned off a step earlier, where a socket is made. A private network needs
+// that too, as some families, such as vsock, ignore namespaces.
 
 // auditArch is the kernel's name for this program's system call table, or 0.
 func auditArch() uint32 {
@@ -33,12 +34,9 @@ func probeSeccomp() error {
 	return nil
 }
 
-// restrictSockets binds the calling thread, and whatever it goes on to run.
-func restrictSockets() error {
-	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
-		return err
-	}
-	filter := socketFilter()
+// restrictSockets allows sockets of the given families, and pairs of Unix sockets.
+func restrictSockets(families []uint32) error {
+	filter := socketFilter(families)
 	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
 	if _, _, errno := unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER, uintptr(unsafe.Pointer(&program))); errno != 0 {
 		return errno
@@ -46,7 +44,7 @@ func restrictSockets() error {
 	return nil
 }
 
-func socketFilter() []unix.SockFilter {
+func socketFilter(families []uint32) []unix.SockFilter {
 	const (
 		number, arch, firstArgument = 0, 4, 16 // offsets in struct seccomp_data
 		x32                         = 1 << 30  // marks the calls of a second table on amd64
@@ -60,7 +58,7 @@ func socketFilter() []unix.SockFilter {
 		deny   = unix.SECCOMP_RET_ERRNO | uint32(unix.EACCES)
 		absent = unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)
 	)
-	return []unix.SockFilter{
+	filter := []unix.SockFilter{
 		// Another table has other numbers, so none of its calls can be let by.
 		{Code: load, K: arch},
 		{Code: equal, K: auditArch(), Jt: 1},
@@ -73,12 +71,18 @@ func socketFilter() []unix.SockFilter {
 		{Code: equal, K: unix.SYS_IO_URING_SETUP, Jf: 1},
 		{Code: answer, K: absent},
 
-		{Code: equal, K: unix.SYS_SOCKET, Jt: 2},
-		{Code: equal, K: unix.SYS_SOCKETPAIR, Jt: 1},
-		{Code: answer, K: allow},
+		{Code: equal, K: unix.SYS_SOCKETPAIR, Jf: 4},
 		{Code: load, K: firstArgument},
 		{Code: equal, K: unix.AF_UNIX, Jf: 1},
 		{Code: answer, K: allow},
 		{Code: answer, K: deny},
+
+		{Code: equal, K: unix.SYS_SOCKET, Jt: 1},
+		{Code: answer, K: allow},
+		{Code: load, K: firstArgument},
 	}
+	for _, family := range families {
+		filter = append(filter, unix.SockFilter{Code: equal, K: family, Jf: 1}, unix.SockFilter{Code: answer, K: allow})
+	}
+	return append(filter, unix.SockFilter{Code: answer, K: deny})
 }

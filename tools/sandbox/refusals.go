@@ -1,0 +1,134 @@
+package sandbox
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// maxRefusals is how many are told at once.
+const maxRefusals = 8
+
+// The system's words for a refusal, in lower case, as programs pass them on.
+var (
+	fileErrors = []string{
+		"permission denied", "read-only file system", "operation not permitted", "resource busy", "eacces", "erofs", "ebusy",
+		"unsupported file type", "can only add regular files", // git's, for a hidden file
+	}
+	networkErrors = []string{
+		"network is unreachable", "enetunreach", "could not resolve host", "name resolution", "eai_again", "enotfound",
+		"unknownhostexception", "socket: permission denied",
+	}
+	portErrors = []string{"connection refused", "econnrefused", "couldn't connect to server", "could not connect to server"}
+)
+
+// Refusals returns a sentence for each thing that the sandbox has refused since
+// the last call. It knows of hosts from the proxy. The kernel does not say what it
+// refuses, so files are known by an error in the output that names one under a rule.
+func (c *Command) Refusals(output string) []string {
+	for line := range strings.Lines(output) {
+		lower := strings.ToLower(line)
+		says := func(phrases []string) bool {
+			return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(lower, phrase) })
+		}
+		switch {
+		case c.Offline() && (says(networkErrors) || says(portErrors)):
+			c.refuse("The sandbox has no network, not even localhost.")
+		case says(networkErrors):
+			c.refuse("The sandbox reaches the network only through the proxy in HTTPS_PROXY, which ssh, Java and some other programs ignore.")
+		case says(portErrors):
+			c.refuse("The sandbox's localhost has only what sandboxed commands serve, and those of the user's ports that sandbox.ports lists.")
+		case says(fileErrors):
+			c.explainFile(line)
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	told := c.refusals
+	c.refusals = nil
+	if len(c.pending) > 0 {
+		told = append(told, fmt.Sprintf("The user has not yet said whether it may reach %s.", strings.Join(c.pending, ", ")))
+	}
+	return told
+}
+
+// Offline reports whether the command has no network at all. A program may then
+// retry in silence until it is killed.
+func (c *Command) Offline() bool { return c.rules.ReadOnly || !c.kind.GuardsFiles() }
+
+// explainFile looks in an error for a path that the rules forbid.
+func (c *Command) explainFile(line string) {
+	names := func(path string) bool {
+		relative, _ := filepath.Rel(c.dir, path)
+		return strings.Contains(line, path) || strings.Contains(line, relative) && relative != "."
+	}
+	if i := slices.IndexFunc(c.layout.Hidden, names); i >= 0 {
+		c.refuse(fmt.Sprintf("The sandbox hides %s, which holds credentials or is under a deny rule. "+
+			"It is unchanged, whatever git says; give git the pathspec ':!PATH' to leave it out.", c.layout.Hidden[i]))
+		return
+	}
+	if c.rules.ReadOnly {
+		c.refuse("This was taken for a command that only reads, so it ran where nothing can be written.")
+		return
+	}
+	if i := slices.IndexFunc(c.layout.Protected, names); i >= 0 {
+		c.refuse(fmt.Sprintf("The sandbox keeps %s from being changed.", c.layout.Protected[i]))
+		return
+	}
+	for _, word := range strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n:,'\"`‘’()", r) }) {
+		path := filepath.Clean(word)
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(c.dir, path)
+		}
+		real, rest := new(resolver).resolve(path)
+		switch {
+		case rest == "" && slices.Contains(c.layout.Pinned, real) && strings.Contains(strings.ToLower(line), "busy"):
+			c.refuse(fmt.Sprintf("The sandbox keeps %s in place, as it holds a file that must not be changed.", real))
+		case !within(c.layout.Writable, real) && !isProgram(real):
+			c.refuse(fmt.Sprintf("The sandbox allows no writes to %s, outside the workspace.", path))
+		}
+	}
+}
+
+// isProgram tells apart the name with which a program begins its errors.
+func isProgram(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
+}
+
+// Sweep deals with protected files that did not exist when the command began,
+// and now do: no mount can guard a path without creating it. With move, they go
+// to [Rules.Quarantine]; either way they are among the next [Command.Refusals].
+// It returns those that are still in place.
+func (c *Command) Sweep(move bool) (left []string) {
+	for _, absent := range c.layout.Absent {
+		path, ok := absent.created()
+		if !ok {
+			continue
+		}
+		if !move {
+			left = append(left, path)
+			c.refuse(fmt.Sprintf("%s was created meanwhile, which a sandboxed command must not do. If this one did, tell the user.", path))
+		} else if now, err := absent.moveOut(path, c.rules.Quarantine); err != nil {
+			left = append(left, path)
+			c.refuse(fmt.Sprintf("A sandboxed command must not create %s, but it could not be taken away (%v). Tell the user.", path, err))
+		} else {
+			c.refuse(fmt.Sprintf("A sandboxed command must not create %s, so it was moved to %s.", path, now))
+		}
+	}
+	return left
+}
+
+func (c *Command) refuseHost(host string, why error) {
+	c.refuse(fmt.Sprintf("The sandbox refused to connect to %s: %v.", host, why))
+}
+
+func (c *Command) refuse(sentence string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.refusals) < maxRefusals && !slices.Contains(c.refusals, sentence) {
+		c.refusals = append(c.refusals, sentence)
+	}
+}
