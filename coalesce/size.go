@@ -22,10 +22,16 @@ func textSize(payload event.Payload) int {
 		for _, image := range p.Images {
 			size += len(image.Data)
 		}
-		for _, change := range p.Changes {
-			size += len(change.Old) + len(change.New)
-		}
-		return size
+		return size + changesSize(p.Changes)
+	case event.FilesChanged:
+		return changesSize(p.Changes)
 	}
 	return 0
+}
+
+func changesSize(changes []event.Change) (size int) {
+	for _, change := range changes {
+		size += len(change.Path) + len(change.Old) + len(change.New)
+	}
+	return size
 }

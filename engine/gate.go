@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"sluice/engine/event"
+	"sluice/engine/internal/record"
 	"sluice/engine/internal/scope"
 	"sluice/tools"
 )
@@ -59,7 +60,7 @@ func (g *gate) Rules(call tools.Call) tools.Verdict { return g.now.Policy().Judg
 func (g *gate) Ask(ctx context.Context, call tools.Call, verdict tools.Verdict, changes []event.Change) bool {
 	g.exit()
 	defer g.enter()
-	return g.turn.scope.AskPermission(ctx, g.turn.ledger, call, verdict, changes)
+	return g.turn.scope.AskPermission(ctx, g.turn.ledger, call, verdict, record.Preview(changes))
 }
 
 func (g *gate) Readable() func(string) bool {

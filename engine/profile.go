@@ -10,6 +10,7 @@ import (
 	"sluice/engine/config"
 	"sluice/engine/event"
 	"sluice/engine/internal/project"
+	"sluice/engine/internal/record"
 	"sluice/engine/internal/scope"
 	"sluice/engine/llm/dialects"
 	"sluice/tools"
@@ -40,7 +41,9 @@ type profile struct {
 	instructions string       // the host's
 	tools        []tools.Tool // the host's
 	editor       tools.Editor
-	files        *builtin.Files // once the session has them; a subagent begins with its parent's
+	// The session's own files and recorder, once it has them. A subagent begins with its parent's.
+	files    *builtin.Files
+	recorder *record.Recorder
 	// interactive says that the prompts are a person's: they may be slash commands, and hooks judge them.
 	interactive bool
 	parent      string // the id of the session that started this one

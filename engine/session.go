@@ -10,6 +10,7 @@ import (
 
 	"sluice/engine/event"
 	"sluice/engine/internal/ledger"
+	"sluice/engine/internal/record"
 	"sluice/engine/internal/recovery"
 	"sluice/engine/internal/scope"
 	"sluice/engine/internal/slash"
@@ -28,6 +29,7 @@ type Session struct {
 	recovery *recovery.Recovery
 	inbox    inbox
 	files    *builtin.Files
+	recorder *record.Recorder
 	shell    *builtin.Shell
 	children *semaphore.Weighted // one place for each subagent that may run at once
 	start    startHooks
@@ -50,8 +52,9 @@ func newSession(stream *ledger.Ledger, shared *scope.Scope, store journal.Store,
 		Cwd: shared.Cwd, Directories: shared.Directories, Editor: p.editor, Parent: p.files,
 		Encodings: func() tools.Encodings { return shared.Settings().Encodings },
 	})
-	s.profile.files = s.files
-	s.files.Remember(timeline.Seen(stored))
+	s.recorder = record.New(record.Config{Ledger: stream, Scope: shared, Files: s.files, Contents: record.ContentsOf(store), Parent: p.recorder})
+	s.profile.files, s.profile.recorder = s.files, s.recorder
+	s.files.Remember(timeline.SeenIn(stored).Files())
 	s.files.Watch(timeline.LatestChanges(stored))
 	s.shell = builtin.NewShell(builtin.ShellConfig{
 		Cwd: shared.Cwd, Env: shared.ChildEnv, OutputDir: shared.OutputDir(),

@@ -139,7 +139,18 @@ func TestTraitsSayWhatAnUndoLeaves(t *testing.T) {
 			events = append(events, event.Event{TurnID: "t2", Payload: payload})
 		}
 	}
-	got := timeline.EffectsOf(events, []string{"t2"}, journal.Store{}).Irreversible
+	store, id := journal.Store{Dir: t.TempDir()}, journal.NewID()
+	if err := store.Copy(id, id, events, false); err != nil {
+		t.Fatal(err)
+	}
+	line, err := timeline.Read(store, id)
+	want(t, "the error", err, nil)
+	var got []string
+	for entry := range line.Entries([]string{"t2"}) {
+		if entry.Irreversible != "" {
+			got = append(got, entry.Irreversible)
+		}
+	}
 	if want := []string{"rhyme half.txt (cut short by a crash)", "reboot", "plain"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

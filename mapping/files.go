@@ -26,6 +26,8 @@ type fileChange struct {
 	action        action
 	path, source  string // source is where a moved file comes from
 	before, after string
+	summary       string // stands for a change that has no diff
+	continues     bool   // it is a further hunk of the file before it
 }
 
 // fileChanges describes changes. A move is recorded as an addition and a
@@ -34,7 +36,7 @@ func fileChanges(cwd string, changes []event.Change, patch []fileChange) []fileC
 	files := make([]fileChange, len(changes))
 	index := map[string]int{}
 	for i, change := range changes {
-		f := fileChange{action: edits, path: change.Path}
+		f := fileChange{action: edits, path: change.Path, summary: change.Summary()}
 		f.before, f.after = change.Text()
 		switch {
 		case change.Before == "" && change.Old == "":
@@ -42,6 +44,7 @@ func fileChanges(cwd string, changes []event.Change, patch []fileChange) []fileC
 		case change.Before != "" && change.After == "":
 			f.action = deletes
 		}
+		f.continues = i > 0 && f.action == edits && changes[i-1].Path == f.path
 		files[i], index[absolute(cwd, f.path)] = f, i
 	}
 	for _, move := range patch {
@@ -49,6 +52,7 @@ func fileChanges(cwd string, changes []event.Change, patch []fileChange) []fileC
 		to, hasTarget := index[absolute(cwd, move.path)]
 		if move.action == moves && hasSource && hasTarget && files[from].action == deletes && files[to].action == adds {
 			files[to].action, files[to].source, files[to].before = moves, files[from].path, files[from].before
+			files[to].summary = cmp.Or(files[to].summary, files[from].summary)
 			files[from] = fileChange{action: edits}
 		}
 	}
@@ -63,7 +67,7 @@ func filesLabel(cwd, editWord string, files ...fileChange) label {
 		var names []string
 		count := 0
 		for _, f := range files {
-			if int(f.action) != action {
+			if int(f.action) != action || f.continues {
 				continue
 			}
 			if count++; count <= maxNames {
@@ -92,10 +96,19 @@ func (f fileChange) name(cwd string) string {
 	return relative(cwd, f.path)
 }
 
-func (f fileChange) heading(cwd string) string { return filesLabel(cwd, "Edit", f).plain() }
+func (f fileChange) heading(cwd string) string {
+	f.continues = false
+	return filesLabel(cwd, "Edit", f).plain()
+}
 
-func (f fileChange) isText() bool {
-	return !strings.Contains(f.before, "\x00") && !strings.Contains(f.after, "\x00")
+const notText = "cannot be shown as text"
+
+// instead returns the words to show in the place of a diff, if there can be none.
+func (f fileChange) instead() string {
+	if f.summary == "" && (strings.Contains(f.before, "\x00") || strings.Contains(f.after, "\x00")) {
+		return notText
+	}
+	return f.summary
 }
 
 // diffs gives a diff for each file. Where the editor would not name them, and
@@ -103,11 +116,11 @@ func (f fileChange) isText() bool {
 func (m *Mapper) diffs(files []fileChange, several bool) (content []wire.ToolContent) {
 	for _, f := range files {
 		path := absolute(m.cwd, f.path)
-		if path == "" || !f.isText() {
-			content = append(content, plainText(f.heading(m.cwd)+" (cannot be shown as text)")...)
+		if words := f.instead(); path == "" || words != "" {
+			content = append(content, plainText(f.heading(m.cwd)+" ("+cmp.Or(words, notText)+")")...)
 			continue
 		}
-		if several && m.client.UnnamedDiffs {
+		if several && m.client.UnnamedDiffs && !f.continues {
 			content = append(content, plainText(f.heading(m.cwd))...)
 		}
 		content = append(content, wire.Diff{Path: path, OldText: f.before, NewText: f.after, Created: f.action == adds})
@@ -123,11 +136,13 @@ func oneDiff(cwd, reason string, files []fileChange) wire.Diff {
 		after.WriteString("# " + flat(reason) + "\n")
 	}
 	for _, f := range files {
-		after.WriteString("# " + f.heading(cwd) + "\n")
+		if !f.continues {
+			after.WriteString("# " + f.heading(cwd) + "\n")
+		}
 	}
 	for _, f := range files {
-		if !f.isText() {
-			f.before, f.after = "", "(cannot be shown as text)"
+		if words := f.instead(); words != "" {
+			f.before, f.after = "", "("+words+")"
 		}
 		rule := "===== " + f.heading(cwd) + "\n"
 		before.WriteString(rule + endLine(f.before))

@@ -2,6 +2,7 @@ package mapping
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"sluice/acp/wire"
@@ -72,7 +73,8 @@ func (c *card) fileChanges(changes []event.Change) []fileChange {
 // needsNames reports whether the card's title leaves it open which file a diff is of.
 func (c *card) needsNames(files []fileChange) bool {
 	a := c.args()
-	return len(files) > 1 || !a.aboutFile() && len(a.patchFiles()) != 1
+	several := slices.ContainsFunc(files, func(f fileChange) bool { return f.path != files[0].path })
+	return several || !a.aboutFile() && len(a.patchFiles()) != 1
 }
 
 // unseen returns what a terminal still lacks of a result. That is all of it if

@@ -25,6 +25,8 @@ type Pipeline struct {
 	OutputDir string
 	// Note is given to each call as [Runtime.Note].
 	Note func(text string)
+	// Record, if set, completes what a result says of changed files, just before it is emitted.
+	Record func(*event.ToolResult)
 }
 
 // A Host is the session as the pipeline needs it. Calls may be concurrent.
@@ -75,7 +77,9 @@ func (p *Pipeline) Run(ctx context.Context, committed event.ToolCall) event.Tool
 	}
 	result.ToolCallID, result.Text = in.ID, p.freeze(result.Text)
 	result.Advice = append(slices.Clone(result.Advice), keyAdvice)
-	keepAdvice(&result)
+	if keepAdvice(&result); p.Record != nil {
+		p.Record(&result)
+	}
 	p.Host.Emit(result)
 	return result
 }
@@ -83,7 +87,7 @@ func (p *Pipeline) Run(ctx context.Context, committed event.ToolCall) event.Tool
 // execute runs an approved call and has it reviewed.
 func (p *Pipeline) execute(ctx context.Context, in *invocation, verdict Verdict) event.ToolResult {
 	if err := p.Host.Store(); err != nil {
-		return event.ToolResult{Outcome: event.OutcomeError, Text: "Not run: no tool runs while the session cannot be saved." + tellAdvice + " " + err.Error(), Advice: []string{tellAdvice}}
+		return event.ToolResult{Outcome: event.OutcomeError, Text: "Not run: no tool runs while the session cannot be saved." + tellAdvice + " " + err.Error(), Advice: []string{tellAdvice}, Record: event.Record{Complete: true}}
 	}
 	p.Host.Emit(event.ToolUpdated{Kind: event.ToolStarted, ToolCallID: in.ID})
 	runtime := Runtime{CallID: in.ID, MayRead: p.Host.Readable(), Sandboxed: verdict.Sandboxed, ReadOnly: verdict.ReadOnly, Redact: p.Host.Redact, Note: p.Note, Progress: func(output string) {

@@ -129,13 +129,17 @@ func (s Source) Protected(cwd string) []string {
 	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return path == "" })
 }
 
-// Secrets lists the files that hold keys.
+// Secrets lists the files that hold keys, and the folder of stored contents, which may.
 func (s Source) Secrets() []string {
 	path := under(s.ConfigDir(), keysName)
 	if path == "" {
 		return nil
 	}
-	return []string{path, path + draftSuffix}
+	secrets := []string{path, path + draftSuffix}
+	if contents := under(s.SessionsDir(), ".contents"); contents != "" {
+		secrets = append(secrets, contents)
+	}
+	return secrets
 }
 
 // projectFolders lists the folders from the git root down to cwd, or else cwd alone.

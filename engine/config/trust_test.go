@@ -228,5 +228,5 @@ func TestProtected(t *testing.T) {
 			t.Errorf("%s is not protected", name)
 		}
 	}
-	equal(t, "secrets", w.Secrets(), []string{w.path(keysFile), w.path(keysFile + draftSuffix)})
+	equal(t, "secrets", w.Secrets(), []string{w.path(keysFile), w.path(keysFile + draftSuffix), filepath.Join(w.SessionsDir(), ".contents")})
 }

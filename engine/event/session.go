@@ -196,6 +196,8 @@ type Subagent struct {
 type Rewind struct {
 	Turns []string `json:"turns"`
 	Redo  bool     `json:"redo,omitempty"`
+	// Head is as in [Record].
+	Head string `json:"head,omitempty"`
 	// Used estimates the tokens now in a context of Window.
 	Used   int `json:"used,omitempty"`
 	Window int `json:"window,omitempty"`

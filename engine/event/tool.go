@@ -65,6 +65,8 @@ type ToolResult struct {
 	Files []File `json:"files,omitempty"`
 	// Changes were made to files, in this order.
 	Changes []Change `json:"changes,omitempty"`
+	// Record says how far Changes can be relied on.
+	Record Record `json:"record,omitzero"`
 	// Exit is set if the call ran a command to its end.
 	Exit *Exit `json:"exit,omitempty"`
 	// DurationMs is the time spent running, which ended at the event's time.
@@ -91,23 +93,6 @@ type File struct {
 	Line int `json:"line,omitempty"`
 	// Hash identifies the content, so that a later write can tell if it has changed.
 	Hash string `json:"hash,omitempty"`
-}
-
-// A Change replaces Old with New at one place in a file. The two cover whole
-// lines and some context, so a change can be shown as a diff as well as undone.
-type Change struct {
-	Path string `json:"path"`
-	// Before and After are hashes of the whole file, empty where it did not exist.
-	Before string `json:"before,omitempty"`
-	After  string `json:"after,omitempty"`
-	// Offset is where Old and New begin, in bytes.
-	Offset int   `json:"offset,omitempty"`
-	Old    Bytes `json:"old,omitempty"`
-	New    Bytes `json:"new,omitempty"`
-	// Encoding names the encoding of Old and New, unless that is UTF-8 or unknown.
-	Encoding string `json:"encoding,omitempty"`
-	// Perm holds the permission bits of a file that was deleted or moved here.
-	Perm uint32 `json:"perm,omitempty"`
 }
 
 // Bytes is file content in any encoding. In JSON it is a string if it is

@@ -30,6 +30,7 @@ func (Usage) Type() Type            { return "token.usage" }
 func (ToolCall) Type() Type         { return "tool.call" }
 func (Approval) Type() Type         { return "approval.decision" }
 func (ToolResult) Type() Type       { return "tool.result" }
+func (FilesChanged) Type() Type     { return "files.changed" }
 func (Todos) Type() Type            { return "todo.list" }
 func (CompactionBegin) Type() Type  { return "compaction.begin" }
 func (CompactionEnd) Type() Type    { return "compaction.end" }
@@ -64,6 +65,7 @@ var decoders = byType(
 	decoderOf[ToolCall](),
 	decoderOf[Approval](),
 	decoderOf[ToolResult](),
+	decoderOf[FilesChanged](),
 	decoderOf[Todos](),
 	decoderOf[CompactionBegin](),
 	decoderOf[CompactionEnd](),

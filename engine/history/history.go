@@ -6,6 +6,7 @@
 package history
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -61,9 +62,12 @@ type slot struct {
 type Author struct{ Provider, Dialect, Model string }
 
 // From folds a whole session, leaving out the turns that were taken back.
-func From(events []event.Event) *History {
-	h, undone := new(History), Undone(events)
-	for _, e := range events {
+func From(events []event.Event) *History { return Fold(slices.Values(events), Undone(events)) }
+
+// Fold is [From] for events that are not all in memory, and whose undone turns are known.
+func Fold(events iter.Seq[event.Event], undone map[string]bool) *History {
+	h := new(History)
+	for e := range events {
 		switch e.Payload.(type) {
 		case event.Briefing, event.SettingChange: // these outlive their turn
 		default:

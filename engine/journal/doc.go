@@ -11,6 +11,7 @@
 //	ID/lock                  empty; the writer holds an exclusive lock on it
 //	ID/summary.json          folders and title: a cache for listing
 //	ID/children/NAME/        the session ID.NAME of a subagent, laid out alike
+//	.contents/AB/ABCD...     the text of changes that is kept out of journals, by hash
 //
 // The number in the journal's name is its generation. Of several journals in
 // one folder the highest generation counts, and within it the one written last.

@@ -129,7 +129,7 @@ func TestChangeInALargeFileIsItsLinesAndContext(t *testing.T) {
 	output := f.must("edit", toEdit("f", "<5>", "five"))
 	got := output.Changes[0]
 	want := event.Change{
-		Path: f.path("f"), Before: got.Before, After: output.Files[0].Hash, Offset: len("line <1>\n"),
+		Path: f.path("f"), Before: got.Before, After: output.Files[0].Hash, Offset: len("line <1>\n"), Line: 1,
 		Old: "line <2>\nline <3>\nline <4>\nline <5>\nline <6>\nline <7>\nline <8>\n",
 		New: "line <2>\nline <3>\nline <4>\nline five\nline <6>\nline <7>\nline <8>\n",
 	}

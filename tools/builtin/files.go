@@ -91,7 +91,7 @@ type Kept struct{ Path, Why string }
 func (f *Files) Revert(ctx context.Context, changes []event.Change) Restored {
 	var inverse []event.Change
 	for _, change := range slices.Backward(changes) {
-		inverse = append(inverse, workspace.Invert(change))
+		inverse = append(inverse, change.Inverse())
 	}
 	restored := f.Reapply(ctx, inverse)
 	slices.Reverse(restored.Done)

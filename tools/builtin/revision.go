@@ -101,9 +101,7 @@ func (r *revision) run(ctx context.Context, _ tools.Runtime) (tools.Output, erro
 
 func changesOf(edits []workspace.Edit) (changes []event.Change) {
 	for _, edit := range edits {
-		if change := edit.Change(); change.Before != change.After {
-			changes = append(changes, change)
-		}
+		changes = append(changes, edit.Changes()...)
 	}
 	return changes
 }

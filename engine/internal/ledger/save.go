@@ -49,33 +49,41 @@ func (l *Ledger) Stored() ([]event.Event, error) {
 	if !l.Facts().Started() {
 		return nil, nil
 	}
-	return l.readJournal()
-}
-
-func (l *Ledger) readJournal() ([]event.Event, error) {
-	if err := l.config.Journal.Flush(); err != nil {
+	if err := l.Save(); err != nil {
 		return nil, fmt.Errorf("the session could not be saved: %w", err)
 	}
 	contents, err := l.config.Store.Read(l.config.ID)
 	return contents.Events, err
 }
 
-// Rewind emits a rewind, and folds the history again from the journal. It returns the events of that fold.
-func (l *Ledger) Rewind(rewind event.Rewind) ([]event.Event, error) {
+// Rewind emits a rewind, and folds the history again from the journal. Each event of
+// the turns that then stand is given to visit, which must not call the ledger.
+func (l *Ledger) Rewind(rewind event.Rewind, visit func(event.Event)) error {
 	// The lock is held through the reading, so that no event falls between the two histories.
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	events, err := l.readJournal()
+	err := l.config.Journal.Flush()
 	if err != nil {
-		return nil, err
+		return fmt.Errorf("the session could not be saved: %w", err)
+	}
+	undone := with(l.facts.Undone, !rewind.Redo, rewind.Turns...)
+	folded := history.Fold(func(yield func(event.Event) bool) {
+		err = l.config.Store.Scan(l.config.ID, func(e event.Event) bool {
+			if !undone[e.TurnID] {
+				visit(e)
+			}
+			return yield(e)
+		})
+	}, undone)
+	if err != nil {
+		return err
 	}
 	todos := l.history.Todos()
-	events = append(events, event.Event{Payload: rewind})
-	l.history = history.From(events)
+	l.history = folded
 	rewind.Used, rewind.Window = l.history.Tokens(), l.facts.Windows[l.facts.Author].Assumed
 	l.publish(nil, rewind)
 	if now := l.history.Todos(); !slices.Equal(now, todos) {
 		l.publish(nil, event.Todos{Items: now})
 	}
-	return events, nil
+	return nil
 }

@@ -61,6 +61,9 @@ func (c *command) exportMarkdown(t *transcript) {
 
 // diffOf leaves out line numbers, which a change does not know.
 func diffOf(change event.Change) string {
+	if summary := change.Summary(); summary != "" {
+		return change.Path + ": " + summary + "\n"
+	}
 	var diff strings.Builder
 	before, after := change.Text()
 	for line := range strings.Lines(udiff.Unified(change.Path, change.Path, before, after)) {

@@ -199,6 +199,10 @@ func (v *view) showChanges(changes []event.Change) {
 		case len(changes) > 1:
 			v.line(plain, "  "+name)
 		}
+		if summary := change.Summary(); summary != "" {
+			v.line(dim, "  ("+summary+")")
+			continue
+		}
 		before, after := change.Text()
 		lines := strings.Split(udiff.Unified("", "", before, after), "\n")
 		for _, line := range lines[min(3, len(lines)):] { // past the names and the first hunk's range

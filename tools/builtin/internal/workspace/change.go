@@ -9,55 +9,60 @@ import (
 	"strings"
 
 	"sluice/engine/event"
+	"sluice/tools/builtin/internal/hunk"
 	"sluice/tools/builtin/internal/text"
 )
 
-const (
-	// wholeFile is the size up to which a change holds the file whole.
-	wholeFile    = 8 << 10
-	contextLines = 3
-)
+// wholeFile is the size up to which an edit's change holds the file whole.
+const wholeFile = 8 << 10
 
-// Change records the edit as one splice, over whole lines.
-func (e Edit) Change() event.Change {
-	before, after := e.From.Content, e.To.Content
-	change := event.Change{Path: e.From.Known, Before: e.From.Hash(), After: e.To.Hash()}
-	switch {
-	case !e.To.Exists:
-		change.Perm = uint32(e.From.Perm)
-	case !e.From.Exists:
-		change.Perm = uint32(e.To.Perm)
+// Changes records the edit.
+func (e Edit) Changes() []event.Change {
+	return Changes(e.From.Known, e.From.Encoding, e.From.State, e.To, wholeFile)
+}
+
+// Changes returns what takes a file from one content to another: a change for each
+// hunk or, if neither content is longer than whole, a single one that holds both.
+func Changes(path, declared string, from, to State, whole int) (changes []event.Change) {
+	if from.equal(to) {
+		return nil
 	}
-	encoding := text.EncodingOf(cmp.Or(after, before), e.From.Encoding)
+	change := event.Change{Path: path, After: from.Hash()}
+	switch {
+	case !to.Exists:
+		change.Perm = uint32(from.Perm)
+	case !from.Exists:
+		change.Perm = uint32(to.Perm)
+	}
+	encoding := text.EncodingOf(cmp.Or(to.Content, from.Content), declared)
 	if !text.IsUTF8(encoding) {
 		change.Encoding = encoding
 	}
+	before, after := from.Content, to.Content
+	hunks := []hunk.Hunk{{OldEnd: len(before), NewEnd: len(after)}}
 	// UTF-16 stays whole, as its lines cannot be found byte by byte.
-	if max(len(before), len(after)) > wholeFile && !text.IsUTF16(encoding) {
-		head, tail := margins(before, after)
-		change.Offset = head
-		before, after = before[head:len(before)-tail], after[head:len(after)-tail]
+	if from.Exists && to.Exists && max(len(before), len(after)) > whole && !text.IsUTF16(encoding) {
+		hunks = hunk.Split(before, after)
 	}
-	change.Old, change.New = event.Bytes(before), event.Bytes(after)
-	return change
+	for _, h := range hunks {
+		change.Line += strings.Count(after[change.Offset:h.NewStart], "\n")
+		change.Offset, change.Old, change.New = h.NewStart, piece(before, h.OldStart, h.OldEnd), piece(after, h.NewStart, h.NewEnd)
+		change.Before, change.After = change.After, hashOf(after[:h.NewEnd], before[h.OldEnd:])
+		if !to.Exists {
+			change.After = ""
+		}
+		changes = append(changes, change)
+	}
+	return changes
 }
 
-// margins measures the whole lines that lie before and after a change and its context.
-func margins(before, after string) (head, tail int) {
-	head, tail = text.Shared(before, after)
-	head = strings.LastIndexByte(before[:head], '\n') + 1
-	rest := before[len(before)-tail:]
-	if !endsLine(before[:len(before)-tail]) || !endsLine(after[:len(after)-tail]) {
-		_, rest, _ = strings.Cut(rest, "\n")
+// piece copies part of a file, so that a small change does not keep a large file in memory.
+func piece(content string, start, end int) event.Bytes {
+	if end-start == len(content) {
+		return event.Bytes(content)
 	}
-	for range contextLines {
-		head = strings.LastIndexByte(before[:max(head-1, 0)], '\n') + 1
-		_, rest, _ = strings.Cut(rest, "\n")
-	}
-	return head, len(rest)
+	return event.Bytes(strings.Clone(content[start:end]))
 }
-
-func endsLine(s string) bool { return s == "" || s[len(s)-1] == '\n' }
 
 // Line is the first line that the edit changes, or 0 if it makes or deletes the file.
 func (e Edit) Line() int {
@@ -66,13 +71,6 @@ func (e Edit) Line() int {
 	}
 	head, _ := text.Shared(e.From.Content, e.To.Content)
 	return text.LineAt(e.From.Content, head)
-}
-
-// Invert returns the change that takes a change back.
-func Invert(change event.Change) event.Change {
-	change.Before, change.After = change.After, change.Before
-	change.Old, change.New = change.New, change.Old
-	return change
 }
 
 // Replay makes recorded changes to one file again, all or none, to the byte. A

@@ -1,8 +1,11 @@
 package workspace
 
 import (
+	"slices"
 	"strings"
 	"testing"
+
+	"sluice/engine/event"
 )
 
 func FuzzChange(f *testing.F) {
@@ -11,9 +14,10 @@ func FuzzChange(f *testing.F) {
 	f.Add("", "\n\n", false, true)
 	f.Add("line\n", "", true, true)
 	filler := strings.Repeat("line\n", wholeFile/4)
+	f.Add("a\n|b\n|c", "x\n|b\n|y\ny", false, false)
 	f.Fuzz(func(t *testing.T, old, replacement string, above, below bool) {
 		state := func(s string) State {
-			if above {
+			if s = strings.Replace(s, "|", filler, 4); above {
 				s = filler + s
 			}
 			if below {
@@ -22,15 +26,33 @@ func FuzzChange(f *testing.F) {
 			return State{Exists: true, Content: s}
 		}
 		from, to := state(old), state(replacement)
-		change := Edit{File{State: from}, to}.Change()
-		if got, err := from.after(change); err != nil || got != to {
-			t.Errorf("forward: %v", err)
+		changes, now := Edit{File{State: from}, to}.Changes(), from
+		step := func(change event.Change) {
+			head, end := now.Content[:change.Offset], change.Offset+len(change.Old)
+			if now.Hash() != change.Before || now.Content[change.Offset:end] != string(change.Old) || strings.Count(head, "\n") != change.Line {
+				t.Fatalf("%+v does not follow from the change before it", change)
+			}
+			if !endsLine(head) || end < len(now.Content) && !endsLine(string(change.Old)) {
+				t.Errorf("%q is not whole lines", change.Old)
+			}
+			var err error
+			if now, err = now.after(change); err != nil {
+				t.Fatal(err)
+			}
 		}
-		if got, err := to.after(Invert(change)); err != nil || got != from {
-			t.Errorf("back: %v", err)
+		for _, change := range changes {
+			step(change)
 		}
-		if end := change.Offset + len(change.Old); !endsLine(from.Content[:change.Offset]) || end < len(from.Content) && !endsLine(string(change.Old)) {
-			t.Errorf("%q is not whole lines", change.Old)
+		if now != to {
+			t.Error("the changes do not lead to the new content")
+		}
+		for _, change := range slices.Backward(changes) {
+			step(change.Inverse())
+		}
+		if now != from {
+			t.Error("their inverses do not lead back")
 		}
 	})
 }
+
+func endsLine(s string) bool { return s == "" || s[len(s)-1] == '\n' }

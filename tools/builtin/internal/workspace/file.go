@@ -27,8 +27,21 @@ func (s State) Hash() string {
 	if !s.Exists {
 		return ""
 	}
-	sum := sha256.Sum256([]byte(s.Content))
-	return hex.EncodeToString(sum[:12])
+	return hashOf(s.Content)
+}
+
+// hashOf is the hash of the parts, joined.
+func hashOf(parts ...string) string {
+	hash := sha256.New()
+	var chunk [4 << 10]byte // spares a copy of the whole
+	for _, part := range parts {
+		for part != "" {
+			n := copy(chunk[:], part)
+			hash.Write(chunk[:n])
+			part = part[n:]
+		}
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:12])
 }
 
 func (s State) equal(other State) bool { return s.Exists == other.Exists && s.Content == other.Content }

@@ -14,8 +14,11 @@ export function fields(args) {
   ]));
 }
 
-export function diff({path, old = '', new: fresh = ''}, cwd) {
+export function diff({path, old = '', new: fresh = '', kind, stored, chmod}, cwd) {
   const name = h('figcaption', relative(path, cwd));
+  const summary = kind === 'folder' && 'A folder.' || stored && 'Not shown: it is large, or holds a key.' ||
+    chmod && `Mode ${chmod.old.toString(8)} to ${chmod.new.toString(8)}.`;
+  if (summary) return h('figure.diff', name, h('pre', summary));
   if (isTree(old) || isTree(fresh)) return h('figure.diff', name, h('pre', 'The content is not UTF-8.'));
   const [before, after] = [old, fresh].map(text => text ? text.replace(/\n$/, '').split('\n') : []);
   const shorter = Math.min(before.length, after.length);

@@ -1,0 +1,65 @@
+package timeline
+
+import (
+	"sluice/engine/event"
+	"sluice/engine/history"
+)
+
+// Seen holds, by path, the hash of each file as the model last saw it.
+type Seen map[string]string
+
+// SeenIn folds the turns that stand. What the model read in a turn that was
+// taken back does not entitle it to overwrite a file.
+func SeenIn(events []event.Event) Seen {
+	seen, undone := Seen{}, history.Undone(events)
+	for _, e := range events {
+		if !undone[e.TurnID] {
+			seen.Observe(e)
+		}
+	}
+	return seen
+}
+
+// Observe folds in the next event.
+func (s Seen) Observe(e event.Event) {
+	if result, ok := e.Payload.(event.ToolResult); ok {
+		for _, file := range result.Files {
+			s[file.Path] = file.Hash
+		}
+	}
+	for _, change := range changesIn(e) {
+		// The model is told what a hook did, and need not read the file again for that.
+		if change.Hook != "" && change.Before != "" && s[change.Path] == change.Before {
+			s[change.Path] = change.After
+		}
+	}
+}
+
+// Files lists them, in no order.
+func (s Seen) Files() (files []event.File) {
+	for path, hash := range s {
+		files = append(files, event.File{Path: path, Hash: hash})
+	}
+	return files
+}
+
+// LatestChanges lists the changes of the latest turn: those of which the model can have had no news since.
+func LatestChanges(events []event.Event) (changes []event.Change) {
+	for _, e := range events {
+		if _, starts := e.Payload.(event.TurnStart); starts {
+			changes = nil
+		}
+		changes = append(changes, changesIn(e)...)
+	}
+	return changes
+}
+
+func changesIn(e event.Event) []event.Change {
+	switch p := e.Payload.(type) {
+	case event.ToolResult:
+		return p.Changes
+	case event.FilesChanged:
+		return p.Changes
+	}
+	return nil
+}
