@@ -8,22 +8,43 @@ import (
 
 	"sluice/acp/internal/methods"
 	"sluice/acp/jsonrpc"
-	"sluice/acp/wire"
 	"sluice/engine/event"
+	"sluice/mapping"
 )
 
-// An ask is a permission request and the goroutine that awaits its answer.
+// An ask is a request to the editor and the goroutine that awaits its answer.
 type ask struct {
 	call      *jsonrpc.Call
 	withdraw  context.CancelFunc
 	withdrawn chan bool // says, once the waiting is over, whether withdraw ended it
 }
 
-// openAsk puts a question to the editor. An error, or any outcome but a selection, is a refusal.
-func (f *forwarder) openAsk(id string, request wire.PermissionRequest) {
-	call, err := f.conn.Send("session/request_permission", request)
+// openAsk puts a question to the editor, as a form or as a permission request.
+func (f *forwarder) openAsk(e event.Event, question event.AskOpened) {
+	id := question.AskID
+	if len(question.Fields) == 0 {
+		send(f, id, "session/request_permission", f.mapper.Permission(e), func(result methods.PermissionResult) bool {
+			return result.Outcome.Outcome == "selected" && f.session.Answer(id, event.Answer(result.Outcome.OptionID))
+		})
+		return
+	}
+	send(f, id, "elicitation/create", f.mapper.Form(e), func(result methods.FormResult) bool {
+		if result.Action != "accept" {
+			return false
+		}
+		err := f.session.Submit(id, mapping.FormValues(question.Fields, func(property string) []string { return result.Content[property] }))
+		if err != nil {
+			slog.Warn("the editor's answer to a form was not taken", "cause", err)
+		}
+		return err == nil
+	})
+}
+
+// send makes an ask's request, and hands its result to answer. An error, or a result that answer does not take, is a refusal.
+func send[Result any](f *forwarder, id, method string, params any, answer func(Result) bool) {
+	call, err := f.conn.Send(method, params)
 	if err != nil {
-		slog.Error("the permission request could not be sent", "cause", err)
+		slog.Error("the ask could not be sent", "method", method, "cause", err)
 		f.session.Answer(id, "")
 		return
 	}
@@ -31,19 +52,18 @@ func (f *forwarder) openAsk(id string, request wire.PermissionRequest) {
 	withdrawn := make(chan bool, 1)
 	f.ask = &ask{call, withdraw, withdrawn}
 	go func() {
-		var result methods.PermissionResult
+		var result Result
 		err := call.Wait(ctx, &result)
 		withdrawn <- err != nil && ctx.Err() != nil
 		switch {
-		case err == nil && result.Outcome.Outcome == "selected":
-			f.session.Answer(id, event.Answer(result.Outcome.OptionID))
+		case err == nil && answer(result):
 		case !errors.Is(err, jsonrpc.ErrHungUp): // after a hang-up the turn is about to be cancelled
 			f.session.Answer(id, "")
 		}
 	}()
 }
 
-// closeAsk withdraws the permission request if the editor has not answered it.
+// closeAsk withdraws the request if the editor has not answered it.
 func (f *forwarder) closeAsk() {
 	if f.ask == nil {
 		return

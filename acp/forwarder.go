@@ -37,7 +37,7 @@ type forwarder struct {
 	pause    pauseTimer
 	loaded   bool   // the session was stored
 	lines    []byte // not written yet
-	ask      *ask   // the permission request that is open, if any
+	ask      *ask   // the question that is open, if any
 	done     chan struct{}
 
 	mu      sync.Mutex
@@ -104,7 +104,7 @@ func (f *forwarder) forward(e event.Event) {
 	switch p := e.Payload.(type) {
 	case event.AskOpened:
 		f.flush()
-		f.openAsk(p.AskID, f.mapper.Permission(e))
+		f.openAsk(e, p)
 	case event.TurnStart:
 		if f.client.missesCommands && len(e.Origin) == 0 {
 			f.commands.repeat()

@@ -25,7 +25,7 @@ func (s *server) options(params methods.OpenParams, subscriber engine.Subscriber
 	instructions, err := instructionsOf(params.SystemPrompt)
 	options := engine.Options{
 		Cwd: params.Cwd, Directories: params.AdditionalDirectories, Instructions: instructions,
-		Editor: s.editor(s.client.Load()), Subscriber: subscriber,
+		Editor: s.editor(s.client.Load()), Subscriber: subscriber, Unattended: s.Unattended,
 	}
 	for _, server := range params.MCPServers {
 		options.Servers = append(options.Servers, config.Server{

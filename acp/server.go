@@ -43,6 +43,8 @@ type Config struct {
 	// Observe, if set, is given every event of every session in stream order,
 	// before coalescing. It must not block.
 	Observe func(event.Event)
+	// Unattended says that no person is behind the client; see [engine.Options].
+	Unattended bool
 }
 
 type server struct {

@@ -56,6 +56,7 @@ func (s *server) reopen(r *jsonrpc.Request, params methods.OpenParams) (any, err
 // start gives a forwarder its goroutine, behind the answers that are already due. It replays the stored
 // events, and answers r before any new one: an editor drops updates for a session that it does not know yet.
 func (s *server) start(f *forwarder, r *jsonrpc.Request, stored []event.Event) (any, error) {
+	f.session.OfferForms(bool(f.client.Elicitation.Form))
 	state := f.session.State()
 	result := methods.OpenResult{Modes: mapping.Modes(state), ConfigOptions: mapping.ConfigOptions(state)}
 	if r.Method == "session/new" {

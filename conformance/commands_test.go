@@ -133,8 +133,8 @@ func TestFirstRequestIsSmall(t *testing.T) {
 		m.Reply(model.Text("Hi."))
 		editor.Start(t, editor.Config{Model: m}).NewSession().Run("Hello.")
 		request := m.Request(0)
-		equal(t, "the tools", slices.Sorted(slices.Values(request.Tools)), strings.Fields("apply_patch bash edit fetch glob grep job read run_subagent skill todo write"))
-		if len(request.Body) >= 9<<10 {
+		equal(t, "the tools", slices.Sorted(slices.Values(request.Tools)), strings.Fields("apply_patch ask_user bash edit exit_plan fetch glob grep job read run_subagent skill todo write"))
+		if len(request.Body) > 9011 { // 8.8 KiB
 			t.Errorf("the first request has %d bytes", len(request.Body))
 		}
 	})

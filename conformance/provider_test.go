@@ -61,7 +61,7 @@ func extendsByteForByte(t *testing.T, before, after model.Request) {
 func TestEveryDialectCarriesCallsImagesEffortAndLimits(t *testing.T) {
 	model.EachDialect(t, func(t *testing.T, m *model.Server) {
 		m.Reply(model.Thought("Both."), model.Seal("sealed"), model.Read("a"), model.Read("b"))
-		m.Reply(model.Text("Seen."), model.Usage(900, 800, 30))
+		m.Reply(model.Text("Seen."), model.Usage(2900, 800, 30))
 		s := editor.Start(t, editor.Config{
 			Settings: providerSettings(m.URL, m.Dialect, "{fake: {max_output: 7777}}"), Files: map[string]string{"a": "alpha", "b": "beta"},
 		}).NewSession()
@@ -78,7 +78,7 @@ func TestEveryDialectCarriesCallsImagesEffortAndLimits(t *testing.T) {
 			model.Responses: {`"max_output_tokens":7777`, `"effort":"low"`, `"prompt_cache_key":"` + s.ID},
 			model.Messages:  {`"max_tokens":7777`, `"budget_tokens":4000`, `"cache_control"`},
 		}[m.Dialect]...)
-		equal(t, "usage", editor.Payloads[event.Usage](s.Journal())[1], event.Usage{Input: 900, Cached: 800, Output: 30, Window: model.Window})
+		equal(t, "usage", editor.Payloads[event.Usage](s.Journal())[1], event.Usage{Input: 2900, Cached: 800, Output: 30, Window: model.Window})
 	})
 }
 

@@ -20,6 +20,7 @@ func TestInspector(t *testing.T) {
 	}{
 		{"a live turn with an ask, by keyboard", inspectLiveTurn},
 		{"a reload in mid-turn", inspectReload},
+		{"a question and a plan", inspectQuestionAndPlan},
 		{"markup stays text", inspectMarkup},
 		{"any Markdown can be streamed", inspectRandomMarkdown},
 		{"retries and subagents", inspectSubagent},

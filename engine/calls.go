@@ -35,7 +35,7 @@ func (d *dispatcher) start(committed event.ToolCall) *call {
 	t, c := d.turn, &call{ToolCall: committed}
 	d.started, t.reminders = append(d.started, c), 0
 	g := &gate{turn: t, call: c}
-	pipeline := tools.Pipeline{Tools: d.tools, Host: g, OutputDir: t.scope.OutputDir(), Note: t.note, Record: t.session.recorder.Finish}
+	pipeline := tools.Pipeline{Tools: d.tools, Host: g, OutputDir: t.scope.OutputDir(), Note: t.note, Record: t.session.recorder.Finish, Ask: g.askQuestion}
 	g.exclusive = slices.ContainsFunc(d.tools, func(tool tools.Tool) bool {
 		return tool.Name == c.Name && !tool.Concurrent && tool.Traits.Effect != event.EffectNone
 	})

@@ -120,6 +120,7 @@ func (e *Engine) openScope(options *Options) (_ *scope.Scope, err error) {
 	return scope.Open(scope.Config{
 		Source: e.source, Models: models.Source{Listings: e.listings, Dialect: options.Dialect},
 		Cwd: options.Cwd, Directories: options.Directories, Servers: options.Servers,
+		Unattended: options.Unattended || options.Subscriber == nil,
 	})
 }
 

@@ -63,6 +63,12 @@ func (g *gate) Ask(ctx context.Context, call tools.Call, verdict tools.Verdict, 
 	return g.turn.scope.AskPermission(ctx, g.turn.ledger, call, verdict, record.Preview(changes))
 }
 
+func (g *gate) askQuestion(ctx context.Context, call tools.Call, question tools.Question) (tools.Reply, error) {
+	g.exit()
+	defer g.enter()
+	return g.turn.scope.AskQuestion(ctx, g.turn.ledger, call, question)
+}
+
 func (g *gate) Readable() func(string) bool {
 	filter := sync.OnceValue(func() func(string) bool { return g.now.Policy().Filter() })
 	return func(path string) bool { return filter()(path) }

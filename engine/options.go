@@ -30,11 +30,13 @@ type Options struct {
 	Editor func(sessionID string) tools.Editor
 	// Subscriber is given the events. Without one there is nobody to ask, so each ask is refused.
 	Subscriber Subscriber
+	// Unattended says that no person will answer, so a tool's own question fails at once. Having no Subscriber implies it.
+	Unattended bool
 }
 
 // A Subscriber is given a session's events, in order, from the moment that it opens.
 type Subscriber interface {
-	// Push must neither block nor call the session, but for [Session.Answer].
+	// Push must neither block nor call the session, but for [Session.Answer] and [Session.Submit].
 	Push(event.Event)
 	// Wait blocks while the subscriber is too far behind. The model's stream
 	// and commands' output wait on it; a cancel does not.

@@ -45,6 +45,7 @@ type profile struct {
 	files    *builtin.Files
 	recorder *record.Recorder
 	// interactive says that the prompts are a person's: they may be slash commands, and hooks judge them.
+	// Only such a session may put questions and plans to that person.
 	interactive bool
 	parent      string // the id of the session that started this one
 	depth       int    // how many sessions lie above it
@@ -71,6 +72,11 @@ func (s *Session) toolset(ctx context.Context, now scope.Snapshot) []tools.Tool 
 		builtin.Fetch("sluice/"+config.Version, dialects.Transport),
 		project.SkillTool(s.scope.Project),
 	})
+	if s.profile.interactive {
+		set = append(set, builtin.AskUser(), builtin.ExitPlan(
+			func() event.Mode { return s.State().Mode },
+			func(mode event.Mode) error { return s.Set(event.SettingMode, string(mode)) }))
+	}
 	if s.profile.depth < now.Settings.Subagents.Depth {
 		set = append(set, s.subagentTool())
 	}

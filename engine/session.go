@@ -99,6 +99,17 @@ func (s *Session) Answer(askID string, answer event.Answer) bool {
 	return s.scope.Answer(askID, answer)
 }
 
+// OfferForms says whether the host can show an ask that has fields. Until it says so, it gets none.
+func (s *Session) OfferForms(offered bool) { s.scope.OfferForms(offered) }
+
+// Submit answers an ask that has fields. Values that do not fit them are [ErrInvalid], and leave it open.
+func (s *Session) Submit(askID string, values event.Values) error {
+	if err := s.scope.Submit(askID, values); err != nil {
+		return fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
+	return nil
+}
+
 // OpenAsk returns an ask of this session or of a subagent of its, if that ask is open.
 func (s *Session) OpenAsk(askID string) (event.AskOpened, bool) { return s.scope.OpenAsk(askID) }
 

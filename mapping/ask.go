@@ -52,7 +52,7 @@ func (c *card) question(ask event.AskOpened) look {
 		q.content = []wire.ToolContent{oneDiff(m.cwd, ask.Reason, files)}
 	case len(files) > 0:
 		q.content = append(m.diffs(files, c.needsNames(files)), reason...)
-	case a.hasPreview():
+	case a.hasPreview() || a.Args.Text != "":
 		q.content = append(c.preview(), reason...)
 	default:
 		q.content = append(reason, codeBlock(c.details(q.title))...)
@@ -104,6 +104,8 @@ func (c *card) details(title string) (language, text string) {
 	a := c.args()
 	subject := a.label().subject
 	switch {
+	case a.Args.Text != "":
+		return "", a.soFar(a.Args.Text)
 	case a.Kind == event.ToolExecute && a.Args.Subject != "":
 		if oneLine(title) == subject {
 			return "", ""

@@ -47,6 +47,9 @@ func (c *card) title() string {
 // ask or the result. A diff must have a path, so until then it is a code block.
 func (c *card) preview() []wire.ToolContent {
 	a := c.args()
+	if a.Args.Text != "" {
+		return markdown(c.ending(a.Args.Text))
+	}
 	if a.Args.Patch != "" {
 		patch := a.soFar(a.Args.Patch)
 		list := sections(patch)

@@ -52,6 +52,8 @@ func (c *card) resultContent(result event.ToolResult) []wire.ToolContent {
 	files := c.fileChanges(result.Changes)
 	content := c.thread.m.diffs(files, c.needsNames(files))
 	switch format := c.traits.Result; {
+	case c.traits.Args.Text != "": // it stays to be read, whatever came of it
+		content = slices.Concat(markdown(c.args().soFar(c.traits.Args.Text)), plainText(result.Text), content)
 	case result.Outcome != event.OutcomeOK || c.traits.Kind == event.ToolExecute:
 		content = append(codeBlock("", result.Text), content...)
 	case content != nil: // the text only tells the model what the diffs show

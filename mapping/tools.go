@@ -27,7 +27,7 @@ func TitleWith(traits event.Traits, name, arguments, cwd string) string {
 
 func (a args) kind() wire.ToolKind {
 	switch a.Kind {
-	case event.ToolRead, event.ToolEdit, event.ToolSearch, event.ToolExecute, event.ToolFetch, event.ToolThink:
+	case event.ToolRead, event.ToolEdit, event.ToolSearch, event.ToolExecute, event.ToolFetch, event.ToolThink, event.ToolSwitchMode:
 		return wire.ToolKind(a.Kind)
 	}
 	return wire.KindOther
@@ -36,7 +36,7 @@ func (a args) kind() wire.ToolKind {
 // wholeRoles counts the roles whose argument has all arrived.
 func (a args) wholeRoles() (count int) {
 	r := a.Args
-	for _, key := range [...]string{r.Subject, r.Title, r.Path, r.Line, r.Glob, r.Old, r.New, r.Patch} {
+	for _, key := range [...]string{r.Subject, r.Title, r.Path, r.Line, r.Glob, r.Old, r.New, r.Patch, r.Text} {
 		if a.field(key).Whole {
 			count++
 		}

@@ -27,6 +27,8 @@ type Pipeline struct {
 	Note func(text string)
 	// Record, if set, completes what a result says of changed files, just before it is emitted.
 	Record func(*event.ToolResult)
+	// Ask serves each call's [Runtime.Ask]. Without it there is nobody to ask.
+	Ask func(context.Context, Call, Question) (Reply, error)
 }
 
 // A Host is the session as the pipeline needs it. Calls may be concurrent.
@@ -94,6 +96,7 @@ func (p *Pipeline) execute(ctx context.Context, in *invocation, verdict Verdict)
 		p.Host.Pace(ctx)
 		p.Host.Emit(event.ToolUpdated{Kind: event.ToolProgress, ToolCallID: in.ID, Output: p.Host.Redact(output)})
 	}}
+	runtime.Ask = p.asker(in.Call)
 	start := time.Now()
 	out, err := in.run(ctx, runtime)
 	result := event.ToolResult{

@@ -92,6 +92,10 @@ type Runtime struct {
 	Redact func(text string) string
 	// Note tells the model something at its next step, even long after the call has ended. It may be nil.
 	Note func(text string)
+	// Ask puts a question to the user and waits, with the workspace unlocked. A call may have one open at
+	// a time, until its Run returns, and its tool should be [Tool.Untimed]. It fails if the context ends,
+	// or with [ErrUnattended] or [ErrNoForms].
+	Ask func(context.Context, Question) (Reply, error)
 }
 
 // Output is what a call produced; [event.ToolResult] describes the fields.

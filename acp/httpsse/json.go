@@ -80,6 +80,9 @@ func writeJSON(w http.ResponseWriter, status int, value any) error {
 	return nil
 }
 
+// jsonKinds rewords Go's names for the kinds of value.
+var jsonKinds = strings.NewReplacer("slice", "list", "map", "JSON object", "bool", "boolean")
+
 // readJSON reads a request's body strictly, so that a misspelt field is not passed over.
 // No body is as good as an empty object.
 func readJSON(r *http.Request, into any) error {
@@ -106,7 +109,7 @@ func readJSON(r *http.Request, into any) error {
 	case body[0] != '{':
 		return invalid("the body must be a JSON object, in UTF-8")
 	case mismatch != nil:
-		return invalid("%q must be a %s", mismatch.Field, mismatch.Type.Kind())
+		return invalid("%q must be a %s", mismatch.Field, jsonKinds.Replace(mismatch.Type.Kind().String()))
 	case err != nil:
 		return invalid("the body is not valid: %.200s", strings.TrimPrefix(err.Error(), "json: "))
 	case decoder.InputOffset() < int64(len(body)):

@@ -94,12 +94,18 @@ type (
 	textBody struct {
 		Text string `json:"text"`
 	}
+	promptBody struct {
+		Text string `json:"text"`
+		// Forms says that whoever sends the prompt can answer a form.
+		Forms bool `json:"forms"`
+	}
 	started struct {
 		TurnID string `json:"turnId"`
 	}
 	choice struct {
 		AskID  string       `json:"askId"`
 		Answer event.Answer `json:"answer"`
+		Values event.Values `json:"values"`
 	}
 	setting struct {
 		Name  event.Setting `json:"name"`
@@ -114,8 +120,8 @@ func (w textBody) parts() ([]event.Part, error) {
 	return []event.Part{{Kind: event.PartText, Text: w.Text}}, nil
 }
 
-func prompt(s *session, in textBody) (started, error) {
-	content, err := in.parts()
+func prompt(s *session, in promptBody) (started, error) {
+	content, err := textBody{in.Text}.parts()
 	if err != nil {
 		return started{}, err
 	}
@@ -123,6 +129,7 @@ func prompt(s *session, in textBody) (started, error) {
 	if err != nil {
 		return started{}, err
 	}
+	open.OfferForms(in.Forms)
 	turn, err := open.Prompt(content)
 	if err != nil {
 		return started{}, err
@@ -154,16 +161,20 @@ func cancel(s *session, _ empty) (empty, error) {
 
 func answer(s *session, in choice) (empty, error) {
 	open, err := s.current()
-	var ask event.AskOpened
+	ask, isOpen := event.AskOpened{}, false
 	if open != nil {
-		ask, _ = open.OpenAsk(in.AskID)
+		ask, isOpen = open.OpenAsk(in.AskID)
 	}
-	// The engine would take a typing error as a refusal.
 	_, offered := ask.Chosen(in.Answer)
-	if !offered && !slices.Contains([]event.Answer{event.AllowOnce, event.AllowAlways, event.RejectOnce}, in.Answer) {
-		return empty{}, invalid(`"answer" must be allow_once, allow_always, reject_once or the id of an open ask's option, not %.100q`, in.Answer)
-	}
-	if err == nil && (open == nil || !open.Answer(in.AskID, in.Answer)) {
+	isKind := slices.Contains([]event.Answer{event.AllowOnce, event.AllowAlways, event.RejectOnce}, in.Answer)
+	switch {
+	case in.Values != nil && in.Answer != "":
+		err = invalid(`give "answer" or "values", not both`)
+	case in.Values == nil && !offered && !isKind: // the engine would take a typing error as a refusal
+		err = invalid(`"answer" must be allow_once, allow_always, reject_once or the id of an open ask's option, not %.100q`, in.Answer)
+	case isOpen && in.Values != nil:
+		err = open.Submit(in.AskID, in.Values)
+	case err == nil && (!isOpen || !open.Answer(in.AskID, in.Answer)):
 		err = notFound("the ask %.100q is not open", in.AskID)
 	}
 	return empty{}, err

@@ -108,6 +108,8 @@ type AskOpened struct {
 	Paths   []string `json:"paths,omitempty"`
 	Changes []Change `json:"changes,omitempty"`
 	Options []Option `json:"options"`
+	// Fields make the ask a form, which is answered with [Values]. Its only option is to skip it.
+	Fields []Field `json:"fields,omitempty"`
 }
 
 // Chosen returns the option that an answer names: the one with that id, or else the first of that kind.

@@ -23,6 +23,8 @@ type Traits struct {
 	Spellings Spellings `json:"spellings,omitzero"`
 	// Retained results are given to the model again after a compaction.
 	Retained bool `json:"retained,omitempty"`
+	// Pinned, with Retained, keeps only the latest result, and keeps it however little room there is.
+	Pinned bool `json:"pinned,omitempty"`
 	// Title goes before the subject in a call's title, as in "Read".
 	Title string `json:"title,omitempty"`
 	// Titles replace Title, by the value of the argument [ArgRoles.Title].
@@ -56,6 +58,8 @@ type ArgRoles struct {
 	New string `json:"new,omitempty"`
 	// Patch is a patch to any number of files, in the form that apply_patch takes.
 	Patch string `json:"patch,omitempty"`
+	// Text is Markdown for the user to read. It is shown as it is written.
+	Text string `json:"text,omitempty"`
 }
 
 // A ToolKind says what sort of work a tool does, by which an editor picks its icon.
@@ -63,12 +67,13 @@ type ToolKind string
 
 // The kinds of tool. The subject of a [ToolExecute] is a shell command.
 const (
-	ToolRead    ToolKind = "read"
-	ToolEdit    ToolKind = "edit"
-	ToolSearch  ToolKind = "search"
-	ToolExecute ToolKind = "execute"
-	ToolFetch   ToolKind = "fetch"
-	ToolThink   ToolKind = "think"
+	ToolRead       ToolKind = "read"
+	ToolEdit       ToolKind = "edit"
+	ToolSearch     ToolKind = "search"
+	ToolExecute    ToolKind = "execute"
+	ToolFetch      ToolKind = "fetch"
+	ToolThink      ToolKind = "think"
+	ToolSwitchMode ToolKind = "switch_mode"
 )
 
 // An Effect says what a tool's calls may change outside the conversation.

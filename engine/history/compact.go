@@ -121,10 +121,28 @@ func (h *History) retell(end event.CompactionEnd) string {
 	}
 	room := min(maxRetained, end.Window/2) // in bytes, so about an eighth of the window
 	for _, result := range slices.Backward(h.retained) {
-		if len(result.Text) <= room {
-			room -= len(result.Text)
-			fmt.Fprintf(&text, "\n\nA %s that you loaded:\n%s", result.Name, result.Text)
+		traits, heading := h.tools.Traits(result.Name), "A result of %s:"
+		if traits.Kind == event.ToolRead {
+			heading = "A %s that you loaded:"
 		}
+		if !traits.Pinned {
+			if len(result.Text) > room {
+				continue
+			}
+			room -= len(result.Text)
+		}
+		fmt.Fprintf(&text, "\n\n"+heading+"\n%s", result.Name, result.Text)
 	}
 	return text.String()
+}
+
+// retain keeps a result for after a compaction, if its tool asks for that.
+func (h *History) retain(tool, text string) {
+	traits := h.tools.Traits(tool)
+	if traits.Pinned {
+		h.retained = slices.DeleteFunc(h.retained, func(b llm.Block) bool { return b.Name == tool })
+	}
+	if traits.Retained && !slices.ContainsFunc(h.retained, func(b llm.Block) bool { return b.Text == text }) {
+		h.retained = append(h.retained, llm.Block{Name: tool, Text: text})
+	}
 }

@@ -249,9 +249,8 @@ func (h *History) answer(result event.ToolResult) {
 	delete(h.open, result.ToolCallID)
 	block := &slot.results.Blocks[slot.index]
 	block.Text, block.Images, block.IsError = result.Text, result.Images, result.Outcome != event.OutcomeOK
-	repeats := func(b llm.Block) bool { return b.Text == block.Text }
-	if h.tools.Traits(block.Name).Retained && !block.IsError && !slices.ContainsFunc(h.retained, repeats) {
-		h.retained = append(h.retained, llm.Block{Name: block.Name, Text: block.Text})
+	if !block.IsError {
+		h.retain(block.Name, block.Text)
 	}
 }
 

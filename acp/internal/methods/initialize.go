@@ -41,6 +41,9 @@ type ClientCapabilities struct {
 		Notices    Offer `json:"notices"`
 		Compaction Offer `json:"compaction"`
 	} `json:"session,omitzero"`
+	Elicitation struct {
+		Form Offer `json:"form"`
+	} `json:"elicitation,omitzero"`
 	Subagents Offer `json:"subagents,omitzero"`
 	Meta      struct {
 		TerminalOutput Offer `json:"terminal_output"`

@@ -22,7 +22,7 @@ const (
 	Hold Answer = "hold"
 )
 
-// An Ask is a permission request. Its card is what the request itself carries.
+// An Ask is a permission request or a form. Its card is what the request itself carries.
 type Ask struct {
 	Card
 	SessionID string
@@ -62,6 +62,17 @@ func (a *Ask) Answer(answer Answer) {
 	a.e.SendLine(responseLine(a.RequestID, "result", a.result(answer)))
 }
 
+// Choose answers a request that was held with an option's id.
+func (a *Ask) Choose(id string) {
+	a.Respond(Params{"outcome": Params{"outcome": "selected", "optionId": id}})
+}
+
+// Respond answers a request that was held with any result.
+func (a *Ask) Respond(result Params) { a.e.SendLine(responseLine(a.RequestID, "result", result)) }
+
+// Get returns a part of the request's params.
+func (a *Ask) Get(path string) gjson.Result { return a.params.Get(path) }
+
 // Withdrawn waits until the agent has taken the request back.
 func (a *Ask) Withdrawn() {
 	a.e.t.Helper()
@@ -92,6 +103,14 @@ func (e *Editor) asked(id string, params gjson.Result) {
 	if e.asks = append(e.asks, ask); ask.taken {
 		e.respond(id, "result", ask.result(e.answer))
 	}
+}
+
+// askedForm holds every form for the test.
+func (e *Editor) askedForm(id string, params gjson.Result) {
+	if !e.config.Offers.Forms {
+		e.t.Errorf("editor: a form, though none was offered: %.300s", params.Raw)
+	}
+	e.asks = append(e.asks, &Ask{Card: Card{ID: params.Get("toolCallId").Str}, SessionID: params.Get("sessionId").Str, RequestID: id, e: e, params: params})
 }
 
 func (e *Editor) withdrawn(id string) {

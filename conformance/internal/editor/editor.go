@@ -57,7 +57,7 @@ type Config struct {
 }
 
 // Offers are an editor's capabilities.
-type Offers struct{ FS, Terminal, Notices, Compaction, Subagents bool }
+type Offers struct{ FS, Terminal, Notices, Compaction, Subagents, Forms bool }
 
 // An Editor is connected to one agent.
 type Editor struct {
@@ -156,6 +156,9 @@ func (o Offers) capabilities() Params {
 	}
 	if o.Compaction {
 		session["compaction"] = Params{}
+	}
+	if o.Forms {
+		offers["elicitation"] = Params{"form": Params{}}
 	}
 	if o.Subagents {
 		offers["subagents"] = Params{}

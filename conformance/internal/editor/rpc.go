@@ -210,6 +210,8 @@ func (e *Editor) receive(line Line) {
 			e.sawEvent(line.Get("params"))
 		case "session/request_permission":
 			e.asked(id, line.Get("params"))
+		case "elicitation/create":
+			e.askedForm(id, line.Get("params"))
 		case "$/cancel_request":
 			e.withdrawn(line.Get("params.requestId").Raw)
 		default:

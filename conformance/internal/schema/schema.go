@@ -5,6 +5,7 @@
 package schema
 
 import (
+	"cmp"
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -117,7 +118,7 @@ func (p protocol) knownKeys(path string, value any, schemas ...*jsonschema.Schem
 			return nil // free-form, as _meta and rawInput are
 		}
 		for key, member := range value {
-			named := descend(func(s *jsonschema.Schema) *jsonschema.Schema { return s.Properties[key] })
+			named := descend(func(s *jsonschema.Schema) *jsonschema.Schema { return cmp.Or(s.Properties[key], mapValues(s)) })
 			if named == nil {
 				return fmt.Errorf("%s.%s is not in the schema", path, key)
 			}
@@ -140,6 +141,14 @@ func (p protocol) applicable(value any, schemas []*jsonschema.Schema) (all []*js
 		all = append(append(all, s), p.applicable(value, parts)...)
 	}
 	return all
+}
+
+// mapValues returns the schema of an object's values, if its keys are the sender's to choose.
+func mapValues(s *jsonschema.Schema) *jsonschema.Schema {
+	if s.AdditionalProperties != nil && s.AdditionalProperties.Ref != "" {
+		return s.AdditionalProperties
+	}
+	return nil
 }
 
 func otherVariant(s *jsonschema.Schema, value any) bool {

@@ -9,19 +9,21 @@ import (
 
 	"sluice/engine/event"
 	"sluice/engine/internal/ledger"
+	"sluice/tools"
 )
 
 // asks puts one question at a time to the user.
 type asks struct {
 	one      *semaphore.Weighted // held by whoever is asking
 	open     sync.Map            // from an ask's id to its openAsk
+	forms    atomic.Bool         // the host can show them
 	declined atomic.Value        // the hash of the project's request for trust, if the user refused it
 }
 
 // An openAsk is a question, and where its answer is awaited.
 type openAsk struct {
 	question event.AskOpened
-	answered chan event.Answer
+	answered chan tools.Reply
 }
 
 // OpenAsk returns an ask, if it is open.
@@ -33,33 +35,43 @@ func (s *Scope) OpenAsk(askID string) (event.AskOpened, bool) {
 
 // Answer answers an ask, and reports whether it was open.
 func (s *Scope) Answer(askID string, answer event.Answer) bool {
+	question, open := s.OpenAsk(askID)
+	chosen, _ := question.Chosen(answer)
+	return open && s.reply(askID, tools.Reply{Option: chosen})
+}
+
+func (s *Scope) reply(askID string, reply tools.Reply) bool {
 	waiting, open := s.asks.open.LoadAndDelete(askID)
 	if open {
-		waiting.(openAsk).answered <- answer
+		waiting.(openAsk).answered <- reply
 	}
 	return open
 }
 
 // ask waits for the user. It returns the zero option if the context ends, or for
 // an answer that names none. The caller holds asks.one.
-func (s *Scope) ask(ctx context.Context, session *ledger.Ledger, question event.AskOpened) (chosen event.Option) {
+func (s *Scope) ask(ctx context.Context, session *ledger.Ledger, question event.AskOpened) event.Option {
+	return s.await(ctx, session, question).Option
+}
+
+// await is ask with a form's values too.
+func (s *Scope) await(ctx context.Context, session *ledger.Ledger, question event.AskOpened) (reply tools.Reply) {
 	question.AskID = session.NewID("a")
 	if session != s.root {
 		question.AskID = session.ID() + ":" + question.AskID
 	}
-	waiting := make(chan event.Answer, 1)
+	waiting := make(chan tools.Reply, 1)
 	s.asks.open.Store(question.AskID, openAsk{question, waiting})
 	defer s.asks.open.Delete(question.AskID)
 
 	session.Emit(question)
 	_ = session.Save()
 	select {
-	case answer := <-waiting:
-		chosen, _ = question.Chosen(answer)
+	case reply = <-waiting:
 	case <-ctx.Done():
 	}
-	session.Emit(event.AskClosed{AskID: question.AskID, Answer: chosen.Kind, OptionID: chosen.ID})
-	return chosen
+	session.Emit(event.AskClosed{AskID: question.AskID, Answer: reply.Option.Kind, OptionID: reply.Option.ID})
+	return reply
 }
 
 func allows(chosen event.Option) bool {

@@ -29,6 +29,8 @@ type Config struct {
 	Directories []string
 	// Servers are MCP servers beyond those in the settings.
 	Servers []config.Server
+	// Unattended says that no person will answer a question.
+	Unattended bool
 }
 
 // A Scope is safe for concurrent use.

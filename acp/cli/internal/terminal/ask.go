@@ -34,7 +34,7 @@ func (t Turn) answer(ctx context.Context, view *view, question event.AskOpened) 
 
 // routine reports whether an allow rule would settle an ask, which is when "always" is offered for a call.
 func routine(question event.AskOpened) bool {
-	return question.ToolCallID != "" && slices.ContainsFunc(question.Options, func(o event.Option) bool { return o.Kind == event.AllowAlways })
+	return question.ToolCallID != "" && slices.ContainsFunc(question.Options, func(o event.Option) bool { return o.Answer() == event.AllowAlways })
 }
 
 // choose asks until the person names an option, in full or by its first letter.
@@ -52,14 +52,22 @@ func (t Turn) choose(ctx context.Context, view *view, options []event.Option) ev
 		view.status(fmt.Sprintf("  %s  %s", key, option.Label))
 	}
 	for typed := bufio.NewReader(t.Stdin); ; {
-		fmt.Fprint(t.Stderr, "  Your answer [n]: ")
-		line, err := Interruptible(ctx, func() (string, error) { return typed.ReadString('\n') })
+		line, err := t.readLine(ctx, typed, "  Your answer [n]: ")
 		if err != nil {
-			fmt.Fprintln(t.Stderr)
 			return event.RejectOnce
 		}
-		if answer, ok := answers[strings.ToLower(strings.TrimSpace(line))]; ok {
+		if answer, ok := answers[strings.ToLower(line)]; ok {
 			return answer
 		}
 	}
+}
+
+// readLine prompts for a line, and returns it trimmed.
+func (t Turn) readLine(ctx context.Context, typed *bufio.Reader, prompt string) (string, error) {
+	fmt.Fprint(t.Stderr, prompt)
+	line, err := Interruptible(ctx, func() (string, error) { return typed.ReadString('\n') })
+	if err != nil {
+		fmt.Fprintln(t.Stderr)
+	}
+	return strings.TrimSpace(line), err
 }

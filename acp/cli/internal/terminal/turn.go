@@ -45,7 +45,7 @@ func (t Turn) Run(ctx context.Context) (reason event.Reason, err error) {
 	var running sync.WaitGroup
 	running.Go(func() {
 		defer agentOut.Close()
-		acp.Serve(context.WithoutCancel(ctx), acp.Config{Source: t.Source, Stream: acp.Events}, agentIn, agentOut)
+		acp.Serve(context.WithoutCancel(ctx), acp.Config{Source: t.Source, Stream: acp.Events, Unattended: !Is(t.Stdin)}, agentIn, agentOut)
 	})
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -58,11 +58,16 @@ func (t Turn) Run(ctx context.Context) (reason event.Reason, err error) {
 	var question event.AskOpened
 	for request := range conn.Requests() {
 		var e event.Event
-		if request.Method == "session/request_permission" {
-			// After Ctrl-C the cancel withdraws the ask. A refusal could overtake it, and send the model on.
-			if answer := t.answer(ctx, view, question); ctx.Err() == nil {
-				request.Reply(methods.PermissionResult{Outcome: methods.PermissionOutcome{Outcome: "selected", OptionID: string(answer)}}, nil)
-			}
+		var answer any
+		switch request.Method {
+		case "session/request_permission":
+			answer = methods.PermissionResult{Outcome: methods.PermissionOutcome{Outcome: "selected", OptionID: string(t.answer(ctx, view, question))}}
+		case "elicitation/create":
+			answer = t.fill(ctx, view, question)
+		}
+		// After Ctrl-C the cancel withdraws the ask. A refusal could overtake it, and send the model on.
+		if answer != nil && ctx.Err() == nil {
+			request.Reply(answer, nil)
 		}
 		if request.Method != "session/event" || json.Unmarshal(request.Params, &e) != nil {
 			continue
@@ -96,7 +101,9 @@ func (t Turn) show(view *view, e event.Event) error {
 
 // prompt is the host's side of the protocol.
 func (t Turn) prompt(ctx context.Context, conn *jsonrpc.Conn) error {
-	if err := conn.Call(ctx, "initialize", methods.InitializeParams{ProtocolVersion: methods.Version}, nil); err != nil {
+	hello := methods.InitializeParams{ProtocolVersion: methods.Version}
+	hello.ClientCapabilities.Elicitation.Form = methods.Offer(Is(t.Stdin))
+	if err := conn.Call(ctx, "initialize", hello, nil); err != nil {
 		return err
 	}
 	session, method := methods.SessionParams{SessionID: t.SessionID}, "session/resume"

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/aymanbagabas/go-udiff"
+	"github.com/tidwall/gjson"
 
 	"sluice/engine/event"
 	"sluice/mapping"
@@ -179,6 +180,8 @@ func (v *view) showAsk(question event.AskOpened) {
 	v.line(bold, "▸ "+title)
 	traits := v.tools.Traits(question.Name)
 	switch subject := traits.Subject(question.Arguments); {
+	case traits.Args.Text != "":
+		v.line(plain, gjson.Get(question.Arguments, gjson.Escape(traits.Args.Text)).Str)
 	case question.Arguments == "" || len(question.Changes) > 0 || v.command(question.Name, question.Arguments) != "":
 	case subject == "" || traits.Effect != event.EffectNone:
 		v.line(plain, "  "+question.Arguments)

@@ -3,6 +3,9 @@
 import {post} from './api.js';
 import {diff, fields} from './content.js';
 import {$, h, replace, setText} from './dom.js';
+import {form} from './form.js';
+import {parseOr, visible} from './format.js';
+import {markdown} from './markdown.js';
 
 const modes = ['ask', 'edit', 'auto', 'plan', 'full'];
 let shownAsk, shownTodos, sending;
@@ -35,7 +38,7 @@ async function send(app) {
     const steered = app.running && await act(app, 'steer', {text}).catch(error => {
       if (error.code !== 'idle') throw error;
     });
-    if (!steered) await act(app, 'prompt', {text});
+    if (!steered) await act(app, 'prompt', {text, forms: true});
     if ($('text').value.startsWith(text)) $('text').value = $('text').value.slice(text.length);
     setText($('sent'), steered ? 'Sent. The next step will carry it.' : '');
     app.followLatest();
@@ -84,13 +87,21 @@ function showAsk(app, ask) {
   if (!ask && panel.contains(document.activeElement)) $('text').focus();
   panel.hidden = !ask;
   if (!ask) return;
-  const changes = ask.changes?.map(change => diff(change, app.thread.cwd));
-  replace(panel,
-    h('h2', ask.title ?? [ask.thread?.parent ? 'A subagent wants to call ' : 'The agent wants to call ', h('code', ask.name)]),
-    h('div.details', ask.reason && h('p', ask.reason), changes ?? [fields(ask.arguments), ask.paths?.map(path => h('p.quiet', path))]),
-    h('div.options', ask.options.map(({kind, id = kind, label}, i) => h(i ? 'button' : 'button.primary', {
-      'data-answer': id, onclick: () => app.attempt(() => act(app, 'answer', {askId: ask.askId, answer: id})),
-    }, label))));
+  const answer = body => app.attempt(() => act(app, 'answer', {askId: ask.askId, ...body}));
+  const buttons = ask.options.map(({kind, id = kind, label}, i) => h(i || ask.fields ? 'button' : 'button.primary', {
+    type: 'button', 'data-answer': id, onclick: () => answer({answer: id}),
+  }, label));
+  const who = ask.thread?.parent ? 'A subagent' : 'The agent';
+  if (ask.fields) replace(panel, h('h2', `${who} asks`), form(ask, buttons, values => answer({values})));
+  else replace(panel, h('h2', ask.title ?? [`${who} wants to call `, h('code', ask.name)]), details(ask, app.thread.cwd), h('div.options', buttons));
   // The panel takes the focus and not its button, so that no stray key answers.
   if (!$('text').value && !$('create').open) panel.focus();
+}
+
+// details shows what is to be allowed: the changes, the call's text for the user, or else its arguments.
+function details(ask, cwd) {
+  const text = parseOr(ask.arguments)?.[ask.thread?.roles.get(ask.name)?.text], prose = h('div.message');
+  if (typeof text === 'string') markdown(prose)(visible(text));
+  return h('div.details', ask.reason && h('p', ask.reason),
+    ask.changes?.map(change => diff(change, cwd)) ?? [prose.firstChild ? prose : fields(ask.arguments), ask.paths?.map(path => h('p.quiet', path))]);
 }

@@ -40,7 +40,7 @@ export const visible = text => text.replace(/[\0-\b\v\f\x0e-\x1f\x7f\u202a-\u202
 // If its tool does not say which that is, it takes the first of the usual ones.
 export function subject({name, arguments: args, thread}) {
   const head = args.slice(0, 2000), roles = thread.roles.get(name) ?? {}, own = roles.subject ?? roles.title;
-  for (const key of /^\w+$/.test(own ?? '') ? [own] : ['command', 'description', 'pattern', 'file_path', 'url', 'name', 'query', 'id']) {
+  for (const key of /^\w+$/.test(own ?? '') ? [own] : ['command', 'question', 'description', 'pattern', 'file_path', 'url', 'name', 'query', 'id']) {
     const found = head.match(new RegExp(`"${key}"\\s*:\\s*"((?:[^"\\\\]|\\\\.)*)`));
     if (!found) continue;
     const value = visible(parseOr(`"${found[1]}"`, found[1]));
