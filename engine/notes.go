@@ -1,12 +1,16 @@
 package engine
 
-import "sluice/engine/event"
+import (
+	"sluice/engine/event"
+	"sluice/tools/sandbox"
+)
 
 // note keeps something for the model's next step, in this turn or a later one.
 func (t *Turn) note(text string) { t.session.inbox.addNote(note{t.id, text}) }
 
 // takeNotes gives the model each note that has been waiting, unless its turn has been taken back.
 func (t *Turn) takeNotes() {
+	t.noteSandbox()
 	t.noteOverrides()
 	undone, told := t.ledger.Facts().Undone, map[string]bool{}
 	for _, n := range t.session.inbox.takeNotes() {
@@ -14,6 +18,18 @@ func (t *Turn) takeNotes() {
 			told[n.text] = true
 			t.ledger.Note(n.text)
 		}
+	}
+}
+
+// sandboxNote is true of every kind of sandbox, and stays true when the mode changes.
+const sandboxNote = "In auto mode, commands run unasked in a sandbox. They can write only in the workspace and in temporary and cache folders. " +
+	"Credentials, denied files and git's hooks and config are off limits, and the network is restricted: a new host may ask the user. " +
+	"Always try a command there first; its result says what the sandbox refused."
+
+// noteSandbox tells the model of the sandbox when it first works in auto, and again if a summary has dropped that.
+func (t *Turn) noteSandbox() {
+	if t.scope.Latest().State.Mode == event.ModeAuto && sandbox.Available() == nil && !t.ledger.Noted(sandboxNote) {
+		t.note(sandboxNote)
 	}
 }
 

@@ -76,6 +76,9 @@ func (t *Turn) play() (event.Reason, error) {
 	if !t.takePrompt() {
 		return event.Blocked, nil
 	}
+	if t.session.profile.interactive {
+		defer t.scope.AdmitHostAsks(t.ctx)()
+	}
 	for number := 1; t.ctx.Err() == nil; number++ {
 		now := t.scope.Snapshot()
 		if t.atLimit(number, now.Settings) {

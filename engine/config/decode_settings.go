@@ -1,7 +1,6 @@
 package config
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -86,21 +85,6 @@ func (o option) entry(text string) (entry, error) {
 }
 
 func textNode(text string) *tree.Node { return &tree.Node{Kind: tree.Text, Text: text} }
-
-func (d *decoder) sandbox(n *tree.Node) {
-	d.fields(n, "writable")
-	for _, item := range d.items(n.Get("writable")) {
-		d.parse(item, func(path string) error {
-			if path = expandHome(path, Source{Environ: d.env}.Home()); !filepath.IsAbs(path) {
-				path = filepath.Join(d.file.base, path)
-			}
-			d.add(entry{name: "sandbox.writable", adds: true, value: item, apply: func(s *Settings) {
-				s.Writable = append(s.Writable, filepath.Clean(path))
-			}})
-			return nil
-		})
-	}
-}
 
 func (d *decoder) encodings(n *tree.Node) {
 	for _, field := range d.fields(n) {

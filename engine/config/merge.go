@@ -98,6 +98,6 @@ func (m *merged) apply(src Source, project string) {
 	// Every caller shares these, so none may append into them.
 	p := &s.Permissions
 	p.Allow, p.Ask, p.Deny = slices.Clip(p.Allow), slices.Clip(p.Ask), slices.Clip(p.Deny)
-	s.Hooks, s.Servers = slices.Clip(s.Hooks), slices.Clip(s.Servers)
+	s.Hooks, s.Servers, s.Hosts, s.Ports = slices.Clip(s.Hooks), slices.Clip(s.Servers), slices.Clip(s.Hosts), slices.Clip(s.Ports)
 	s.Writable, s.Encodings, s.Warnings = slices.Clip(s.Writable), slices.Clip(s.Encodings), slices.Clip(s.Warnings)
 }

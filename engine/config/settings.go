@@ -27,6 +27,10 @@ type Settings struct {
 	Servers     []Server
 	// Writable are further folders that sandboxed commands may write in.
 	Writable []string
+	// Hosts are those that sandboxed commands reach unasked, in lower case; * stands for any text.
+	Hosts []string
+	// Ports are the user's own, on localhost, that sandboxed commands may reach.
+	Ports []int
 	// Encodings say which files are not UTF-8.
 	Encodings tools.Encodings
 	// Untrusted is what the project asks for and does not get until the user

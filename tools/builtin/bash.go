@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -69,10 +70,10 @@ func (s *Shell) prepareBash(args bashArgs) (tools.Action, error) {
 		return tools.Action{}, errors.New("command is empty")
 	}
 	run := func(ctx context.Context, rt tools.Runtime) (tools.Output, error) {
-		if err := ctx.Err(); err != nil {
+		spec, err := s.spec(ctx, args, rt)
+		if err := cmp.Or(ctx.Err(), err); err != nil {
 			return tools.Output{}, fmt.Errorf("the command was not started: %w", err)
 		}
-		spec := s.spec(args.Command, rt.Sandboxed)
 		if args.Background {
 			return s.startJob(rt, spec, args.TimeoutMs)
 		}
@@ -91,30 +92,32 @@ func (s *Shell) runCommand(ctx context.Context, rt tools.Runtime, spec shell.Spe
 	}
 	defer command.Discard()
 
-	limited, cancel := context.WithTimeout(ctx, timeout)
+	limited, cancel := command.WithTimeout(ctx, timeout)
 	defer cancel()
 	killed := command.FollowOrKill(limited, progressOf(rt))
 	text := takeOutput(command, rt)
-	switch {
-	case !killed:
-		return commandOutput(text, command, spec.Confined), nil
-	case ctx.Err() != nil:
-		return tools.Output{Text: text}, fmt.Errorf("the command was cancelled and killed: %w", ctx.Err())
-	default:
-		return tools.Output{Text: text}, tools.Advise(fmt.Errorf("the command timed out after %v and was killed", timeout),
-			"if it needs longer, raise timeout_ms or use background")
+	refusals := command.Refusals(text)
+	if !killed {
+		return withRefusals(commandOutput(text, command), refusals), nil
 	}
+	if ctx.Err() != nil {
+		return tools.Output{Text: text}, fmt.Errorf("the command was cancelled and killed: %w", ctx.Err())
+	}
+	advice := "if it needs longer, raise timeout_ms or use background"
+	if len(refusals) > 0 {
+		advice = "it may have been retrying what the sandbox refused, and more time would not help with that"
+	} else if command.Offline() {
+		advice = "the sandbox has no network here, so if it needs one, use unsandboxed: true; " + advice
+	}
+	return withRefusals(tools.Output{Text: text}, refusals), tools.Advise(fmt.Errorf("the command timed out after %v and was killed", timeout), advice)
 }
 
 // commandOutput is the result of a command that ran to its end.
-func commandOutput(text string, command *shell.Command, confined bool) tools.Output {
+func commandOutput(text string, command *shell.Command) tools.Output {
 	exit := command.Exit()
 	out := tools.Output{Text: text, Exit: exit, Failed: exit.Code != 0}
 	if out.Failed {
 		out.Text = withRemark(out.Text, describeExit(exit))
-	}
-	if out.Failed && confined {
-		out.Advise(sandboxAdvice)
 	}
 	if command.Lingers() {
 		const advice = " To read or stop one, start it with background: true."

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
-	"time"
 
 	"sluice/engine/event"
 	"sluice/tools"
@@ -32,7 +31,6 @@ type jobArgs struct {
 type shellJob struct {
 	*shell.Command
 	id        int
-	confined  bool
 	forgotten chan struct{}
 	timedOut  atomic.Bool
 	// waiters counts the calls that would tell the model if the job ended now,
@@ -77,7 +75,7 @@ func (s *Shell) startJob(rt tools.Runtime, spec shell.Spec, timeoutMs float64) (
 		s.jobs = slices.Delete(s.jobs, oldest, oldest+1)
 	}
 	s.lastJob++
-	job := &shellJob{Command: command, id: s.lastJob, confined: spec.Confined, forgotten: make(chan struct{})}
+	job := &shellJob{Command: command, id: s.lastJob, forgotten: make(chan struct{})}
 	s.jobs = append(s.jobs, job)
 	note := rt.Note
 	if note == nil {
@@ -89,9 +87,11 @@ func (s *Shell) startJob(rt tools.Runtime, spec shell.Spec, timeoutMs float64) (
 
 // watchJob holds a job to its timeout, if it was given one, and tells of its end.
 func (s *Shell) watchJob(job *shellJob, timeoutMs float64, note func(string)) {
-	var deadline <-chan time.Time
+	var deadline <-chan struct{}
 	if timeoutMs > 0 {
-		deadline = time.After(commandTimeout(timeoutMs))
+		limited, cancel := job.WithTimeout(context.Background(), commandTimeout(timeoutMs))
+		defer cancel()
+		deadline = limited.Done()
 	}
 	select {
 	case <-job.Exited():
@@ -144,7 +144,7 @@ func (s *Shell) runJobAction(ctx context.Context, rt tools.Runtime, args jobArgs
 	defer job.waiters.Add(-1)
 	switch args.Action {
 	case "wait":
-		limited, cancel := context.WithTimeout(ctx, commandTimeout(args.TimeoutMs))
+		limited, cancel := job.WithTimeout(ctx, commandTimeout(args.TimeoutMs))
 		defer cancel()
 		if job.Follow(limited, progressOf(rt)); ctx.Err() != nil {
 			return tools.Output{}, fmt.Errorf("the wait was cancelled, and job %d %s: %w", job.id, job.status(), ctx.Err())
@@ -171,11 +171,9 @@ func (j *shellJob) report(rt tools.Runtime) tools.Output {
 		j.told.Store(true)
 		status, out.Failed = j.status(), out.Exit.Code != 0
 	}
-	out.Text = withRemark(takeOutput(j.Command, rt), fmt.Sprintf("job %d %s", j.id, status))
-	if out.Failed && j.confined {
-		out.Advise(sandboxAdvice)
-	}
-	return out
+	text := takeOutput(j.Command, rt)
+	out.Text = withRemark(text, fmt.Sprintf("job %d %s", j.id, status))
+	return withRefusals(out, j.Refusals(text))
 }
 
 func (s *Shell) findJob(id int) (*shellJob, error) {

@@ -1,6 +1,8 @@
 package builtin
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,6 +13,7 @@ import (
 	"sluice/engine/event"
 	"sluice/tools"
 	"sluice/tools/builtin/internal/shell"
+	"sluice/tools/sandbox"
 )
 
 const (
@@ -27,6 +30,12 @@ type ShellConfig struct {
 	// Writable returns the absolute paths that a sandboxed command may write in,
 	// besides the temporary folders and the usual build caches.
 	Writable func() []string
+	// Sandbox is where sandboxed commands run. If it is nil, the shell has one of its own.
+	Sandbox *sandbox.Session
+	// Rules returns the further rules for a sandboxed command.
+	Rules func(ctx context.Context, command string, readOnly bool) (sandbox.Rules, error)
+	// Warn gives the user a notice.
+	Warn func(title, detail string)
 	// OutputDir is where output too long for a result is saved.
 	OutputDir string
 	// Finished is given a short note for the model when a job ends by itself and
@@ -39,7 +48,8 @@ type ShellConfig struct {
 type Shell struct {
 	config   ShellConfig
 	grants   shell.Grants
-	watchers sync.WaitGroup // one for each running job
+	sandbox  sandbox.Session // unless the config has one
+	watchers sync.WaitGroup  // one for each running job
 
 	mu       sync.Mutex
 	closed   bool
@@ -71,21 +81,31 @@ func (s *Shell) Close() {
 	}
 	killing.Wait()
 	s.watchers.Wait()
+	s.sandbox.Close()
 }
 
 // spec describes a script. It calls the config's functions, so s.mu is not held.
-func (s *Shell) spec(script string, confined bool) shell.Spec {
-	spec := shell.Spec{Script: script, Dir: s.config.Cwd, Confined: confined, OutputDir: s.config.OutputDir}
+func (s *Shell) spec(ctx context.Context, args bashArgs, rt tools.Runtime) (spec shell.Spec, err error) {
+	spec = shell.Spec{Script: args.Command, Dir: s.config.Cwd, Background: args.Background, Warn: s.config.Warn, OutputDir: s.config.OutputDir}
 	if s.config.Env != nil {
 		spec.Env = s.config.Env()
 	}
-	if confined {
-		if s.config.Writable != nil {
-			spec.Writable = s.config.Writable()
-		}
-		spec.Writable = s.grants.Writable(spec.Writable, spec.Env)
+	if !rt.Sandboxed && (!rt.ReadOnly || sandbox.Available() != nil) {
+		return spec, nil
 	}
-	return spec
+	spec.Sandbox = cmp.Or(s.config.Sandbox, &s.sandbox)
+	if s.config.Rules != nil {
+		if spec.Rules, err = s.config.Rules(ctx, args.Command, rt.ReadOnly); err != nil {
+			return spec, err
+		}
+	}
+	if spec.Rules.ReadOnly = rt.ReadOnly; !rt.ReadOnly {
+		if s.config.Writable != nil {
+			spec.Rules.Writable = append(spec.Rules.Writable, s.config.Writable()...)
+		}
+		spec.Rules.Writable = s.grants.Writable(spec.Rules.Writable, spec.Env)
+	}
+	return spec, nil
 }
 
 // startLocked starts a command that Close will end.
@@ -132,8 +152,16 @@ func describeExit(exit *event.Exit) string {
 	return fmt.Sprintf("exit status %d", exit.Code)
 }
 
-const sandboxAdvice = "\n[This ran in the sandbox: no network, not even localhost, and no writes outside the workspace. " +
-	"If that is why it failed, run it again with unsandboxed: true, which asks the user.]"
+const sandboxAdvice = " Do not work around the user's rules or answers. Otherwise, if the work needs it, " +
+	"run the command with unsandboxed: true, which asks the user."
+
+// withRefusals adds what the sandbox refused to a command's output.
+func withRefusals(out tools.Output, refusals []string) tools.Output {
+	if len(refusals) > 0 {
+		out.Text, out.Advice = withRemark(out.Text, strings.Join(refusals, " ")+sandboxAdvice), append(out.Advice, sandboxAdvice)
+	}
+	return out
+}
 
 // withRemark adds a line of sluice's own to a command's output.
 func withRemark(text, remark string) string {

@@ -65,8 +65,10 @@ func (c *Command) explainFile(line string) {
 		return strings.Contains(line, path) || strings.Contains(line, relative) && relative != "."
 	}
 	if i := slices.IndexFunc(c.layout.Hidden, names); i >= 0 {
-		c.refuse(fmt.Sprintf("The sandbox hides %s, which holds credentials or is under a deny rule. "+
-			"It is unchanged, whatever git says; give git the pathspec ':!PATH' to leave it out.", c.layout.Hidden[i]))
+		c.refuse(fmt.Sprintf("The sandbox hides %s, which holds credentials or is under a deny rule.", c.layout.Hidden[i]))
+		if strings.HasPrefix(line, "error: ") {
+			c.refuse("Git takes a hidden file for changed, and stops at it; the pathspec ':!PATH' leaves it out.")
+		}
 		return
 	}
 	if c.rules.ReadOnly {

@@ -80,6 +80,7 @@ func (r Rules) layout() (layout, error) {
 		holdsWritable := slices.ContainsFunc(l.Writable, func(w string) bool { return beneath(path, w) })
 		return !within(l.Writable, path) && !holdsWritable || within(l.Hidden, path)
 	})
+	l.Absent = slices.DeleteFunc(l.Absent, func(a absentPath) bool { return within(l.Protected, a.Folder) || within(l.Hidden, a.Folder) })
 	for _, path := range append(guarded, l.Protected...) {
 		for dir := filepath.Dir(path); dir != "/" && within(l.Writable, filepath.Dir(dir)); dir = filepath.Dir(dir) {
 			l.Pinned = append(l.Pinned, dir)

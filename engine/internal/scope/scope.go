@@ -43,6 +43,8 @@ type Scope struct {
 	live      *config.Live
 	asks      asks
 	workspace *semaphore.Weighted
+
+	confinement confinement
 	// unwatch stops servers' lists of models from reaching the picker.
 	unwatch func()
 
@@ -73,6 +75,7 @@ func (s *Scope) Attach(root *ledger.Ledger) {
 // Close ends the MCP servers, and the scope's use of its root session.
 func (s *Scope) Close() {
 	s.unwatch()
+	s.confinement.close()
 	s.MCP.Close()
 }
 

@@ -190,6 +190,11 @@ func (c *checkup) commands() {
 	}
 	if err := sandbox.Available(); err != nil {
 		c.note("sandbox", "%s; auto mode will ask before each command", strings.TrimSuffix(err.Error(), "."))
+	} else if err := sandbox.Limited(); err != nil {
+		c.note("sandbox", "%v; in auto mode, commands have no network, not even localhost, "+
+			"and can read credentials and denied files and change git's hooks and config", err)
+	} else if sandbox.Here() == sandbox.Seatbelt {
+		c.ok("sandbox", "auto mode can confine commands, but they cannot reach each other on localhost (untested on macOS)")
 	} else {
 		c.ok("sandbox", "auto mode can confine commands")
 	}

@@ -29,22 +29,35 @@ const (
 type Spec struct {
 	Script, Dir string
 	Env         []string
-	// Confined runs the script in the sandbox, which may write in Writable.
-	Confined bool
-	Writable []string
+	// Sandbox, if set, confines the script by Rules.
+	Sandbox *sandbox.Session
+	Rules   sandbox.Rules
+	// Background says that the user and other calls go on working while the script runs.
+	Background bool
+	// Warn gives the user a notice. It may be nil.
+	Warn func(title, detail string)
 	// OutputDir is where long output is saved.
 	OutputDir string
 }
 
 // A Command is a script that has started. Its methods are safe for concurrent use.
 type Command struct {
-	tree *process.Tree
-	pipe *pipe
-	out  *output
+	spec     Spec
+	tree     tree
+	confined *sandbox.Command // the tree again, if it is in the sandbox
+	pipe     *pipe
+	out      *output
 
 	exit   event.Exit    // set before exited closes
 	exited chan struct{} // the shell has ended, and its output is in
 	gone   chan struct{} // so has all that it left behind
+}
+
+// A tree is a [process.Tree], in the sandbox or not.
+type tree interface {
+	Wait() error
+	Kill()
+	Done() <-chan struct{}
 }
 
 // Start starts a script with no input.
@@ -60,14 +73,27 @@ func Start(spec Spec) (*Command, error) {
 	}
 	// One pipe for both keeps their order.
 	cmd.Stdout, cmd.Stderr = pipe.w, pipe.w
-	tree, err := process.Start(cmd)
-	if err != nil {
+	c := &Command{spec: spec, pipe: pipe, out: out, exited: make(chan struct{}), gone: make(chan struct{})}
+	if err := c.start(cmd); err != nil {
 		pipe.close()
-		return nil, fmt.Errorf("the shell did not start: %w", err)
+		return nil, err
 	}
-	c := &Command{tree: tree, pipe: pipe, out: out, exited: make(chan struct{}), gone: make(chan struct{})}
 	go c.supervise(cmd)
 	return c, nil
+}
+
+func (c *Command) start(cmd *exec.Cmd) (err error) {
+	if c.spec.Sandbox == nil {
+		if c.tree, err = process.Start(cmd); err != nil {
+			return fmt.Errorf("the shell did not start: %w", err)
+		}
+		return nil
+	}
+	if c.confined, err = c.spec.Sandbox.Start(cmd, c.spec.Rules); err != nil {
+		return fmt.Errorf("the command was not run, as it cannot be sandboxed: %w", err)
+	}
+	c.tree = c.confined
+	return nil
 }
 
 func prepare(spec Spec) (*exec.Cmd, error) {
@@ -80,11 +106,6 @@ func prepare(spec Spec) (*exec.Cmd, error) {
 		return nil, err
 	}
 	cmd.Dir, cmd.Env = spec.Dir, environment(spec.Env, spec.Dir)
-	if spec.Confined {
-		if err := sandbox.Wrap(cmd, spec.Writable); err != nil {
-			return nil, fmt.Errorf("the command was not run, as it cannot be sandboxed: %w", err)
-		}
-	}
 	return cmd, nil
 }
 
@@ -107,6 +128,7 @@ func environment(inherited []string, dir string) []string {
 func (c *Command) supervise(cmd *exec.Cmd) {
 	_ = c.tree.Wait() // the state tells more than the error
 	c.exit = exitOf(cmd.ProcessState)
+	c.sweep()
 	c.pipe.flush()
 	select {
 	case <-c.pipe.drained:
