@@ -115,10 +115,10 @@ func (l *login) showList(items []string, advice string) (listed int) {
 	for _, item := range items[:listed] {
 		cell = max(cell, utf8.RuneCountInString(item))
 	}
-	if t := l.terminal; t != nil && t.height > 0 {
-		rows := max(t.height-3, 1) // less the advice, the question, and a line that the editor may print
+	if width, height := l.terminal.size(); height > 0 {
+		rows := max(height-3, 1) // less the advice, the question, and a line that the editor may print
 		if listed > rows {
-			columns = max(t.width/(cell+len("  1  ")), 1)
+			columns = max(width/(cell+len("  1  ")), 1)
 		}
 		listed = min(listed, rows*columns)
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"golang.org/x/term"
 )
@@ -20,8 +21,6 @@ type terminal struct {
 	fd     int
 	out    io.Writer
 	editor *term.Terminal
-	// width and height are 0 if the terminal does not say.
-	width, height int
 }
 
 // newTerminal returns nil unless stdin is a terminal.
@@ -35,11 +34,25 @@ func newTerminal(stdin io.Reader, stdout io.Writer) *terminal {
 		io.Reader
 		io.Writer
 	}{stdin, stdout}, "")
-	if width, height, err := term.GetSize(t.fd); err == nil && width > 0 {
-		t.width, t.height = width, height
-		_ = t.editor.SetSize(width, height) // there is nothing to redraw yet
-	}
+	t.awaitSize()
 	return t
+}
+
+// awaitSize waits a moment for Zed, whose terminals are 100 by 6 until they are first drawn.
+func (t *terminal) awaitSize() {
+	for start := time.Now(); time.Since(start) < 2*time.Second; time.Sleep(10 * time.Millisecond) {
+		if width, height := t.size(); width != 100 || height != 6 {
+			return
+		}
+	}
+}
+
+// size is zero if there is no terminal, or it does not say.
+func (t *terminal) size() (width, height int) {
+	if t != nil {
+		width, height, _ = term.GetSize(t.fd)
+	}
+	return width, height
 }
 
 // ask returns the user's answer, or usual if they just press Enter.
@@ -64,6 +77,9 @@ func (t *terminal) read(ctx context.Context, readLine func() (string, error)) (s
 		return "", fmt.Errorf("cannot use the terminal: %w", err)
 	}
 	defer func() { _ = term.Restore(t.fd, state) }() // it fails only if the terminal is gone
+	if width, height := t.size(); width > 0 {
+		_ = t.editor.SetSize(width, height) // a failure shows in the read
+	}
 	line, err := await(ctx, readLine)
 	if err != nil { // the cursor is still behind the question
 		fmt.Fprint(t.out, "\r\n")

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/creack/pty"
 	"golang.org/x/term"
@@ -116,6 +118,30 @@ func TestProvidersFitASmallTerminal(t *testing.T) {
 			t.Errorf("this does not fit %d rows of %d:\n%s", size.Rows, size.Cols, list)
 		}
 	}
+}
+
+// Zed resizes a terminal only after its program has started.
+func TestListWaitsForTheTerminalsRealSize(t *testing.T) {
+	user, tty, err := pty.Open()
+	if err != nil {
+		t.Skip("there are no terminals here:", err)
+	}
+	defer user.Close()
+	defer tty.Close()
+	resize := func(size pty.Winsize) {
+		if err := pty.Setsize(tty, &size); err != nil {
+			t.Error(err)
+		}
+	}
+	synctest.Test(t, func(t *testing.T) {
+		resize(pty.Winsize{Rows: 6, Cols: 100})
+		time.AfterFunc(time.Second, func() { resize(pty.Winsize{Rows: 15, Cols: 30}) })
+		var screen strings.Builder
+		l := login{terminal: newTerminal(tty, &screen), out: &screen}
+		if listed := l.showList(slices.Repeat([]string{"a provider's name"}, 19), ""); listed != 12 || strings.Count(screen.String(), "\n") != 13 {
+			t.Errorf("this is not laid out for 15 rows of 30:\n%s", &screen)
+		}
+	})
 }
 
 func TestLoginToAServerWithoutAList(t *testing.T) {
