@@ -107,6 +107,27 @@ func TestUndoLeavesWhatEmacsSaved(t *testing.T) {
 	equal(t, "the file after the redo", e.Read("f"), "new\n")
 }
 
+// Emacs asks whether to reload at each read of an outdated buffer, and one stray y would drop the typing.
+func TestEmacsIsAskedOnceInATurnForAnOutdatedBuffer(t *testing.T) {
+	m, e, s := withBuffers(t, "agent-shell", "a\nend\n")
+	reads := func() (n int) {
+		for _, line := range e.Lines() {
+			if line.Get("method").Str == "fs/read_text_file" {
+				n++
+			}
+		}
+		return n
+	}
+	e.Type("f", "a\nend\ntyped\n")
+	resultOfCall(m, s, model.Bash(`printf 'b\nend\n' > f`))
+	resultsOfCalls(m, s, model.Read("f"), model.Edit("f", "b", "c"), model.Edit("f", "c", "d"))
+	equal(t, "reads of the buffer", reads(), 1)
+	equal(t, "the file", e.Read("f"), "d\nend\n")
+
+	e.Type("f", "d\nend\nmerged\n")
+	contains(t, "the next turn's read", resultOfCall(m, s, model.Read("f")), "merged")
+}
+
 const overrideNote = "has changed these files since you did"
 
 func TestModelIsToldOnceWhatBecameOfItsEdits(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 type buffers struct {
 	mu       sync.Mutex
 	bases    map[string]base // by real path
+	turn     int             // counts the user's turns
 	commands []span
 }
 
@@ -22,6 +23,7 @@ type buffers struct {
 type base struct {
 	text     string
 	outdated bool
+	turn     int // in which that was found
 }
 
 type span struct{ from, to time.Time }
@@ -55,8 +57,21 @@ func (b *buffers) outdated(file *File, buffer, saved string) bool {
 	if b.bases == nil {
 		b.bases = map[string]base{}
 	}
-	b.bases[file.Real] = base{saved, outdated}
+	b.bases[file.Real] = base{saved, outdated, b.turn}
 	return outdated
+}
+
+// foundOutdated reports whether a buffer has been judged outdated in this turn.
+func (b *buffers) foundOutdated(path string) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.bases[path].outdated && b.bases[path].turn == b.turn
+}
+
+func (b *buffers) nextTurn() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.turn++
 }
 
 func (b *buffers) commandRan(from, to time.Time) {

@@ -26,6 +26,10 @@ func (w *Workspace) overlayBuffer(ctx context.Context, file *File) {
 	if !isText {
 		return
 	}
+	// Such an editor has asked the user to reload, was told no, and would ask at each read.
+	if file.Outdated = w.editor.NoReload && w.buffers.foundOutdated(file.Real); file.Outdated {
+		return
+	}
 	buffer, err := w.editor.Read(ctx, file.Known)
 	if err != nil || text.Binary(buffer) { // the latter is UTF-16 taken for UTF-8
 		return

@@ -162,12 +162,13 @@ func (f *watched) fate(now State) Fate {
 	return Changed
 }
 
-// CheckBuffers looks for overrides that are not saved. That takes a request, and may move
-// the user's view to the file, so each change is asked about only once.
+// CheckBuffers begins a turn by looking for overrides that are not saved. That takes a request,
+// and may move the user's view to the file, so each change is asked about only once.
 func (w *Workspace) CheckBuffers(ctx context.Context) {
 	if w.editor.Read == nil {
 		return
 	}
+	w.buffers.nextTurn()
 	ctx, stop := context.WithTimeout(ctx, askTimeout)
 	defer stop()
 	for _, f := range w.watcher.toAsk() {
