@@ -121,6 +121,7 @@ func TestEmacsIsAskedOnceInATurnForAnOutdatedBuffer(t *testing.T) {
 	e.Type("f", "a\nend\ntyped\n")
 	resultOfCall(m, s, model.Bash(`printf 'b\nend\n' > f`))
 	resultsOfCalls(m, s, model.Read("f"), model.Edit("f", "b", "c"), model.Edit("f", "c", "d"))
+	resultOfCall(m, s, model.Bash("true"))
 	equal(t, "reads of the buffer", reads(), 1)
 	equal(t, "the file", e.Read("f"), "d\nend\n")
 

@@ -49,14 +49,14 @@ type watched struct {
 	left     string      // the hash after the last of them
 	saved    string      // the hash on the disk, which differs if the editor has not saved it
 	checked  os.FileInfo // of the disk, when it last had that hash
-	asked    bool        // the editor has been asked for its buffer
+	asked    bool        // the editor has been asked for its buffer, or that is outdated
 }
 
 // Watch starts to watch the files of changes that were made before this process began.
 func (w *Workspace) Watch(changes []event.Change) {
 	for _, change := range changes {
 		if path, err := w.Locate(change.Path); err == nil {
-			w.watcher.add(path, change.Before, change.After, change.After)
+			w.watcher.add(change.Before, &watched{Override: Override{Path: path}, left: change.After, saved: change.After})
 		}
 	}
 }
@@ -64,16 +64,18 @@ func (w *Workspace) Watch(changes []event.Change) {
 func (w *Workspace) watchEdits(edits []Edit) {
 	for _, edit := range edits {
 		if saved, err := readState(edit.From.Real); err == nil && !edit.From.equal(edit.To) {
-			w.watcher.add(edit.From.Path, edit.From.Hash(), edit.To.Hash(), saved.Hash())
+			w.watcher.add(edit.From.Hash(), &watched{
+				Override: Override{Path: edit.From.Path}, left: edit.To.Hash(), saved: saved.Hash(), asked: edit.From.Outdated,
+			})
 		}
 	}
 }
 
-func (w *watcher) add(path Path, before, after, saved string) {
+func (w *watcher) add(before string, f *watched) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	earlier := append(w.take(path), before)
-	w.files = append(w.files, &watched{Override: Override{Path: path}, earlier: earlier, left: after, saved: saved})
+	f.earlier = append(w.take(f.Path), before)
+	w.files = append(w.files, f)
 	w.files = w.files[max(len(w.files)-maxWatched, 0):]
 }
 
