@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -120,4 +121,17 @@ func TestProvidersOwnCostIsPreferred(t *testing.T) {
 			equal(t, "the cost", e.NewSession().Run("Go.").Usage.Cost, c.want)
 		})
 	}
+}
+
+func TestSilenceCostsWhatTheProviderCounted(t *testing.T) {
+	model.EachDialect(t, func(t *testing.T, m *model.Server) {
+		m.Reply(model.Read("f"))
+		m.Reply()
+		m.Reply(model.Text("Done."))
+		s := editor.Start(t, editor.Config{Model: m}).NewSession()
+		s.Run("Go.")
+		counts := editor.Payloads[event.Usage](s.Journal())
+		equal(t, "requests that were counted", len(counts), 3)
+		equal(t, "one is an estimate", slices.ContainsFunc(counts, func(u event.Usage) bool { return u.Estimated }), false)
+	})
 }

@@ -33,7 +33,7 @@ func (t *Turn) newDispatcher(now scope.Snapshot) *dispatcher {
 
 func (d *dispatcher) start(committed event.ToolCall) *call {
 	t, c := d.turn, &call{ToolCall: committed}
-	d.started, t.reminders = append(d.started, c), 0
+	d.started, t.reminders, t.askedForWords = append(d.started, c), 0, false
 	g := &gate{turn: t, call: c}
 	pipeline := tools.Pipeline{Tools: d.tools, Host: g, OutputDir: t.scope.OutputDir(), Note: t.note, Record: t.session.recorder.Finish, Ask: g.askQuestion}
 	g.exclusive = slices.ContainsFunc(d.tools, func(tool tools.Tool) bool {

@@ -34,7 +34,8 @@ type trial struct {
 	home, cwd string
 
 	mu       sync.Mutex
-	script   map[string][][]move // by the last message's text; "" is for any other
+	script   map[string][][]move     // by the last message's text; "" is for any other
+	refuse   func(llm.Request) error // if set, it comes before the script
 	requests []llm.Request
 	events   []event.Event
 }
@@ -83,6 +84,9 @@ func (tr *trial) next(request llm.Request) []move {
 	tr.mu.Lock()
 	defer tr.mu.Unlock()
 	tr.requests = append(tr.requests, request)
+	if tr.refuse != nil && tr.refuse(request) != nil {
+		return []move{tr.refuse(request)}
+	}
 	for _, key := range []string{lastText(request), ""} {
 		if replies := tr.script[key]; len(replies) > 0 {
 			tr.script[key] = replies[1:]

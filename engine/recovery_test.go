@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -58,6 +59,54 @@ func TestAnUnexplainedRefusalOfALongConversationIsCompacted(t *testing.T) {
 			want(t, "the window", usage[len(usage)-1].Window, 20_000)
 		})
 	}
+}
+
+// refusingOver plays a server that has a small window, and does not say so.
+func refusingOver(tokens int) func(llm.Request) error {
+	return func(request llm.Request) error {
+		if len(fmt.Sprint(request.Messages)) > 4*tokens {
+			return &llm.Error{Code: llm.Rejected, Message: "Nein.", Unexplained: true}
+		}
+		return nil
+	}
+}
+
+func TestASummaryFitsAWindowThatIsNeverStated(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tr := newTrialIn(t, 200_000, "")
+		tr.refuse = refusingOver(9000)
+		tr.reply(say(filler(30_000)))
+		tr.run("One.")
+		tr.run("Two.")
+		want(t, "summaries", len(seen[event.CompactionEnd](tr)), 1)
+		summaries := slices.DeleteFunc(seen[event.Usage](tr), func(u event.Usage) bool { return !u.Summary })
+		want(t, "they are counted, though the server gave no counts", len(summaries) > 1 && summaries[0].Input > 1000, true)
+	})
+}
+
+func TestImagesComeBackIfTheyWereNotTheCause(t *testing.T) {
+	tr := newTrial(t, "", camera())
+	tr.reply(say(filler(9000)))
+	tr.run("One.")
+	tr.reply(use("shoot", "{}"))
+	for range 2 {
+		tr.reply(&llm.Error{Code: llm.Rejected, Unexplained: true})
+	}
+	tr.run("Look.")
+	want(t, "summaries", len(seen[event.CompactionEnd](tr)), 1)
+	want(t, "the images", tr.images(), "1")
+}
+
+func TestASilentModelThatGoesBackToWorkIsAskedAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tr := newTrial(t, "", camera())
+		for range 2 {
+			tr.reply(use("shoot", "{}"))
+			tr.reply(&llm.Error{Code: llm.EmptyResponse, Retryable: true})
+		}
+		tr.run("Go.")
+		tr.told("Your last reply was empty", 2)
+	})
 }
 
 // camera takes a different picture at each call.

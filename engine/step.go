@@ -58,8 +58,9 @@ func (s *step) stream(model models.Model) error {
 	t, finished := s.turn, false
 	request := model.Request(t.ledger)
 	for chunk, err := range model.Dialect.Stream(t.ctx, model.Endpoint, request) {
-		if s.reply.silent = t.excusesSilence(err); s.reply.silent {
-			chunk, err = llm.Chunk{Kind: llm.Finish}, nil
+		cause, _ := errors.AsType[*llm.Error](err)
+		if s.reply.silent = t.excusesSilence(cause); s.reply.silent {
+			chunk, err = llm.Chunk{Kind: llm.Finish, Usage: cause.Usage}, nil
 		}
 		switch {
 		case finished: // the dialect is tidying up, so that the connection can be used again

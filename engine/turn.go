@@ -33,7 +33,7 @@ type Turn struct {
 	prolonged     int    // how often Stop hooks have sent the model back to work
 	reminders     int    // how often in a row the model has written a call as text
 	worked        bool   // the model has made a call
-	askedForWords bool   // it has fallen silent once
+	askedForWords bool   // it has fallen silent since its last call
 	answer        string // the text of the latest reply that had any
 }
 

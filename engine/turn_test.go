@@ -43,7 +43,7 @@ func TestRetriesEnd(t *testing.T) {
 		for range 4 {
 			tr.reply(busy)
 		}
-		want(t, "the failure", *tr.ends(tr.start("Go."), event.Failed).Failure, event.Failure{Code: "overloaded", Message: "Busy. (tried 3 times)"})
+		want(t, "the failure", *tr.ends(tr.start("Go."), event.Failed).Failure, event.Failure{Code: "overloaded", Message: "Busy. (tried 3 times)\nSend a message later to go on, or choose another model."})
 		want(t, "requests", len(tr.requests), 3)
 	})
 }

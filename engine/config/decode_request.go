@@ -19,13 +19,36 @@ func (d *decoder) requestHeaders(n *tree.Node) string {
 		if !httpguts.ValidHeaderFieldName(field.Key) || !httpguts.ValidHeaderFieldValue(value) {
 			d.fail(field, "header %s has a space in its name, a line break or another character that no header has", tree.Quote(field.Key))
 		}
-		secret := looksSecret(strings.ReplaceAll(field.Key, "-", "_")) || strings.HasSuffix(strings.ToLower(field.Key), "authorization")
-		if words := strings.Fields(value); secret && len(words) > 0 {
-			d.headerKeys = append(d.headerKeys, words[len(words)-1]) // without a scheme such as Bearer
+		d.noteKey(field.Key, value)
+		if strings.EqualFold(field.Key, "cookie") {
+			for cookie := range strings.SplitSeq(value, ";") {
+				if _, content, _ := strings.Cut(cookie, "="); len(content) >= longKey {
+					d.requestKeys = append(d.requestKeys, content)
+				}
+			}
 		}
 		lines.WriteString(field.Key + ": " + value + "\n")
 	}
 	return lines.String()
+}
+
+// noteKey takes the value of a header, a field or a URL's parameter for a key, if its name is that of one.
+func (d *decoder) noteKey(name, value string) {
+	name = strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name))
+	ends := func(word string) bool { return strings.HasSuffix(name, word) }
+	secret := slices.ContainsFunc([]string{"key", "token", "secret", "pass", "password", "auth", "authorization", "jwt"}, ends) && !ends("cachekey")
+	if words := strings.Fields(value); secret && len(words) > 0 {
+		d.requestKeys = append(d.requestKeys, words[len(words)-1]) // without a scheme such as Bearer
+	}
+}
+
+// noteQueryKeys looks for keys in a base URL.
+func (d *decoder) noteQueryKeys(address string) {
+	_, query, _ := strings.Cut(address, "?")
+	for parameter := range strings.SplitSeq(query, "&") {
+		name, value, _ := strings.Cut(parameter, "=")
+		d.noteKey(name, value)
+	}
 }
 
 // requestBody decodes a provider's own request fields, as a JSON object or "".
@@ -50,6 +73,7 @@ func (d *decoder) appendJSON(out []byte, n *tree.Node) []byte {
 	case n.Kind == tree.Text:
 		text, err := d.expand(n)
 		d.check(n, err)
+		d.noteKey(n.Key, text)
 		return rawjson.AppendString(out, text)
 	}
 	brackets := "[]"

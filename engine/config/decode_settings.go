@@ -134,6 +134,7 @@ func (d *decoder) provider(n *tree.Node) provider {
 	if p.keyCommand = strings.TrimSpace(d.raw(n.Get("key_command"))); p.keyCommand != "" && p.keyVariables != nil {
 		d.fail(n.Get("key_command"), "give key_command or key_env, not both")
 	}
+	d.noteQueryKeys(p.baseURL)
 	p.headers, p.body = d.requestHeaders(n.Get("headers")), d.requestBody(n.Get("body"))
 	if p = p.withDefaults(); p.baseURL == "" {
 		d.fail(n, "provider %s needs a base_url", tree.Quote(n.Key))

@@ -15,9 +15,9 @@ type layer struct {
 	entries []entry
 	// keyVariables are the variables that its providers name as keys.
 	keyVariables []string
-	// headerKeys are the values of its providers' headers that look like keys.
-	headerKeys []string
-	keys       []storedKey
+	// requestKeys are the values that look like keys in its providers' headers, fields and URLs.
+	requestKeys []string
+	keys        []storedKey
 	// trusted holds the hashes of the consents that the user gave.
 	trusted []string
 }

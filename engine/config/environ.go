@@ -75,7 +75,7 @@ func secretsOf(env environ, layers []layer) secrets {
 	}
 	for _, l := range layers {
 		s.variables = append(s.variables, l.keyVariables...)
-		s.keys = append(s.keys, l.headerKeys...)
+		s.keys = append(s.keys, l.requestKeys...)
 		for _, stored := range l.keys {
 			s.keys = append(s.keys, stored.key)
 		}

@@ -1,6 +1,10 @@
 package llm
 
-import "time"
+import (
+	"time"
+
+	"sluice/engine/event"
+)
 
 // An Error is any failure of a model request.
 type Error struct {
@@ -18,6 +22,8 @@ type Error struct {
 	RetryAfter time.Duration
 	// Window and Tokens are the context size and the request's size, where an Overflow states them.
 	Window, Tokens int
+	// Usage is the provider's count for an EmptyResponse, which is paid for like any reply.
+	Usage *event.Usage
 	// Try lists the changes to the request that the provider's words point to, in the form of [Endpoint.Changes].
 	Try string
 	// Unexplained marks a refusal whose words point to no cause. It may be an overflow in words that are not known.

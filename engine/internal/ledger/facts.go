@@ -89,7 +89,10 @@ func (f *Facts) measure(usage event.Usage) {
 		window.Learned, window.Given = 0, 0
 	}
 	if usage.Kept > 0 {
-		window.Learned, window.Given = usage.Kept, usage.Window
+		if usage.Window != window.Learned { // or else it is no size that was given
+			window.Given = usage.Window
+		}
+		window.Learned = usage.Kept
 	}
 	if !usage.Summary {
 		window.Assumed = usage.Window

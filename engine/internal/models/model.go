@@ -126,7 +126,7 @@ func (m Model) Window(facts ledger.Facts) int {
 func (m Model) size(facts ledger.Facts) int {
 	given, known := m.GivenWindow(), facts.Windows[m.Author()]
 	// An overflow corrects the size that was given then. A new size means that the server has changed.
-	corrects := given == known.Given && known.Learned < given
+	corrects := (known.Given == given || known.Given == min(given, cmp.Or(m.maxContext, given))) && known.Learned < given
 	if known.Learned > 0 && (given == 0 || corrects) {
 		return known.Learned
 	}

@@ -136,7 +136,13 @@ func (r *Recovery) requestSummary(ctx context.Context, model models.Model, reque
 	err = r.retry(ctx, attempts{
 		send: func(int) (err error) {
 			var usage *event.Usage
-			if text, usage, err = summary.Collect(model.Dialect.Stream(ctx, model.Endpoint, request)); usage != nil {
+			text, usage, err = summary.Collect(model.Dialect.Stream(ctx, model.Endpoint, request))
+			if text != "" && (usage == nil || usage.Input == 0) {
+				usage = ledger.Read(r.Ledger, func(h *history.History) *event.Usage {
+					return &event.Usage{Input: h.Estimate(sizeOf(request, byteCount)), Output: h.Estimate(len(text)), Estimated: true}
+				})
+			}
+			if usage != nil {
 				usage.Summary = true
 				model.Price(usage)
 				r.Ledger.Emit(*usage)

@@ -27,6 +27,7 @@ type adapter struct {
 	*Recovery
 	model     models.Model // with the changes that are being tried
 	overflows int
+	hadImages int // how many the request held before any was withheld
 }
 
 // use takes the model for the next attempt.
@@ -45,7 +46,7 @@ func (a *adapter) use(model models.Model) {
 // remedyFor goes from the remedy that loses least to the one that loses most.
 func (a *adapter) remedyFor(ctx context.Context, cause *llm.Error, failed *event.AttemptFailed) remedy {
 	overflow := cause.Code == llm.Overflow
-	if overflow && cause.Status == http.StatusRequestEntityTooLarge && a.withholdImages(failed) {
+	if overflow && cause.Status == http.StatusRequestEntityTooLarge && cause.Window == 0 && a.withholdImages(failed) {
 		return atOnce // the limit is on bytes, and says nothing of the window
 	}
 	if overflow {
@@ -53,6 +54,7 @@ func (a *adapter) remedyFor(ctx context.Context, cause *llm.Error, failed *event
 	}
 	// An overflow is the output limit's fault only if the conversation leaves room.
 	if (!overflow || a.Ledger.Tokens() < threshold(failed.Window)) && changeRequest(&a.model, a.model.Request(a.Ledger), cause, failed) {
+		failed.Tokens = 0 // the count may include the output limit, and would bring on a compaction
 		return atOnce
 	}
 	switch {
@@ -60,6 +62,7 @@ func (a *adapter) remedyFor(ctx context.Context, cause *llm.Error, failed *event
 		return atOnce
 	case overflow && a.overflows < maxOverflows, a.overflows == 0 && a.mayBeAnOverflow(cause):
 		a.overflows++
+		a.restoreImages(failed)
 		return func() error { return a.compactAfterOverflow(ctx, a.model, cause) }
 	}
 	return nil
@@ -88,8 +91,13 @@ func (a *adapter) withholdImages(failed *event.AttemptFailed) bool {
 	case older == 0:
 		failed.Message += " Trying again without the images."
 	}
-	failed.DropImages = older >= 0
+	failed.DropImages, a.hadImages = older >= 0, max(a.hadImages, len(images))
 	return failed.DropImages
+}
+
+// restoreImages puts back those that were withheld, since that did not help.
+func (a *adapter) restoreImages(failed *event.AttemptFailed) {
+	failed.DropImages, failed.KeepImages, a.hadImages = a.hadImages > 0, a.hadImages, 0
 }
 
 // measure records the sizes that an overflow has shown.

@@ -73,16 +73,17 @@ const maxSlips = 5
 
 // backoff returns how long to wait after the nth failure, or why not to try again.
 func backoff(policy config.Retry, cause *llm.Error, n int) (time.Duration, error) {
+	const tryLater = "Send a message later to go on, or choose another model."
 	if cause.Code == llm.EmptyResponse || cause.Code == llm.Malformed {
 		policy.Attempts = min(policy.Attempts, maxSlips)
 	}
 	switch {
 	case n >= policy.Attempts && n > 1:
-		return 0, fmt.Errorf("%w (tried %d times)", cause, n)
+		return 0, fmt.Errorf("%w (tried %d times)\n%s", cause, n, tryLater)
 	case n >= policy.Attempts:
 		return 0, cause
 	case cause.RetryAfter > policy.MaxWait:
-		return 0, fmt.Errorf("%w (the provider asks to wait %v)", cause, cause.RetryAfter.Round(time.Second))
+		return 0, fmt.Errorf("%w (the provider asks to wait %v)\n%s", cause, cause.RetryAfter.Round(time.Second), tryLater)
 	}
 	delay := policy.Delay
 	for ; n > 1 && delay < policy.MaxDelay; n-- {

@@ -30,7 +30,7 @@ func TestBackoff(t *testing.T) {
 	if _, err := backoff(policy, &llm.Error{RetryAfter: time.Hour}, 1); err == nil || !strings.Contains(err.Error(), "1h0m0s") {
 		t.Errorf("a wait of an hour gave %v", err)
 	}
-	if _, err := backoff(policy, busy, 100); err == nil || err.Error() != "busy (tried 100 times)" {
+	if _, err := backoff(policy, busy, 100); err == nil || err.Error() != "busy (tried 100 times)\nSend a message later to go on, or choose another model." {
 		t.Errorf("the last attempt gave %v", err)
 	}
 }

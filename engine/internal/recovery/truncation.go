@@ -2,6 +2,7 @@ package recovery
 
 import (
 	"fmt"
+	"unicode"
 
 	"sluice/engine/event"
 	"sluice/engine/internal/models"
@@ -19,7 +20,8 @@ func (r *Recovery) CheckCount(model models.Model, request llm.Request, usage *ev
 	}
 	if usage.Kept = r.counts.observe(request, usage.Input); usage.Kept > 0 {
 		r.Scope.Warn("The server dropped the start of the conversation", fmt.Sprintf("It keeps only about %d tokens, so the last reply was made without "+
-			"the rest, and sluice will compact to that size. Give the server a larger context; for Ollama, set OLLAMA_CONTEXT_LENGTH.", usage.Kept))
+			"the rest, and sluice will compact to that size. Give the server a larger context; for Ollama, set OLLAMA_CONTEXT_LENGTH. "+
+			"Then give the model that context_window in the settings.", usage.Kept))
 	}
 }
 
@@ -41,29 +43,44 @@ type detector struct {
 // text; and when it counts only what it had not cached, so the count must be too
 // high for the new text alone.
 func (d *detector) observe(r llm.Request, tokens int) (window int) {
-	const mostPerToken, leastPerToken = 6, 2 // bytes
-	size, last := textSize(r), *d
-	*d = detector{size, tokens, max(last.most, tokens), last.credible || tokens >= size/mostPerToken}
+	const mostPerToken, leastPerToken = 6, 2 // characters, and bytes
+	size, last := sizeOf(r, byteCount), *d
+	tooFew := func() bool { return tokens < size/mostPerToken && tokens < sizeOf(r, characterCount)/mostPerToken }
+	*d = detector{size, tokens, max(last.most, tokens), last.credible || !tooFew()}
 	added := size - last.size
 	if !d.credible || d.most < minWindow {
 		return 0
 	}
-	if added > 0 && tokens <= last.tokens && tokens < size/mostPerToken && tokens > added/leastPerToken && tokens > d.most/4 {
+	if added > 0 && tokens <= last.tokens && tokens > added/leastPerToken && tokens > d.most/4 && tooFew() {
 		return d.most
 	}
 	return 0
 }
 
-// textSize leaves out reasoning and images, whose share of a count varies by server.
-func textSize(r llm.Request) int {
-	size := len(r.System)
+func byteCount(text string) int { return len(text) }
+
+// characterCount takes a run of spaces or of one mark for one character, since a token
+// can hold much of such a run. It can also hold many bytes of a script such as Cyrillic.
+func characterCount(text string) (count int) {
+	var last rune
+	for _, r := range text {
+		if r != last || unicode.IsLetter(r) || unicode.IsDigit(r) {
+			count, last = count+1, r
+		}
+	}
+	return count
+}
+
+// sizeOf measures a request's text. It leaves out reasoning and images, whose share of a count varies by server.
+func sizeOf(r llm.Request, measure func(string) int) int {
+	size := measure(r.System)
 	for _, tool := range r.Tools {
-		size += len(tool.Description) + len(tool.Schema)
+		size += measure(tool.Description) + measure(string(tool.Schema))
 	}
 	for _, message := range r.Messages {
 		for _, block := range message.Blocks {
 			if block.Kind != llm.Reasoning {
-				size += len(block.Text)
+				size += measure(block.Text)
 			}
 		}
 	}

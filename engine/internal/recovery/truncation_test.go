@@ -31,3 +31,14 @@ func TestObserve(t *testing.T) {
 		}
 	}
 }
+
+func TestTextOfFewTokensIsNoSignWhenReasoningIsLetGo(t *testing.T) {
+	for _, line := range []string{"Здравствуйте, программисты! ", "name" + strings.Repeat(" ", 40) + "|\n"} {
+		var d detector
+		text := strings.Repeat(line, 80_000/len(line))
+		d.observe(llm.Request{System: text}, 15_000)
+		if got := d.observe(llm.Request{System: text + "Next."}, 10_000); got != 0 {
+			t.Errorf("%q: got %d", line, got)
+		}
+	}
+}

@@ -25,6 +25,8 @@ const (
 	maxBlock = 2000
 	// minPiece is the size in bytes below which splitting further is hopeless.
 	minPiece = 500
+	// minSuspect is the size in bytes from which an unexplained refusal of a piece may be an overflow.
+	minSuspect = 8000
 )
 
 var (
@@ -79,10 +81,10 @@ func (t Task) inPieces(rest string) (summary string, err error) {
 			prompt = "Your summary of what came before, which the new one must include:\n" + summary + "\n\n" + prompt
 		}
 		next, err := t.Send(llm.Request{System: "You summarise a coding agent's conversation so that it can go on working.", Messages: []llm.Message{userMessage(prompt)}})
-		switch {
+		switch cause, _ := errors.AsType[*llm.Error](err); {
 		case err == nil, errors.Is(err, errCutOff): // there is no other way left, and most of a summary beats a dead session
 			summary, rest = next, rest[len(piece):]
-		case t.overflowed(err) && len(piece) > minPiece:
+		case t.overflowed(err) && len(piece) > minPiece, cause != nil && cause.Unexplained && len(piece) > minSuspect:
 			size = min(len(piece)/2, t.pieceSize())
 		default:
 			return "", err
@@ -144,7 +146,9 @@ func Collect(stream iter.Seq2[llm.Chunk, error]) (summary string, usage *event.U
 	var text strings.Builder
 	usable, cutOff := true, false
 	for chunk, err := range stream {
-		switch {
+		switch cause, _ := errors.AsType[*llm.Error](err); {
+		case cause != nil:
+			return "", cause.Usage, err
 		case err != nil:
 			return "", nil, err
 		case chunk.Kind == llm.End && chunk.Block.Kind == llm.Text:

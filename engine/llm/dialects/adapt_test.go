@@ -31,6 +31,10 @@ func TestAdapt(t *testing.T) {
 	}{
 		{llm.Endpoint{}, "stream_options", `json: unknown field "stream_options"`, "no_stream_options"},
 		{llm.Endpoint{Flavor: "openai"}, "prompt_cache_key", "Extra inputs are not permitted", "no_stream_options no_cache_hints"},
+		{llm.Endpoint{}, "stream_options", "Invalid API parameter, please check the documentation.", "no_stream_options"},
+		{llm.Endpoint{Dialect: "messages", Model: "claude-opus-5-5"}, "display", "Extra inputs are not permitted", "no_summary"},
+		{llm.Endpoint{Flavor: "groq"}, "16384", "Request too large for m on tokens per minute (TPM): Limit 8000, Requested 18000", "lower_limit=2000"},
+		{llm.Endpoint{}, `"two"},{"role":"user"`, "Please ensure that multiturn requests alternate between user and model.", "alternate_roles"},
 		{llm.Endpoint{Flavor: "zai"}, "tool_stream", "tool_stream is not supported", "no_tool_stream"},
 		{llm.Endpoint{Flavor: "gemini"}, "extra_body", "Thinking is not enabled for this model", "no_summary"},
 		{llm.Endpoint{Effort: "max"}, "reasoning_effort", "reasoning_effort does not support max", "no_effort"},

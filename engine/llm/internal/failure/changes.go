@@ -24,9 +24,11 @@ func (r report) changes(err *llm.Error) (try string) {
 	if err.Code != llm.Rejected || r.refusesImages() {
 		return try
 	}
-	add(changes.AlternateRoles, "must alternate", "roles should alternate", "consecutive user", "successive user", "after role")
+	if r.refusesRoles() {
+		add(changes.AlternateRoles)
+	}
 	add(changes.NoOldReasoning, "signature", "thinking` block", "thinking block", "encrypted content", "type 'reasoning'", "'rs_")
-	add(changes.NoReasoning, "reasoning_content", "reasoning_details", "'reasoning' is unsupported")
+	add(changes.NoReasoning, "reasoning_content", "reasoning_details", "'reasoning' is unsupported", "assistant.reasoning", "].reasoning")
 	add(changes.NoStreamOptions, "stream_options", "include_usage")
 	add(changes.NoCacheHints, "prompt_cache_key", "cache_control")
 	add(changes.NoToolStream, "tool_stream")
@@ -44,8 +46,9 @@ func (r report) changes(err *llm.Error) (try string) {
 		add(changes.NoEffort)
 		add(changes.NoSummary)
 	}
-	if try == "" && r.says("unknown field", "unknown parameter", "unrecognized", "unsupported parameter", "extra inputs", "additional properties", "unexpected field") {
-		for _, optional := range []changes.Change{changes.NoStreamOptions, changes.NoCacheHints, changes.NoToolStream, changes.NoInclude, changes.NoSummary} {
+	if try == "" && patterns().field.MatchString(r.words) {
+		// Each guess stays once a later one works, so those that cost least come first.
+		for _, optional := range []changes.Change{changes.NoSummary, changes.NoToolStream, changes.NoInclude, changes.NoStreamOptions, changes.NoCacheHints, changes.NoEffort} {
 			add(optional)
 		}
 	}

@@ -95,7 +95,9 @@ func (r *Reply) Finish() (llm.Chunk, error) {
 		b.end()
 	}
 	if plain && !r.answered {
-		r.Fail(failure.Temporary(llm.EmptyResponse, "The model's reply was empty."))
+		empty := failure.Temporary(llm.EmptyResponse, "The model's reply was empty.")
+		empty.Usage = r.Usage
+		r.Fail(empty)
 	}
 	return llm.Chunk{Kind: llm.Finish, Finish: r.Reason, Usage: r.Usage, Explanation: r.Explanation}, r.err
 }

@@ -41,8 +41,12 @@ func Send(ctx context.Context, e llm.Endpoint, path string, header Header, paylo
 	body, err := send(ctx, e, path, header, payload)
 	// A key that may not list the models may still be good for a reply.
 	if refusal, ok := errors.AsType[*llm.Error](err); ok && refusal.Code == llm.Authentication && payload != nil {
-		if e.KeySource.Expire(key); !fresh {
+		e.KeySource.Expire(key)
+		const advice = "Check that the key which key_command prints is right, and may use this model."
+		if !fresh {
 			refusal.Message, refusal.Retryable = "The provider no longer takes the key from key_command.", true
+		} else if strings.Contains(refusal.Advice, "sluice login") { // which would put a stored key in the command's place
+			refusal.Message, refusal.Advice = strings.TrimSuffix(refusal.Message, refusal.Advice)+advice, advice
 		}
 	}
 	return body, err
