@@ -44,6 +44,12 @@ func (d *decoder) claudeSettings(root *tree.Node) {
 			d.permissions(n)
 		case n.Key == "hooks" && !hooksOff:
 			d.hooks(n)
+		case strings.EqualFold(n.Key, "permissions"), strings.EqualFold(n.Key, "permission"):
+			for _, list := range n.Children {
+				d.strayRules(list, strings.ToLower(list.Key), rulePrefix+strings.ToLower(list.Key))
+			}
+		default:
+			d.strayRules(n, strings.ToLower(n.Key), rulePrefix+strings.ToLower(n.Key))
 		}
 	}
 }

@@ -18,6 +18,29 @@ func (d *decoder) permissions(n *tree.Node) {
 	for _, list := range d.fields(n, "allow", "ask", "deny") {
 		d.rules(list)
 	}
+	for _, list := range n.Children {
+		if name := strings.ToLower(strings.TrimSpace(list.Key)); name != list.Key && !d.strict() {
+			d.strayRules(list, name, tree.Quote(name))
+		}
+	}
+}
+
+// strayRules warns of a list of rules that another tool's file has under the wrong
+// name or in the wrong place. If it restricts, it holds all the same.
+func (d *decoder) strayRules(list *tree.Node, name, right string) {
+	switch {
+	case list.Kind != tree.List:
+	case name == "allow":
+		d.warn(list, "the rules under %s are ignored; write %s", nameOf(list), right)
+	case name == "ask", name == "deny":
+		d.warn(list, "write %s for %s; sluice uses its rules meanwhile", right, nameOf(list))
+		// These were once ignored, so a fault in one must not stop sluice.
+		isRule := func(item *tree.Node) bool {
+			_, err := parseRule(item.Text)
+			return err == nil && !tree.HasStray(item.Text) && !strings.Contains(item.Text, "\u00a0")
+		}
+		d.rules(&tree.Node{Kind: tree.List, Key: name, Children: slices.DeleteFunc(slices.Clone(list.Children), func(n *tree.Node) bool { return !isRule(n) })})
+	}
 }
 
 func (d *decoder) rules(list *tree.Node) {
@@ -34,18 +57,25 @@ func (d *decoder) rules(list *tree.Node) {
 			continue
 		}
 		rule.Base = d.file.base
-		d.add(entry{name: "permissions." + list.Key, adds: true, value: item, narrows: list.Key != "allow", apply: func(s *Settings) {
+		rules, answer := []Rule{rule}, d.file.format == memoryFormat
+		if !answer {
+			rules = append(rules, d.respelt(item, rule, list.Key != "allow")...)
+		}
+		d.add(entry{name: rulePrefix + list.Key, adds: true, value: item, narrows: list.Key != "allow", answer: answer, apply: func(s *Settings) {
 			switch p := &s.Permissions; list.Key {
 			case "allow":
-				p.Allow = append(p.Allow, rule)
+				p.Allow = append(p.Allow, rules...)
 			case "ask":
-				p.Ask = append(p.Ask, rule)
+				p.Ask = append(p.Ask, rules...)
 			case "deny":
-				p.Deny = append(p.Deny, rule)
+				p.Deny = append(p.Deny, rules...)
 			}
 		}})
 	}
 }
+
+// rulePrefix starts the name of each entry that is a rule.
+const rulePrefix = "permissions."
 
 func parseRule(text string) (Rule, error) {
 	tool, rest, open := strings.Cut(strings.TrimSpace(text), "(")

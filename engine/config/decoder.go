@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"sluice/engine/config/internal/tree"
+	"sluice/engine/event/snippet"
 	"sluice/engine/internal/textfile"
 )
 
@@ -20,6 +22,8 @@ type layer struct {
 	keys        []storedKey
 	// trusted holds the hashes of the consents that the user gave.
 	trusted []string
+	// warnings are about what is accepted, but not as it was meant.
+	warnings []string
 }
 
 // An entry is one setting, provider, server, rule or hook.
@@ -32,7 +36,9 @@ type entry struct {
 	origin string
 	// narrows marks what can only take permission away, and so needs no trust.
 	narrows bool
-	apply   func(*Settings)
+	// answer marks a rule that the user added by answering "always".
+	answer bool
+	apply  func(*Settings)
 }
 
 // A decoder turns a file's tree into a layer. It notes the first fault and
@@ -49,6 +55,8 @@ type decoder struct {
 // These keep the cost of any file, such as one in a fresh clone, in proportion to its size.
 const (
 	maxEntries  = 20_000
+	maxWarnings = 10
+	maxWarning  = 500
 	maxMatcher  = 1 << 10
 	maxExpanded = 2 * textfile.MaxSize
 )
@@ -57,6 +65,21 @@ func (d *decoder) fail(n *tree.Node, format string, args ...any) {
 	if d.err == nil {
 		d.err = &tree.Error{Line: n.Line, Cause: fmt.Sprintf(format, args...)}
 	}
+}
+
+func (d *decoder) warn(n *tree.Node, format string, args ...any) {
+	if len(d.warnings) < maxWarnings {
+		text := strings.Map(printable, snippet.Ends(fmt.Sprintf(format, args...), maxWarning))
+		d.warnings = append(d.warnings, d.origin(n)+": "+text)
+	}
+}
+
+// printable keeps a file's text from acting on a terminal.
+func printable(r rune) rune {
+	if unicode.IsControl(r) {
+		return ' '
+	}
+	return r
 }
 
 // check notes err as a fault in the value of n.

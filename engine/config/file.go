@@ -41,6 +41,8 @@ type file struct {
 // content is a file's text, which is empty if it is absent, or why it cannot be read.
 type content struct {
 	text, unreadable string
+	// empty tells a file with no text from one that is absent.
+	empty bool
 }
 
 type format uint8
@@ -73,7 +75,9 @@ func (s Source) files(folders []string) []file {
 	add(file{path: under(s.Home(), claudeName), format: claudeFormat, base: under(s.Home(), ".claude")})
 	add(file{path: under(dir, userName), base: root})
 	add(file{path: under(dir, keysName), format: keysFormat})
-	add(file{path: s.memoryPath(root), format: memoryFormat, base: root})
+	for _, project := range memories(root) {
+		add(file{path: s.memoryPath(project), format: memoryFormat, base: root})
+	}
 	for _, folder := range folders {
 		add(file{path: filepath.Join(folder, mcpName), format: mcpFormat, base: folder, inProject: true})
 		add(file{path: filepath.Join(folder, claudeName), format: claudeFormat, base: folder, inProject: true})
@@ -93,7 +97,7 @@ func (f *file) read() content {
 	closed := pathErr != nil && pathErr.Op == "stat" && errors.Is(err, fs.ErrPermission)
 	switch {
 	case err == nil, !f.required && (closed || textfile.Absent(err)):
-		return content{text: text}
+		return content{text: text, empty: err == nil && text == ""}
 	case pathErr != nil:
 		return content{unreadable: fmt.Sprintf("%s: %v", f.path, pathErr.Err)}
 	}

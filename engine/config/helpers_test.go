@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 )
 
 // The files of a world, by their paths within it.
@@ -40,6 +41,7 @@ func (w *world) write(name, text string) {
 	w.Helper()
 	w.must(os.MkdirAll(filepath.Dir(w.path(name)), 0o755))
 	w.must(os.WriteFile(w.path(name), []byte(text), 0o644))
+	w.must(os.Chtimes(w.path(name), time.Time{}, time.Now().Add(-time.Minute))) // so that it needs no time to settle
 }
 
 func (w *world) read(name string) string {

@@ -39,7 +39,7 @@ func (l *Live) refresh() *merged {
 	changed := l.last == nil
 	for i := range l.files {
 		f := &l.files[i]
-		if now := f.read(); now != f.content {
+		if now := f.readSettled(); now != f.content {
 			f.content, changed = now, true
 		}
 	}

@@ -48,6 +48,7 @@ func merge(src Source, project string, files []file, consents ...string) merged 
 
 	m.entries = builtIn().entries
 	for i, l := range layers {
+		m.Warnings = append(m.Warnings, l.warnings...)
 		if files[i].inProject && m.Untrusted != nil {
 			l = l.narrowing()
 		}

@@ -5,6 +5,8 @@ import (
 	"encoding/hex"
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"sluice/engine/config/internal/tree"
 )
@@ -35,6 +37,12 @@ func (s Source) memoryPath(project string) string {
 	return under(s.ConfigDir(), filepath.Join(projectsName, fmt.Sprintf("%x.yaml", sum[:12])))
 }
 
+// memories lists the folders under which a project's answers are kept. They are added to the
+// first, which a repository's worktrees share; version 0.1.0 kept each worktree's by itself.
+func memories(project string) []string {
+	return slices.Compact([]string{repositoryOf(project), project})
+}
+
 func (d *decoder) memory(root *tree.Node) {
 	d.fields(root, "project", "trusted", "allow")
 	for _, hash := range d.items(root.Get("trusted")) {
@@ -54,7 +62,7 @@ func (l *Live) TrustForNow(hash string) {
 	l.consents, l.last = append(l.consents, hash), nil
 }
 
-// Grant remembers allow rules, such as Bash(touch one), for this project.
+// Grant remembers allow rules, such as Bash(touch one), for this project and its other worktrees.
 func (l *Live) Grant(rules []string) error {
 	for _, rule := range rules {
 		if _, err := parseRule(rule); err != nil {
@@ -64,14 +72,55 @@ func (l *Live) Grant(rules []string) error {
 	return l.remember("allow", rules...)
 }
 
+// Forget takes back rules that were granted, as [Live.Rules] spells them.
+func (l *Live) Forget(rules []string) error {
+	for _, project := range memories(l.project) {
+		err := l.editMemory(project, func(root tree.Editable) {
+			for _, rule := range rules {
+				root.List("allow").Remove(rule)
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A RuleInForce is a permission rule, and where it came from.
+type RuleInForce struct {
+	// List is "allow", "ask" or "deny".
+	List, Text string
+	// Origin is a file and a line.
+	Origin string
+	// Answer marks a rule that the user added by answering "always".
+	Answer bool
+}
+
+// Rules lists the permission rules in force.
+func (l *Live) Rules() (rules []RuleInForce) {
+	for _, e := range l.refresh().entries {
+		if list, ok := strings.CutPrefix(e.name, rulePrefix); ok {
+			rules = append(rules, RuleInForce{List: list, Text: e.value.Text, Origin: e.origin, Answer: e.answer})
+		}
+	}
+	return rules
+}
+
 func (l *Live) remember(list string, values ...string) error {
-	memory := file{path: l.src.memoryPath(l.project), format: memoryFormat}
+	return l.editMemory(repositoryOf(l.project), func(root tree.Editable) {
+		for _, value := range values {
+			root.List(list).Add(value)
+		}
+	})
+}
+
+func (l *Live) editMemory(project string, change func(root tree.Editable)) error {
+	memory := file{path: l.src.memoryPath(project), format: memoryFormat}
 	return l.src.locked(func() error {
 		text, err := memory.edited(nil, func(root tree.Editable) {
-			root.Set("project", l.project) // for people: the file's name is a hash
-			for _, value := range values {
-				root.List(list).Add(value)
-			}
+			root.Set("project", project) // for people: the file's name is a hash
+			change(root)
 		})
 		if err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
+	"time"
 
 	"sluice/engine/config"
 	"sluice/engine/event"
@@ -39,7 +40,8 @@ func TestOlderSettingsNeverReplaceNewer(t *testing.T) {
 	}
 	for steps := 1; steps <= 100; steps++ {
 		draft := filepath.Join(home, "draft")
-		if os.WriteFile(draft, fmt.Append(nil, "max_steps: ", steps), 0o600) != nil || os.Rename(draft, filepath.Join(home, "config.yaml")) != nil {
+		saved := time.Now().Add(-time.Minute) // a file saved just now would be given time to settle
+		if os.WriteFile(draft, fmt.Append(nil, "max_steps: ", steps), 0o600) != nil || os.Chtimes(draft, saved, saved) != nil || os.Rename(draft, filepath.Join(home, "config.yaml")) != nil {
 			t.Fatal("the settings could not be written")
 		}
 		if s.Snapshot(); s.Settings().MaxSteps != steps {

@@ -88,6 +88,11 @@ func (e Editable) Add(value string) {
 	}
 }
 
+// Remove takes a value out of a list.
+func (e Editable) Remove(value string) {
+	e.node.Content = slices.DeleteFunc(e.node.Content, func(n *yaml.Node) bool { return n.Value == value })
+}
+
 func (e Editable) collection(key string, kind yaml.Kind) Editable {
 	field := e.field(key)
 	if field.Kind == yaml.ScalarNode {
