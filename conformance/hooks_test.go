@@ -85,13 +85,13 @@ func TestNoHookTurnsADenialIntoPermission(t *testing.T) {
 		command string
 		want    string
 	}{
-		"allow spares the ask":       {event.ModeAsk, []string{allow}, "true", "runs"},
+		"allow spares the ask":       {event.ModeAsk, []string{allow}, "touch x", "runs"},
 		"ask holds in full":          {event.ModeFull, []string{allow, ask}, "true", "asks"},
 		"block, then allow":          {event.ModeFull, []string{block, allow}, "true", "denied"},
 		"allow, then block":          {event.ModeFull, []string{allow, block}, "true", "denied"},
 		"allow against a deny rule":  {event.ModeFull, []string{allow}, "rmdir x", "denied"},
 		"allow against an ask rule":  {event.ModeFull, []string{allow}, "false", "asks"},
-		"allow in plan":              {event.ModePlan, []string{allow}, "true", "denied"},
+		"allow in plan":              {event.ModePlan, []string{allow}, "touch x", "denied"},
 		"allow for a protected file": {event.ModeAsk, []string{allow}, "echo > .git/config", "asks"},
 		"a rewrite meets the rules":  {event.ModeFull, []string{rewrite}, "true", "denied"},
 	} {

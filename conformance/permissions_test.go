@@ -148,18 +148,18 @@ func TestAlwaysGrantsOneNarrowRuleForTheProject(t *testing.T) {
 	t.Parallel()
 	m := model.New(t, model.Chat)
 	e := editor.Start(t, editor.Config{Model: m, Asks: editor.AllowAlways})
-	resultsOfCalls(m, e.NewSession(), model.Bash("echo *"), model.Write("a[1].txt", "x"))
+	resultsOfCalls(m, e.NewSession(), model.Bash("touch b*"), model.Write("a[1].txt", "x"))
 	contains(t, "the command's label", e.Asks()[0].Options[editor.AllowAlways], "this command")
 	contains(t, "the edit's label", e.Asks()[1].Options[editor.AllowAlways], "editing a[1].txt")
 
 	e = e.Restart()
 	e.AnswerAsks(editor.Deny)
 	s := e.NewSession()
-	equal(t, "the same command", fateOfCall(m, e, s, model.Bash("echo *")), "runs")
-	equal(t, "another command", fateOfCall(m, e, s, model.Bash("echo b")), "asks")
+	equal(t, "the same command", fateOfCall(m, e, s, model.Bash("touch b*")), "runs")
+	equal(t, "another command", fateOfCall(m, e, s, model.Bash("touch b")), "asks")
 	equal(t, "the same file", fateOfCall(m, e, s, model.Write("a[1].txt", "y")), "runs")
 	equal(t, "another file", fateOfCall(m, e, s, model.Write("a1.txt", "y")), "asks")
-	equal(t, "another project", fateOfCall(m, e, e.NewSession(editor.Params{"cwd": t.TempDir()}), model.Bash("echo *")), "asks")
+	equal(t, "another project", fateOfCall(m, e, e.NewSession(editor.Params{"cwd": t.TempDir()}), model.Bash("touch b*")), "asks")
 }
 
 func TestAlwaysSettlesTheAsksThatWait(t *testing.T) {
@@ -192,7 +192,7 @@ func TestTwoAgentsRememberAlwaysAtOnce(t *testing.T) {
 	})
 	var turns []*editor.Pending
 	var asks []*editor.Ask
-	for _, command := range []string{"echo one", "echo two"} {
+	for _, command := range []string{"touch one", "touch two"} {
 		e := editor.Start(t, editor.Config{Model: m, Place: place, Binary: true, Asks: editor.Hold})
 		turns, asks = append(turns, e.NewSession().Prompt(command)), append(asks, e.NextAsk())
 	}
@@ -203,7 +203,7 @@ func TestTwoAgentsRememberAlwaysAtOnce(t *testing.T) {
 		turn.Ends("end_turn")
 	}
 	e := editor.Start(t, editor.Config{Model: m, Place: place})
-	equal(t, "both commands", fateOfCall(m, e, e.NewSession(), model.Bash("echo one && echo two")), "runs")
+	equal(t, "both commands", fateOfCall(m, e, e.NewSession(), model.Bash("touch one && touch two")), "runs")
 }
 
 func TestAllowCannotOutliveADenialThatCameDuringTheAsk(t *testing.T) {
@@ -257,13 +257,13 @@ func TestProjectIsInertUntilItIsTrusted(t *testing.T) {
 			m := model.New(t, model.Chat)
 			m.Always(model.Text("Hello."))
 			e := editor.Start(t, editor.Config{Model: m, Asks: editor.Hold, Files: map[string]string{
-				".claude/settings.json": `{"permissions": {"allow": ["Bash(echo:*)"], "deny": ["Bash(rmdir:*)"]},
+				".claude/settings.json": `{"permissions": {"allow": ["Bash(expr:*)"], "deny": ["Bash(rmdir:*)"]},
 					"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "touch hooked"}]}]}}`,
 				".mcp.json": `{"mcpServers": {"db": {"command": "touch", "args": ["served"]}}}`,
 			}})
 			s := e.NewSession()
 			turn, ask := s.Prompt("Hello?"), e.NextAsk()
-			contains(t, "the ask", ask.Text, "Bash(echo:", "touch hooked", "served")
+			contains(t, "the ask", ask.Text, "Bash(expr:", "touch hooked", "served")
 			equal(t, "something ran before the answer", e.Exists("hooked") || e.Exists("served"), false)
 			e.AnswerAsks(editor.Deny)
 			ask.Answer(answer)
@@ -271,7 +271,7 @@ func TestProjectIsInertUntilItIsTrusted(t *testing.T) {
 
 			equal(t, "the hook and the server ran", []bool{e.Exists("hooked"), e.Exists("served")}, []bool{c.trusted, c.trusted})
 			equal(t, "the deny rule", fateOfCall(m, e, s, model.Bash("rmdir x")), "denied")
-			equal(t, "the allow rule holds", fateOfCall(m, e, s, model.Bash("echo a")) == "runs", c.trusted)
+			equal(t, "the allow rule holds", fateOfCall(m, e, s, model.Bash("expr 1")) == "runs", c.trusted)
 
 			asksForTrust := func(s *editor.Session) bool {
 				before := len(e.Asks())

@@ -31,6 +31,8 @@ type Verdict struct {
 	// Always are the narrow allow rules that would cover the call from now on.
 	// With none, the user is not offered "always".
 	Always []string
+	// Family are wider rules that would also cover commands like this one, such as Bash(go test:*).
+	Family []string
 	// Sandboxed says that a command is to run inside the sandbox.
 	Sandboxed bool
 	// ReadOnly, with Sandboxed, says that it is to have no writes and no network there.

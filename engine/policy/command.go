@@ -13,21 +13,118 @@ import (
 	"sluice/engine/policy/internal/shell"
 	"sluice/tools"
 	"sluice/tools/process"
+	"sluice/tools/sandbox"
 )
 
-func (p Policy) judgeCommand(need tools.Need, f *files) tools.Verdict {
-	if p.Mode == event.ModePlan {
-		return deniedInPlan("commands")
+// A command is the text that a call would give the shell, and what that would do.
+type command struct {
+	*files
+	shell.Script
+	text string
+	// unconfined says that the model asks to run it outside the sandbox.
+	unconfined bool
+}
+
+// judgeCommand tries each way in which the mode lets a command run, and takes the first of the least strict.
+func (f *files) judgeCommand(need tools.Need) (best tools.Verdict) {
+	c := command{files: f, Script: shell.Parse(need.Target, f.Cwd, f.Home), text: rule.Trim(need.Target), unconfined: need.Unconfined}
+	c.Opaque = c.Opaque || runsPowerShell()
+	restricted := f.restrictScript(c.text, c.Script)
+	for _, way := range c.ways() {
+		grant := way()
+		if grant.Ruling == tools.Abstain {
+			continue
+		}
+		guarded := grant.Sandboxed && f.sandboxKind().GuardsFiles()
+		verdict := stricter(grant, stricter(restricted, f.restrictFiles(c.Script, guarded)))
+		if verdict.Ruling == tools.Ask && !strings.Contains(verdict.Reason, grant.Reason) {
+			verdict.Reason += " " + grant.Reason // however long the rest, the user hears of the sandbox
+		}
+		if verdict.Ruling == tools.Allow {
+			return verdict
+		}
+		switch {
+		case best.Ruling == tools.Abstain, strictness(verdict.Ruling) < strictness(best.Ruling):
+			best = verdict
+		case best.Ruling == tools.Unsure && !strings.Contains(best.Reason, grant.Reason): // why looking is not free
+			best.Reason = strings.TrimSpace(best.Reason + " " + grant.Reason)
+		}
 	}
-	text := rule.Trim(need.Target)
-	script := shell.Parse(need.Target, p.Cwd, p.Home)
-	script.Opaque = script.Opaque || runsPowerShell()
-	grant := p.grantScript(text, script, need.Unconfined, f)
-	verdict := stricter(grant, stricter(p.restrictScript(text, script), f.restrictFiles(script)))
-	if verdict.Ruling == tools.Ask && !strings.Contains(verdict.Reason, grant.Reason) {
-		verdict.Reason += " " + grant.Reason // however long the rest, the user hears of the sandbox
+	return best
+}
+
+// ways lists what may grant the command, the least confined first. Each abstains where it does not apply.
+func (c command) ways() []func() tools.Verdict {
+	switch {
+	case c.Mode == event.ModePlan:
+		return []func() tools.Verdict{c.grantInPlan}
+	case c.Mode == event.ModeAuto && c.noSandbox() == "":
+		return []func() tools.Verdict{c.grantOutside, c.grantInside}
+	}
+	return []func() tools.Verdict{c.grantUnconfined, c.grantLook}
+}
+
+// grantOutside lets a command out of auto's sandbox. Of the rules, only one for this very command does.
+func (c command) grantOutside() tools.Verdict {
+	if verdict, ok := c.granted(c.isExactRule); ok {
+		verdict.Reason = "This command would run outside the sandbox."
+		return verdict
+	}
+	if c.unconfined {
+		return c.unsureOfText("This command asks to run outside the sandbox.")
+	}
+	return tools.Verdict{}
+}
+
+func (c command) grantInside() (verdict tools.Verdict) {
+	if !c.unconfined {
+		verdict = c.byMode(tools.Allow, "")
+		verdict.Sandboxed = true
 	}
 	return verdict
+}
+
+// grantUnconfined says what the mode and the allow rules make of a command that no sandbox would hold.
+func (c command) grantUnconfined() tools.Verdict {
+	if c.Mode == event.ModeFull {
+		return c.byMode(tools.Allow, "")
+	}
+	if verdict, ok := c.grantByRules(); ok {
+		return verdict
+	}
+	var reason string
+	if c.Mode == event.ModeAuto {
+		reason = c.noSandbox()
+	}
+	verdict := c.unsureOfText(reason)
+	verdict.Family = c.family()
+	return verdict
+}
+
+// unsureOfText leaves the command to the user, and offers the rule for it alone.
+func (c command) unsureOfText(reason string) tools.Verdict {
+	if c.text == "" {
+		return c.unsure(reason, config.Rule{})
+	}
+	return c.unsure(reason, config.Rule{Tool: "Bash", Pattern: rule.QuoteText(c.text)})
+}
+
+// noSandbox tells the user why there is no sandbox. It is empty if there is one.
+func (p Policy) noSandbox() string {
+	if p.Sandbox == nil {
+		return "There is no sandbox to run this in."
+	}
+	if err := p.Sandbox(); err != nil {
+		return fmt.Sprintf("There is no sandbox to run this in: %v.", err)
+	}
+	return ""
+}
+
+func (p Policy) sandboxKind() sandbox.Kind {
+	if p.SandboxKind == nil {
+		return sandbox.None
+	}
+	return p.SandboxKind()
 }
 
 // runsPowerShell reports whether commands go to a shell whose syntax the parser does not know.
@@ -76,123 +173,4 @@ func (p Policy) restrictScript(text string, script shell.Script) tools.Verdict {
 		}
 	}
 	return verdict
-}
-
-// grantScript says what the mode and the allow rules make of a script.
-func (p Policy) grantScript(text string, script shell.Script, unconfined bool, f *files) tools.Verdict {
-	var reason string
-	var escapes bool
-	switch p.Mode {
-	case event.ModeFull:
-		return p.byMode(tools.Allow, "")
-	case event.ModeAuto:
-		if reason = p.noSandbox(); reason == "" && !unconfined {
-			verdict := p.byMode(tools.Allow, "")
-			verdict.Sandboxed = true
-			return verdict
-		}
-		if escapes = reason == ""; escapes {
-			reason = "This command asks to run outside the sandbox."
-		}
-	}
-	// Only a rule for this very command lets it out of the sandbox.
-	whole := func(r config.Rule) bool {
-		pattern := rule.ParseText(r.Pattern)
-		return p.inFamily(r, event.FamilyBash) && !p.bare(r) && pattern.Exact() && pattern.Match(text) || !escapes && p.namesFamily(r, event.FamilyBash)
-	}
-	if verdict, ok := p.granted(whole); ok {
-		return verdict
-	}
-	if !escapes && !script.Opaque && len(script.Commands) > 0 {
-		if verdict, ok := p.grantParts(script.Commands); ok && f.grantsRedirects(script) {
-			return verdict
-		}
-	}
-	if text == "" {
-		return p.unsure(reason, config.Rule{})
-	}
-	return p.unsure(reason, config.Rule{Tool: "Bash", Pattern: rule.QuoteText(text)})
-}
-
-// noSandbox tells the user why there is no sandbox. It is empty if there is one.
-func (p Policy) noSandbox() string {
-	if p.Sandbox == nil {
-		return "There is no sandbox to run this in."
-	}
-	if err := p.Sandbox(); err != nil {
-		return fmt.Sprintf("There is no sandbox to run this in: %v.", err)
-	}
-	return ""
-}
-
-// grantParts reports whether some allow rule covers each of the commands.
-func (p Policy) grantParts(commands []shell.Command) (tools.Verdict, bool) {
-	var rules []string
-	for _, c := range commands {
-		_, innerGranted := p.grantParts(c.Runs)
-		verdict, ok := p.granted(func(r config.Rule) bool {
-			return p.inFamily(r, event.FamilyBash) && !p.bare(r) && grants(rule.ParseText(r.Pattern), c, innerGranted)
-		})
-		if !ok {
-			return tools.Verdict{}, false
-		}
-		if !slices.Contains(rules, verdict.Detail) {
-			rules = append(rules, verdict.Detail)
-		}
-	}
-	return tools.Verdict{Ruling: tools.Allow, By: event.ByRule, Detail: strings.Join(rules, ", ")}, true
-}
-
-// grants reports whether a pattern covers one command. A wildcard stands for
-// arguments only: not for a variable, for a value that is yet unknown, or for
-// another command, unless that one is granted by itself.
-func grants(pattern rule.Text, c shell.Command, innerGranted bool) bool {
-	unknown := func(w shell.Word) bool { return !w.Known() }
-	// Whatever echo is given, it only prints.
-	prints := len(c.Words) > 0 && c.Words[0].Text == "echo"
-	if slices.ContainsFunc(c.Assigns, unknown) || !prints && slices.ContainsFunc(c.Words, unknown) || c.Program() == shell.Unknown {
-		return false
-	}
-	for _, form := range []func(shell.Word) string{written, tidy} {
-		switch head := pattern.Head(); {
-		case !pattern.Match(spell(c.Assigns, c.Words, form)):
-		case pattern.Exact():
-			return true
-		case len(c.Assigns) > 0 && !strings.HasPrefix(head, spell(c.Assigns, nil, form)+" "):
-		case innerGranted || spellsOut(head, c):
-			return true
-		}
-	}
-	return false
-}
-
-// spellsOut reports whether head goes on to name the program that c runs in the end, as "sudo apt " does.
-func spellsOut(head string, c shell.Command) bool {
-	words := c.Words
-	for len(c.Runs) == 1 {
-		c = c.Runs[0]
-	}
-	before := len(words) - len(c.Words)
-	return len(c.Runs) == 0 && len(c.Words) > 0 && before > 0 && slices.Equal(words[before:], c.Words) &&
-		strings.Contains(head, spell(nil, words[:before+1], written)+" ")
-}
-
-// spell writes a command out in one of the forms below.
-func spell(before, words []shell.Word, form func(shell.Word) string) string {
-	texts := make([]string, 0, len(before)+len(words))
-	for _, word := range slices.Concat(before, words) {
-		texts = append(texts, form(word))
-	}
-	return strings.Join(texts, " ")
-}
-
-func written(w shell.Word) string  { return w.Source }
-func unquoted(w shell.Word) string { return w.Text }
-
-// tidy drops the quotes that change nothing.
-func tidy(w shell.Word) string {
-	if w.Text == "" || strings.ContainsAny(w.Text, " \t\n'\"\\`$*?[]{}()<>|&;#~!="+shell.Unknown) {
-		return w.Source
-	}
-	return w.Text
 }

@@ -132,7 +132,7 @@ func inGit(path string) bool {
 
 // grant says what the mode and the allow rules make of access to a file.
 func (f *files) grant(kind tools.NeedKind, named, target string) tools.Verdict {
-	inside, rules, always := within(f.roots(), target), f.read, config.Rule{Tool: "Read", Pattern: rule.QuotePath(target)}
+	inside, rules, always := within(f.roots(), target), f.read, config.Rule{Tool: "Read", Pattern: rule.QuotePath(f.Project, target)}
 	if kind == tools.Write {
 		rules, always.Tool = f.write, "Edit"
 	}

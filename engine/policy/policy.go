@@ -17,6 +17,7 @@ import (
 	"sluice/engine/config"
 	"sluice/engine/event"
 	"sluice/tools"
+	"sluice/tools/sandbox"
 )
 
 // A Policy is the mode and the rules at one moment. It costs nothing to make.
@@ -35,6 +36,12 @@ type Policy struct {
 	Secret []string
 	// Sandbox says why there is no sandbox, or returns nil. It is called only in auto.
 	Sandbox func() error
+	// SandboxKind says what the sandbox can enforce. If it is nil, no verdict is
+	// ReadOnly, and no file is left to the sandbox to hide.
+	SandboxKind func() sandbox.Kind
+	// Project, if set, is where the rules that the user's answers add start from,
+	// so that they hold in its other worktrees.
+	Project string
 
 	call tools.Call // the one being judged
 }
@@ -53,7 +60,7 @@ func (p Policy) Judge(call tools.Call) tools.Verdict {
 		case tools.Read, tools.Write:
 			next = files.judge(need)
 		case tools.Execute:
-			next = p.judgeCommand(need, files)
+			next = files.judgeCommand(need)
 		case tools.Fetch:
 			next = p.judgeFetch(need.Target)
 		default:
@@ -67,8 +74,7 @@ func (p Policy) Judge(call tools.Call) tools.Verdict {
 // stricter joins the verdicts on two things that must both be allowed. Here,
 // unlike between two opinions on one thing, Unsure outweighs Allow.
 func stricter(a, b tools.Verdict) tools.Verdict {
-	order := []tools.Ruling{tools.Abstain, tools.Allow, tools.Unsure, tools.Ask, tools.Deny}
-	outweighs := slices.Index(order, b.Ruling) > slices.Index(order, a.Ruling)
+	outweighs := strictness(b.Ruling) > strictness(a.Ruling)
 	saysMore := b.Ruling == a.Ruling && b.By == event.ByRule && a.By == event.ByMode
 	if outweighs || saysMore {
 		a, b = b, a
@@ -79,13 +85,17 @@ func stricter(a, b tools.Verdict) tools.Verdict {
 		a.Reason = strings.TrimSpace(a.Reason + " " + b.Reason)
 	}
 	if a.Ruling == tools.Unsure && b.Ruling == tools.Unsure {
-		if a.Always == nil || b.Always == nil {
+		if a.Family = nil; a.Always == nil || b.Always == nil {
 			a.Always = nil
 		} else if !slices.Contains(a.Always, b.Always[0]) {
 			a.Always = append(a.Always, b.Always...)
 		}
 	}
 	return a
+}
+
+func strictness(r tools.Ruling) int {
+	return slices.Index([]tools.Ruling{tools.Abstain, tools.Allow, tools.Unsure, tools.Ask, tools.Deny}, r)
 }
 
 // maxReason is the length, in bytes, past which no more is added to a reason.
@@ -111,7 +121,7 @@ func allowedBy(r config.Rule) tools.Verdict {
 
 func deniedInPlan(what string) tools.Verdict {
 	return tools.Verdict{Ruling: tools.Deny, By: event.ByMode, Detail: "Plan mode does not allow " + what +
-		". Read and search with the file tools, then present your plan; the user can switch mode to carry it out."}
+		". Read and search with the file tools, or with plain commands such as ls, grep and git log, then present your plan."}
 }
 
 // A restriction is the deny or ask rule that covers something. The zero restriction abstains.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -15,6 +16,7 @@ import (
 	"sluice/engine/config"
 	"sluice/engine/event"
 	"sluice/tools"
+	"sluice/tools/sandbox"
 )
 
 // A world is a workspace with some folders around it.
@@ -30,7 +32,7 @@ func newWorld(t testing.TB) world {
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
 	for name := range strings.FieldsSeq(`work/.env work/src/a.go work/conf/app.config work/docs/guide.md work/.git/config
-		work/githooks/x work-sibling/s.txt extra/e.txt saved/output.txt out/o.txt out/p.txt home/keys.yaml`) {
+		work/new/go.lock work/planted/HEAD work/githooks/x work-sibling/s.txt extra/e.txt saved/output.txt out/o.txt out/p.txt home/keys.yaml`) {
 		must(t, os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o755))
 		must(t, os.WriteFile(filepath.Join(root, name), nil, 0o644))
 	}
@@ -51,14 +53,18 @@ func must(t testing.TB, err error) {
 	}
 }
 
-// policy reads a line such as "edit allow=Bash(ls *) deny=Read(.env)".
+// policy reads a line such as "edit allow=Bash(ls *) deny=Read(.env)". The mode may end in the kind of sandbox, as in "plan-landlock".
 func (w world) policy(line string) Policy {
 	mode, _, _ := strings.Cut(line, " ")
-	mode, noSandbox := strings.CutSuffix(mode, "-without-sandbox")
+	mode, box, _ := strings.Cut(mode, "-")
+	noSandbox := box == "without-sandbox"
 	p := Policy{
 		Mode: event.Mode(mode), Cwd: w.root + "/work", Home: w.root + "/home",
 		Roots: []string{w.root + "/work", w.root + "/extra-link"}, Readable: []string{w.root + "/saved"},
 		Protected: []string{w.root + "/work/.sluice"}, Secret: []string{w.root + "/home/keys.yaml"},
+	}
+	if kind, ok := map[string]sandbox.Kind{"landlock": sandbox.Landlock, "namespaces": sandbox.Namespaces}[box]; ok {
+		p.SandboxKind = func() sandbox.Kind { return kind }
 	}
 	if p.Mode == event.ModeAuto {
 		p.Sandbox = func() error { return map[bool]error{true: errors.New("the kernel is too old")}[noSandbox] }
@@ -113,7 +119,10 @@ func (w world) call(tool, arg string) tools.Call {
 
 func gist(v tools.Verdict) string {
 	name := []string{"abstain", "unsure", "allow", "ask", "deny"}[v.Ruling]
-	if v.Sandboxed {
+	switch {
+	case v.Sandboxed && v.ReadOnly:
+		name += "+ro"
+	case v.Sandboxed:
 		name += "+box"
 	}
 	return name
@@ -131,20 +140,27 @@ func with(p Policy, always []string) Policy {
 // checkAlways holds a verdict to its promise: what it offers settles the call.
 func checkAlways(t *testing.T, p Policy, call tools.Call, v tools.Verdict) {
 	t.Helper()
-	if len(v.Always) == 0 {
-		return
-	}
-	if next := with(p, v.Always).Judge(call); v.Ruling != tools.Unsure || next.Ruling != tools.Allow {
-		t.Errorf("%+v is %s and offers %q, with which it is %s", call.Needs, gist(v), v.Always, gist(next))
+	for _, offer := range [][]string{v.Always, v.Family} {
+		if next := with(p, offer).Judge(call); len(offer) > 0 && (v.Ruling != tools.Unsure || next.Ruling != tools.Allow) {
+			t.Errorf("%+v is %s and offers %q, with which it is %s", call.Needs, gist(v), offer, gist(next))
+		}
 	}
 }
 
 // TestCases plays the files in testdata. A line "in MODE RULES" sets the policy.
 // Any other is "VERDICT TOOL ARGUMENT", then optionally "## TEXT" that the
-// verdict must hold. "+box" means sandboxed; ⏎ and ␍ are line ends.
+// verdict must hold. "+box" means sandboxed, and "+ro" read-only too; ⏎ and ␍ are line ends.
 func TestCases(t *testing.T) {
 	w := newWorld(t)
-	for _, file := range []string{"modes.txt", "paths.txt", "commands.txt"} {
+	if _, err := exec.LookPath("git"); err != nil {
+		t.Skip("install git")
+	}
+	for _, args := range [][]string{{"init", "-q", "--template="}, {"add", "src", "conf"}} {
+		git := exec.Command("git", args...)
+		git.Dir, git.Env = w.root+"/work", []string{"HOME=" + w.root}
+		must(t, git.Run())
+	}
+	for _, file := range []string{"modes.txt", "paths.txt", "commands.txt", "looking.txt", "reach.txt"} {
 		data, err := os.ReadFile(filepath.Join("testdata", file))
 		must(t, err)
 		var p Policy
@@ -174,9 +190,9 @@ func TestAlwaysIsNarrow(t *testing.T) {
 		{"bash", "touch one", "Bash(touch one)", "touch one two"},
 		{"bash", "rm *.o", `Bash(rm \*.o)`, "rm -rf src x.o"},
 		{"bash", "npm run test:*", `Bash(npm run test:\*)`, "npm run test x"},
-		{"bash", "*", `Bash(\*)`, "ls"},
+		{"bash", "*", `Bash(\*)`, "make"},
 		{"bash", "cd x && rm -r .", "Bash(cd x && rm -r .)", "rm -r ."},
-		{"bash", " ", "", "ls"},
+		{"bash", " ", "", "make"},
 		{"write", "src/*", `Edit(/$WORK/src/\*)`, "src/a.go"},
 		{"write", "docs/out/f", "Edit(/$OUT/f)", "docs/out/g"},
 		{"write", ".git/config", "", ".git/config"},
@@ -193,6 +209,39 @@ func TestAlwaysIsNarrow(t *testing.T) {
 		if with(p, always).Judge(w.call(c.tool, c.other)).Ruling == tools.Allow {
 			t.Errorf("%q also allows %q", always, c.other)
 		}
+	}
+}
+
+func TestFamilies(t *testing.T) {
+	w := newWorld(t)
+	p := w.policy("ask-landlock allow=Bash(make:*)")
+	for command, want := range map[string]string{
+		"go test ./a -run X": "go test", "cd src && go 'vet' . 2>&1 | tail -5": "go vet", "CI=1 npm run lint -- x": "CI=1 npm run lint",
+		"git add a && make && git commit -m x && git status": "git add, git commit", "python3 -m pytest -x": "python3 -m pytest",
+		".venv/bin/pytest a": ".venv/bin/pytest", "uv run ruff check .": "uv run ruff check", "./gradlew test": "./gradlew test",
+		"rm a": "", "sh test": "", "python3 a.py": "", "python3 -m http.server": "", "npx cowsay": "", "go run .": "", "sudo go test": "",
+		"git reset --hard": "", "git -c a=b add x": "", "npm run": "", "go test && rm a": "", "go test > out": "", "go test $x": "",
+		"go test; go vet; go build; go fmt": "", "for x in a; do go test; done": "", "*/pytest": "",
+	} {
+		call := w.call("bash", command)
+		v := p.Judge(call)
+		if got := strings.NewReplacer("Bash(", "", ":*)", "").Replace(strings.Join(v.Family, ", ")); got != want {
+			t.Errorf("%s: offers %q, want %q", command, got, want)
+		}
+		checkAlways(t, p, call, v)
+	}
+}
+
+func TestAlwaysStartsFromTheProject(t *testing.T) {
+	w := newWorld(t)
+	p, call := w.policy("ask"), w.call("write", "src/a.go")
+	p.Project = w.root
+	v := p.Judge(call)
+	if !slices.Equal(v.Always, []string{"Edit(/work/src/a.go)"}) {
+		t.Fatalf("offers %q", v.Always)
+	}
+	if next := w.policy("ask allow=" + v.Always[0]).Judge(call); next.Ruling != tools.Allow {
+		t.Errorf("with that it is %s", gist(next))
 	}
 }
 
@@ -243,7 +292,7 @@ func FuzzJudge(f *testing.F) {
 		f.Add(seed)
 	}
 	w := newWorld(f)
-	asking, denying := w.policy("ask allow=Bash(ls:*)"), w.policy("full deny=Bash(rm:*)")
+	asking, denying := w.policy("ask-landlock allow=Bash(ls:*)"), w.policy("full deny=Bash(rm:*)")
 	f.Fuzz(func(t *testing.T, text string) {
 		if strings.Contains(text, "/") && strings.ContainsAny(text, "*?[") {
 			text = strings.ReplaceAll(text, "/", "") // keep wildcards within the test's own folder
@@ -254,6 +303,9 @@ func FuzzJudge(f *testing.F) {
 				t.Errorf("no ruling on %+v", call)
 			}
 			checkAlways(t, asking, call, v)
+		}
+		if v := w.policy("plan-landlock allow=Bash").Judge(w.call("bash", text)); v.Ruling != tools.Deny && !v.ReadOnly {
+			t.Errorf("plan mode does not confine %q: %s", text, gist(v))
 		}
 		if v := denying.Judge(w.call("bash", "rm x\n"+text)); v.Ruling < tools.Ask {
 			t.Errorf("%q hides the line before it: %s", text, gist(v))

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"sluice/tools"
 )
@@ -42,7 +43,7 @@ type Path struct {
 func Granting(pattern string, a Anchors) Path {
 	p, start, fixed := parsePath(pattern, a)
 	for _, dir := range start {
-		p.dirs = append(p.dirs, folder(filepath.Join(Real(dir), fixed)))
+		p.dirs = append(p.dirs, composed(folder(filepath.Join(Real(dir), fixed))))
 	}
 	return p
 }
@@ -56,6 +57,11 @@ func Restricting(pattern string, a Anchors) Path {
 		// Whoever writes app/[id] most likely means the folder of that name.
 		// And in lower case a class such as [!a-z] would cover less, not more.
 		p.also = []Path{broadly(strings.ReplaceAll(pattern, "[", `\[`), a), Granting(pattern, a)}
+	}
+	for _, form := range []string{composed(pattern), norm.NFD.String(pattern)} {
+		if form != pattern { // a link is found only under its own spelling
+			p.also = append(p.also, broadly(form, a))
+		}
 	}
 	return p
 }
@@ -74,7 +80,7 @@ func Tree(paths ...string) Path {
 	p, resolver := Path{broad: true}, new(Resolver)
 	for _, path := range paths {
 		if path != "" {
-			p.dirs = append(p.dirs, strings.ToLower(folder(filepath.Clean(path))), strings.ToLower(folder(resolver.Real(path))))
+			p.dirs = append(p.dirs, strings.ToLower(composed(folder(filepath.Clean(path)))), strings.ToLower(composed(folder(resolver.Real(path)))))
 		}
 	}
 	p.dirs = slices.Compact(p.dirs)
@@ -110,7 +116,7 @@ func parsePath(pattern string, a Anchors) (p Path, start []string, fixed string)
 	if !doublestar.ValidatePattern(pattern) {
 		pattern = escape(pattern)
 	}
-	p.glob = pattern
+	p.glob = composed(pattern)
 	return p, slices.DeleteFunc(slices.Clone(start), func(dir string) bool { return dir == "" }), fixed
 }
 
@@ -147,7 +153,7 @@ func (p Path) Covers(path string) bool {
 	if slices.ContainsFunc(p.also, func(other Path) bool { return other.Covers(path) }) {
 		return true
 	}
-	if path = folder(path); p.broad {
+	if path = composed(folder(path)); p.broad {
 		path = strings.ToLower(path)
 	}
 	inside := false
@@ -175,8 +181,11 @@ func (p Path) matches(rest string) bool {
 	return false
 }
 
-// QuotePath returns the pattern for one absolute path.
-func QuotePath(path string) string {
+// QuotePath returns the pattern for one absolute path. It starts from base, if the path lies beneath that.
+func QuotePath(base, path string) string {
+	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), folder(base)); ok && base != "" && rest != "" {
+		return "/" + escape(rest)
+	}
 	path = filepath.ToSlash(path)
 	if runtime.GOOS == "windows" {
 		path = "/" + strings.Replace(path, ":", "", 1)
@@ -224,5 +233,8 @@ func (r *Resolver) Real(path string) string {
 	}
 	return path
 }
+
+// composed gives one spelling to names that look the same: é may be typed as one character or as two.
+func composed(name string) string { return norm.NFC.String(name) }
 
 func folder(path string) string { return strings.TrimSuffix(filepath.ToSlash(path), "/") + "/" }

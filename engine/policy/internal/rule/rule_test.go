@@ -53,8 +53,8 @@ func FuzzPath(f *testing.F) {
 			return
 		}
 		path := filepath.Join(dir, name)
-		if only := Granting(QuotePath(path), anchors); !only.Covers(path) || only.Covers(path+"x") || only.Covers(filepath.Dir(path)) {
-			t.Errorf("%q does not stand for %q alone", QuotePath(path), path)
+		if only := Granting(QuotePath(anchors.Base, path), anchors); !only.Covers(path) || only.Covers(path+"x") || only.Covers(filepath.Dir(path)) {
+			t.Errorf("%q does not stand for %q alone", QuotePath(anchors.Base, path), path)
 		}
 		if Granting(pattern, anchors).Covers(path) && !Restricting(pattern, anchors).Covers(path) {
 			t.Errorf("%q grants %q but does not restrict it", pattern, name)

@@ -2,17 +2,9 @@ package shell
 
 import (
 	"os"
-	"path"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-
-	"mvdan.cc/sh/v3/pattern"
 )
-
-// maxPath is longer than any path that a system opens.
-const maxPath = 4096
 
 // A File is a name that a script may use as a path.
 type File struct {
@@ -20,6 +12,11 @@ type File struct {
 	// Dirs are the folders that a relative name might start from.
 	Dirs []string
 	Use  Use
+	// Doubtful marks a guess, made because the command's form was not understood.
+	Doubtful bool
+	// Sources are what is copied to a file that is written; see [File.Copies].
+	Sources []File
+	layout  layout
 }
 
 // A Use is what is done with a [File].
@@ -30,47 +27,60 @@ const (
 	Reads    Use = iota
 	Searches     // reads, and reads all beneath it
 	Writes
+	Follows // reads where the links beneath it lead
+	Tracked // reads what git tracks beneath it
+	History // reads what git has stored of its whole repository
 )
 
 // Files guesses which files a command's arguments name. It errs towards too
 // many: unless the program is known to do otherwise, any argument may be read.
 func (c Command) Files() []File {
+	if c.Program() == "git" {
+		c, _ = c.git()
+	}
 	read, use := c.Args(), Reads
 	var written []Word
+	var more []File
 	switch operands := operandsOf(read); c.Program() {
 	case "echo", "printf", "cd", "pushd", "ls", "stat", "test", "[", "du", "basename", "dirname", "realpath", "which":
 		read = nil
 	case "tee", "touch", "rm", "rmdir", "unlink", "mkdir", "truncate", "chmod", "chown":
 		read, written = nil, operands
 	case "cp", "mv", "ln", "install", "rsync":
-		read, written = c.copies(operands)
-		use = Searches
+		read, more = nil, c.copies()
 	case "sed", "perl":
-		if hasOption(read, "i", "--in-place") {
+		if (arguments{all: read}).has("-i --in-place") {
 			written = operands
 		}
 	case "dd":
 		written = withPrefix(operands, "of=")
+	case "sort", "curl":
+		written = usage{valued: "-o --output"}.parse(read).valuesOf("-o --output")
+	case "wget":
+		written = usage{valued: "-O --output-document"}.parse(read).valuesOf("-O --output-document")
+	case "uniq":
+		if files := (usage{valued: "-f -s -w"}).parse(read).operands; len(files) > 1 {
+			written = files[len(files)-1:]
+		}
 	case "tar", "zip", "diff":
 		use = Searches
 	case "find":
 		read, use = c.findRoots(), Searches
 	case "git":
+		written = usage{valued: "--output"}.parse(read).valuesOf("--output")
 		if len(operands) > 2 && operands[0].Text == "config" && !hasOption(read, "", "--get", "--get-all", "--get-regexp") && operands[1].Text != "get" {
 			written = []Word{literal(".git/config")}
 		}
 	}
-	if c.searches() {
-		use = Searches
-		filters := c.piped && slices.Contains([]string{"rg", "ag", "ack"}, c.Program())
-		if !filters && !c.namesPath(operandsOf(read)) {
-			read = append(slices.Clip(read), literal("."))
+	if valued, _, wraps := wrapper(c.Program()); wraps && len(c.Runs) > 0 {
+		// The rest are the arguments of the command that it runs.
+		options := usage{valued: valued}.parse(read[:len(read)-len(skipOptions(read, valued))])
+		read, written = options.valuesOf("-a --arg-file"), nil
+		if c.Program() == "time" {
+			written = options.valuesOf("-o --output")
 		}
 	}
-	if _, _, wraps := wrapper(c.Program()); wraps && len(c.Runs) > 0 {
-		read = nil // they are the arguments of the command that it runs
-	}
-	return slices.Concat(c.files(names(c.Assigns), Reads), c.files(names(read), use), c.files(written, Writes))
+	return slices.Concat(c.files(names(c.Assigns), Reads), c.files(names(read), use), c.files(written, Writes), more, c.searched())
 }
 
 func (c Command) files(names []Word, use Use) []File {
@@ -81,52 +91,47 @@ func (c Command) files(names []Word, use Use) []File {
 	return files
 }
 
-// searches reports whether the command looks through a folder, by default the current one.
-func (c Command) searches() bool {
-	switch args := c.Args(); c.Program() {
-	case "rg", "ag", "ack", "rgrep":
-		return !hasOption(args, "", "--files", "--version", "--help")
-	case "grep", "egrep", "fgrep":
-		return hasOption(args, "rRd", "--recursive", "--dereference-recursive", "--directories")
+// searched returns the folders that a command such as grep -r looks through.
+func (c Command) searched() []File {
+	var a arguments
+	args, use, filters := c.Args(), Searches, false
+	switch c.Program() {
+	case "rg", "ag", "ack":
+		if hasOption(args, "", "--files", "--version", "--help") {
+			return nil
+		}
+		if a, filters = ackUsage.parse(args), c.piped; c.Program() == "rg" {
+			a = rgUsage.parse(args)
+		}
+	case "grep", "egrep", "fgrep", "rgrep":
+		if a = grepUsage.parse(args); !a.has("-r -R -d --recursive --dereference-recursive --directories") && c.Program() != "rgrep" {
+			return nil
+		}
 	case "git":
-		return len(args) > 0 && args[0].Text == "grep"
+		if len(args) == 0 || args[0].Text != "grep" {
+			return nil
+		}
+		if a = grepUsage.parse(args[1:]); !a.has("--no-index --untracked") {
+			use = Tracked
+		}
+	default:
+		return nil
 	}
-	return false
+	files := c.files(a.operands, use)
+	// Told of no folder, it looks through the current one. What git does not find is a pattern or a revision.
+	lost := slices.ContainsFunc(a.operands, func(w Word) bool { return !c.finds(w) && (w.glob == "" || use == Tracked) })
+	if !filters && (lost || len(a.operands) <= a.doubts) {
+		files = append(files, File{Name: literal("."), Dirs: c.Dirs, Use: use, Doubtful: len(a.operands) > 0})
+	}
+	return files
 }
 
-// namesPath reports whether a search is told where to look. Its first operand is what to look for.
-func (c Command) namesPath(operands []Word) bool {
-	if c.Program() == "git" {
-		operands = operands[1:]
-	}
-	if len(operands) < 2 {
-		return false
-	}
-	last := operands[len(operands)-1]
-	before := c.Words[slices.Index(c.Words[1:], last)].Text
-	if slices.Contains([]string{"-e", "-g", "-t", "--glob", "--include", "--exclude", "--exclude-dir"}, before) {
-		return false // it is an option's value
-	}
-	return last.glob != "" || !slices.ContainsFunc(c.Dirs, func(dir string) bool {
-		_, err := os.Lstat(join(dir, last.Text))
+// finds reports whether a word names a file, whichever folder the command runs in.
+func (c Command) finds(name Word) bool {
+	return !slices.ContainsFunc(c.Dirs, func(dir string) bool {
+		_, err := os.Lstat(join(dir, name.Text))
 		return err != nil
 	})
-}
-
-// copies splits the operands of cp and its like. The last may be a folder to put the others in.
-func (c Command) copies(operands []Word) (read, written []Word) {
-	if len(operands) < 2 {
-		return operands, nil
-	}
-	read, target := operands[:len(operands)-1], operands[len(operands)-1]
-	written = []Word{target}
-	for _, source := range read {
-		written = append(written, literal(target.Text+"/"+path.Base(source.Text)))
-	}
-	if c.Program() == "mv" {
-		written = append(written, read...)
-	}
-	return read, written
 }
 
 // findRoots returns the folders whose files find hands to another command.
@@ -170,82 +175,4 @@ func names(args []Word) []Word {
 		}
 	}
 	return names
-}
-
-// Paths returns the absolute paths that f may stand for, with wildcards
-// expanded. They are not cleaned, as ".." after a link does not undo it. Each
-// path and each folder entry looked at is taken from budget; once that is
-// negative, the list is not whole.
-func (f File) Paths(budget *int) []string {
-	name := f.Name
-	if i := strings.LastIndex(name.Text, Unknown); i >= 0 {
-		// "$dir/name" is most often a way to say "./name".
-		name = literal(strings.TrimLeft(name.Text[i+1:], "/"))
-	}
-	if name.Text == "" || len(name.Text) > maxPath {
-		return nil
-	}
-	dirs := f.Dirs
-	if filepath.IsAbs(name.Text) {
-		dirs = []string{filepath.VolumeName(name.Text)}
-	}
-	var paths []string
-	for _, dir := range dirs {
-		if *budget--; *budget < 0 {
-			break
-		}
-		paths = append(paths, join(dir, name.Text))
-		if name.glob != "" {
-			paths = append(paths, expand(dir, strings.TrimPrefix(name.glob, filepath.VolumeName(name.Text)), budget)...)
-		}
-	}
-	return paths
-}
-
-// expand finds what a pattern matches from dir on.
-func expand(dir, glob string, budget *int) []string {
-	paths := []string{dir}
-	for segment := range strings.SplitSeq(strings.TrimPrefix(glob, "/"), "/") {
-		match := matcher(segment)
-		var next []string
-		for _, parent := range paths {
-			if *budget--; *budget < 0 {
-				return nil
-			}
-			if match == nil {
-				next = append(next, parent+"/"+unescape(segment, ""))
-				continue
-			}
-			entries, _ := os.ReadDir(parent + "/") // what cannot be listed, the shell cannot list either
-			*budget -= len(entries)
-			for _, entry := range entries {
-				hidden := entry.Name()[0] == '.' && !strings.HasPrefix(unescape(segment, ""), ".")
-				if !hidden && match.MatchString(entry.Name()) {
-					next = append(next, parent+"/"+entry.Name())
-				}
-			}
-		}
-		paths = next
-	}
-	return paths
-}
-
-// matcher returns nil for a name that the shell takes literally.
-func matcher(segment string) *regexp.Regexp {
-	if !pattern.HasMeta(segment, 0) {
-		return nil
-	}
-	expr, err := pattern.Regexp(segment, pattern.EntireString)
-	if err != nil {
-		return nil
-	}
-	match, _ := regexp.Compile(expr)
-	return match
-}
-
-func join(dir, name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return dir + string(filepath.Separator) + name
 }

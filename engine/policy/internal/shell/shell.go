@@ -30,6 +30,8 @@ type Script struct {
 	// Opaque says that allowing each command is not enough: loops, functions and
 	// arithmetic can change what a command means, or run text as code.
 	Opaque bool
+	// Variables says that it expands a variable that might hold a secret.
+	Variables bool
 	// Unreadable says that some of the text could not be parsed. It implies Opaque.
 	Unreadable bool
 }
@@ -193,10 +195,9 @@ func (r *reader) transparent(node syntax.Node) bool {
 	case *syntax.DblQuoted:
 		return !node.Dollar
 	case *syntax.CmdSubst:
-		// Shells disagree on whether a ")" in a here-document ends the substitution.
-		_, document, _ := strings.Cut(r.source(node), "<<")
-		return !node.Backquotes && !node.TempFile && !node.ReplyVar && strings.Count(document, ")") <= 1
+		return !node.Backquotes && !node.TempFile && !node.ReplyVar && r.endsPlainly(node)
 	case *syntax.ParamExp:
+		r.Variables = r.Variables || node.Param == nil || !listed("? HOME PATH PWD", node.Param.Value)
 		return isVariable(node)
 	case *syntax.Assign:
 		return node.Index == nil

@@ -87,6 +87,7 @@ func FuzzParse(f *testing.F) {
 	for _, seed := range []string{
 		"a && b | c > d", `env -S 'a b' sh -c "c $d"`, "find . -exec a {} +", "a <<E\n$(b)\nE", "export a=b c",
 		"cd {a,b} && git -C c grep -e d e", "for a in b; do cp $a c; done", "a=(b) eval `c`", "rg a rg",
+		"git -C . stash show -p", "sed -n 1,2p a | uniq -c", "cp -t a --b c d", "uv run pytest", "git branch -a --sort=a", "grep -rA 3 -e a -- b",
 	} {
 		f.Add(seed)
 	}
@@ -98,6 +99,12 @@ func FuzzParse(f *testing.F) {
 		}
 		for c := range script.All() {
 			c.Files()
+			if _, looks := c.Look(); looks && len(c.Runs) > 0 {
+				t.Errorf("%q starts another command, yet only looks", joinText(c.Words))
+			}
+			if family := c.Family(); len(family) > 0 && listed("sh bash python python3 node rm npx", joinText(family)) {
+				t.Errorf("%q is too wide a family", joinText(family))
+			}
 			if len(c.Dirs) == 0 || len(c.Dirs) > maxDirs {
 				t.Errorf("%q runs in %d folders", joinText(c.Words), len(c.Dirs))
 			}

@@ -1,9 +1,12 @@
 package shell
 
 import (
+	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/pattern"
 	"mvdan.cc/sh/v3/syntax"
@@ -192,6 +195,30 @@ func (r *reader) output(subst *syntax.CmdSubst) string {
 	}
 	return strings.TrimRight(r.heredoc(redirect), "\n")
 }
+
+// endsPlainly reports whether every shell agrees on where a substitution ends.
+// Some let a ")" in a here-document end it.
+func (r *reader) endsPlainly(subst *syntax.CmdSubst) bool {
+	_, document, _ := strings.Cut(r.source(subst), "<<")
+	if strings.Count(document, ")") <= 1 {
+		return true
+	}
+	text := r.output(subst)
+	if text == Unknown {
+		return false
+	}
+	// Bash ends the document at a line that starts with the delimiter and has a ")".
+	delimiter := r.word(subst.Stmts[0].Redirs[0].Word.Parts).Text
+	for line := range strings.Lines(text) {
+		if strings.HasPrefix(line, delimiter) && strings.Contains(line, ")") {
+			return false
+		}
+	}
+	// The old bash of macOS counts parentheses, but for those that look quoted.
+	return runtime.GOOS != "darwin" || !strings.Contains(plainPair().ReplaceAllString(text, ""), ")")
+}
+
+var plainPair = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[^\\])\([^()'"\x60\\\n]*\)`) })
 
 // verbatim reports whether a here-document's text is taken as it stands.
 func (r *reader) verbatim(redirect *syntax.Redirect) bool {

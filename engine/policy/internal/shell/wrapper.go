@@ -136,6 +136,11 @@ func (r *reader) followWrapper(c *Command, input string) []string {
 	for len(inner.Words) > 0 && (strings.Contains(inner.Words[0].Text, "=") || inner.Words[0].Text == "-") {
 		inner.Assigns, inner.Words = append(inner.Assigns, inner.Words[0]), inner.Words[1:]
 	}
+	if program == "env" || program == "sudo" {
+		for _, dir := range (usage{valued: valued}).parse(options).valuesOf(map[string]string{"env": "-C", "sudo": "-D"}[program] + " --chdir") {
+			inner.Dirs = r.enter(dir, c.Dirs)
+		}
+	}
 	switch {
 	case program == "command" && hasOption(options, "vV"): // only looks the name up
 	case program == "env" && hasOption(options, "S", "--split-string"):
