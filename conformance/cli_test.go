@@ -83,7 +83,8 @@ func TestRunPutsTheAnswerOnStdoutAndTheWorkOnStderr(t *testing.T) {
 func TestRunAsksOnTheTerminal(t *testing.T) {
 	t.Parallel()
 	m, place := model.New(t, model.Chat), editor.NewPlace(t)
-	m.Reply(model.Write("yes.txt", "wanted\n"), model.Bash("touch no.txt"), model.Bash("touch enter.txt"))
+	m.Reply(model.Write("yes.txt", "wanted\n"), model.Bash("touch no.txt"))
+	m.Reply(model.Bash("touch enter.txt"))
 	m.Reply(model.Text("Finished \x1b[2J"))
 	terminal := startInTerminal(t, place.Command(m.Environ(), "run", "Go."))
 
@@ -102,7 +103,8 @@ func TestRunTakesOnlyAClearAnswerToTheQuestionShown(t *testing.T) {
 	t.Parallel()
 	m, place := model.New(t, model.Chat), editor.NewPlace(t)
 	gate := m.Gate()
-	m.Reply(gate, model.Bash("touch unseen.txt"), model.Bash("touch wanted.txt"))
+	m.Reply(gate, model.Bash("touch unseen.txt"))
+	m.Reply(model.Bash("touch wanted.txt"))
 	m.Reply(model.Text("Finished."))
 	terminal := startInTerminal(t, place.Command(m.Environ(), "run", "Go."))
 

@@ -141,8 +141,8 @@ func TestFileThatChangedSinceItWasReadIsNotOverwritten(t *testing.T) {
 		e.Write("a", "old\nthe user's\n")
 
 		for range 2 {
-			for _, result := range resultsOfCalls(m, s, model.Write("a", "new\n"), model.Edit("a", "old", "new"), patchCall("*** Delete File: a")) {
-				contains(t, "the result", result, "Error", "changed")
+			for _, call := range []model.Step{model.Write("a", "new\n"), model.Edit("a", "old", "new"), patchCall("*** Delete File: a")} {
+				contains(t, "the result", resultOfCall(m, s, call), "Error", "changed")
 			}
 			equal(t, "the file", e.Read("a"), "old\nthe user's\n")
 			e = e.Restart()
@@ -215,8 +215,12 @@ func TestLinkOutOfTheWorkspaceIsOutside(t *testing.T) {
 			must(t, os.Symlink(target, e.Path(link)))
 		}
 		e.AnswerAsks(editor.Deny)
-		results := resultsOfCalls(m, e.NewSession(),
-			model.Write("out/f", "x"), model.Write("dangling", "x"), model.Read("out/notes"), model.Edit("in", "old", "new"), model.Call("grep", "pattern", "priv.te"))
+		s, results := e.NewSession(), []string{}
+		for _, call := range []model.Step{
+			model.Write("out/f", "x"), model.Write("dangling", "x"), model.Read("out/notes"), model.Edit("in", "old", "new"), model.Call("grep", "pattern", "priv.te"),
+		} {
+			results = append(results, resultOfCall(m, s, call))
+		}
 
 		var asked []string
 		for _, ask := range e.Asks() {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"sluice/engine/event"
 	"sluice/engine/internal/scope"
@@ -14,6 +15,8 @@ type dispatcher struct {
 	tools     []tools.Tool
 	scheduler *tools.Scheduler
 	started   []*call
+	// setback says why later changes are skipped; nil if they are not.
+	setback atomic.Pointer[string]
 }
 
 // A call is a committed call. The rest is set once the dispatcher has been waited for.
@@ -34,8 +37,9 @@ func (t *Turn) newDispatcher(now scope.Snapshot) *dispatcher {
 func (d *dispatcher) start(committed event.ToolCall) *call {
 	t, c := d.turn, &call{ToolCall: committed}
 	d.started, t.reminders, t.askedForWords = append(d.started, c), 0, false
-	g := &gate{turn: t, call: c}
+	g := &gate{turn: t, call: c, setback: &d.setback}
 	pipeline := tools.Pipeline{Tools: d.tools, Host: g, OutputDir: t.scope.OutputDir(), Note: t.note, Record: t.session.recorder.Finish, Ask: g.askQuestion}
+	pipeline.Unanswered = func() bool { return g.unanswered }
 	g.exclusive = slices.ContainsFunc(d.tools, func(tool tools.Tool) bool {
 		return tool.Name == c.Name && !tool.Concurrent && tool.Traits.Effect != event.EffectNone
 	})
@@ -43,6 +47,7 @@ func (d *dispatcher) start(committed event.ToolCall) *call {
 		g.enter()
 		defer g.exit()
 		c.result = pipeline.Run(t.ctx, committed)
+		d.noteSetback(c)
 		// The stream or an ask may go on for minutes, and a crash must not lose the record of what ran.
 		_ = t.ledger.Save()
 	})
@@ -56,4 +61,5 @@ func (d *dispatcher) wait() {
 		d.turn.noteInstructions(c.result.Files)
 	}
 	d.started = nil
+	d.setback.Store(nil)
 }

@@ -130,7 +130,7 @@ func (e *Engine) start(id string, options Options, shared *scope.Scope, writer *
 	if subscriber == nil {
 		subscriber = SubscriberFunc(func(e event.Event) {
 			if ask, ok := e.Payload.(event.AskOpened); ok {
-				shared.Answer(ask.AskID, event.RejectOnce)
+				shared.Answer(ask.AskID, "")
 			}
 		})
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"sync"
+	"sync/atomic"
 
 	"sluice/engine/event"
 	"sluice/engine/internal/record"
@@ -21,6 +22,10 @@ type gate struct {
 	// lock from being judged to its result, but not while the user thinks.
 	exclusive bool
 	unlock    func()
+	// setback is the dispatcher's.
+	setback *atomic.Pointer[string]
+	// unanswered says that the call's ask got no answer.
+	unanswered bool
 }
 
 func (g *gate) enter() {
@@ -42,6 +47,9 @@ func (g *gate) Hooks(ctx context.Context, call tools.Call) (tools.Verdict, json.
 	if reason := t.halted.Load(); reason != nil {
 		return tools.Verdict{Ruling: tools.Deny, By: event.ByHook, Detail: *reason}, nil
 	}
+	if skipped := g.skip(call); skipped.Ruling == tools.Deny {
+		return skipped, nil
+	}
 	if g.now.WantsTrust() {
 		g.exit()
 		t.scope.AskTrust(ctx, t.ledger)
@@ -57,10 +65,11 @@ func (g *gate) Hooks(ctx context.Context, call tools.Call) (tools.Verdict, json.
 
 func (g *gate) Rules(call tools.Call) tools.Verdict { return g.now.Policy().Judge(call) }
 
-func (g *gate) Ask(ctx context.Context, call tools.Call, verdict tools.Verdict, changes []event.Change) bool {
+func (g *gate) Ask(ctx context.Context, call tools.Call, verdict tools.Verdict, changes []event.Change) (allowed bool) {
 	g.exit()
 	defer g.enter()
-	return g.turn.scope.AskPermission(ctx, g.turn.ledger, call, verdict, record.Preview(changes))
+	allowed, g.unanswered = g.turn.scope.AskPermission(ctx, g.turn.ledger, call, verdict, record.Preview(changes))
+	return allowed
 }
 
 func (g *gate) askQuestion(ctx context.Context, call tools.Call, question tools.Question) (tools.Reply, error) {

@@ -98,9 +98,12 @@ func (s *Session) briefing(now scope.Snapshot, offered []tools.Tool) event.Brief
 			text.WriteString("\n\n" + part)
 		}
 	}
-	briefing := event.Briefing{System: s.profile.prompt, Project: strings.ToValidUTF8(text.String(), "\uFFFD")}
+	briefing := event.Briefing{System: s.profile.prompt, PlanNote: planNote, Project: strings.ToValidUTF8(text.String(), "\uFFFD")}
 	for _, tool := range offered {
 		briefing.Tools = append(briefing.Tools, tool.ToolSpec)
 	}
 	return briefing
 }
+
+const planNote = "Plan mode is on: edits are denied, and so are commands but for plain ones that only read, such as ls, grep and git log. " +
+	"Read, search, and propose a plan."

@@ -12,6 +12,8 @@ import (
 	"sluice/tools"
 )
 
+const subagentName = "run_subagent"
+
 type subagentArgs struct {
 	Description string `json:"description" description:"A few words for the user"`
 	Prompt      string `json:"prompt"`
@@ -20,7 +22,7 @@ type subagentArgs struct {
 func (s *Session) subagentTool() tools.Tool {
 	return tools.Tool{
 		ToolSpec: event.ToolSpec{
-			Name:        "run_subagent",
+			Name:        subagentName,
 			Description: "Hand a self-contained task, such as a wide search, to an agent with your tools and a fresh context. It sees only the prompt, and you get only its report. Calls made together run side by side.",
 			Schema:      tools.SchemaOf[subagentArgs](),
 			Traits: event.Traits{

@@ -53,11 +53,25 @@ func (p *Pipeline) judge(ctx context.Context, in *invocation) Verdict {
 		}
 	}
 	rules := p.Host.Rules(in.Call)
+	if rules.ReadOnly && (hooks.Ruling == Allow || hooks.Ruling == Ask) {
+		// A command is confined to reading so that nobody need allow it. Here somebody does.
+		if free := p.Host.Rules(unconfined(in.Call)); free.Ruling != Deny {
+			rules = free
+		}
+	}
 	if hooks.Ruling <= rules.Ruling {
 		return rules
 	}
 	hooks.Sandboxed, hooks.ReadOnly, hooks.Reason = rules.Sandboxed, rules.ReadOnly, joinLines(hooks.Reason, rules.Reason)
 	return hooks
+}
+
+func unconfined(call Call) Call {
+	call.Needs = slices.Clone(call.Needs)
+	for i := range call.Needs {
+		call.Needs[i].Unconfined = true
+	}
+	return call
 }
 
 // ask puts the call to the user, with a preview of its changes.
@@ -69,6 +83,9 @@ func (p *Pipeline) ask(ctx context.Context, in *invocation, verdict Verdict) Ver
 		return failedCheck(err)
 	}
 	if ctx.Err() != nil || !p.Host.Ask(ctx, in.Call, verdict, changes) {
+		if p.Unanswered != nil && p.Unanswered() {
+			return deny(event.ByNobody, "")
+		}
 		return deny(event.ByUser, "")
 	}
 	return Verdict{Ruling: Allow, By: event.ByUser, Sandboxed: verdict.Sandboxed, ReadOnly: verdict.ReadOnly}

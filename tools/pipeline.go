@@ -29,6 +29,8 @@ type Pipeline struct {
 	Record func(*event.ToolResult)
 	// Ask serves each call's [Runtime.Ask]. Without it there is nobody to ask.
 	Ask func(context.Context, Call, Question) (Reply, error)
+	// Unanswered, if set, reports whether [Host.Ask] said no for want of any answer.
+	Unanswered func() bool
 }
 
 // A Host is the session as the pipeline needs it. Calls may be concurrent.
@@ -124,9 +126,11 @@ func (p *Pipeline) execute(ctx context.Context, in *invocation, verdict Verdict)
 }
 
 const (
-	deniedAdvice = " Do not try to reach the same end another way; ask, or go on without it."
-	keyAdvice    = " Do not write that back in its place."
-	tellAdvice   = " Tell the user:"
+	deniedAdvice     = " Do not try to reach the same end another way; ask, or go on without it."
+	unansweredAdvice = " Do what you can without it, and say what is left for the user to allow."
+	skippedAdvice    = " If it is still right, call it again."
+	keyAdvice        = " Do not write that back in its place."
+	tellAdvice       = " Tell the user:"
 )
 
 // refusal is the result of a call that was not approved.
@@ -138,6 +142,10 @@ func refusal(verdict Verdict) event.ToolResult {
 		return event.ToolResult{Outcome: event.OutcomeCancelled, Text: "Not run: cancelled by the user."}
 	case event.ByUser:
 		return event.ToolResult{Outcome: event.OutcomeDenied, Text: "Not run: the user denied this call." + deniedAdvice, Advice: []string{deniedAdvice}}
+	case event.ByNobody:
+		return event.ToolResult{Outcome: event.OutcomeDenied, Text: "Not run: denied because nobody answered the request for permission." + unansweredAdvice, Advice: []string{unansweredAdvice}}
+	case event.BySkip:
+		return event.ToolResult{Outcome: event.OutcomeDenied, Text: "Not run: skipped, because " + verdict.Detail + skippedAdvice, Advice: []string{skippedAdvice}}
 	case event.ByMode:
 		return event.ToolResult{Outcome: event.OutcomeDenied, Text: "Not run: denied by the mode. " + verdict.Detail, Advice: verdict.Advice}
 	}

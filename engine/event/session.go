@@ -25,6 +25,8 @@ type Briefing struct {
 	// Project describes the workspace and holds its instructions.
 	Project string     `json:"project"`
 	Tools   []ToolSpec `json:"tools"`
+	// PlanNote is what the model is told when plan mode begins.
+	PlanNote string `json:"planNote,omitempty"`
 }
 
 // A ToolSpec offers a tool to the model.

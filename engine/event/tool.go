@@ -47,6 +47,8 @@ const (
 	ByRule   Decider = "rule"
 	ByHook   Decider = "hook"
 	ByUser   Decider = "user"
+	ByNobody Decider = "nobody" // an ask went unanswered
+	BySkip   Decider = "skip"   // an earlier call of the same reply was denied, or was an edit that failed
 	ByGuard  Decider = "guard"
 	ByCancel Decider = "cancel"
 	ByCrash  Decider = "crash"

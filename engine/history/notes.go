@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"slices"
 
 	"sluice/engine/event"
@@ -32,7 +33,7 @@ func (h *History) note(text string) {
 func (h *History) releaseNotes(e event.Event) {
 	if h.planning != h.toldPlanning {
 		if h.toldPlanning = h.planning; h.planning {
-			h.note(notePlanOn)
+			h.note(cmp.Or(h.latest.PlanNote, notePlanOn)) // the briefings of version 0.1.0 have none
 		} else {
 			h.note(notePlanOff)
 		}
@@ -54,6 +55,9 @@ func (h *History) brief(briefing event.Briefing) {
 		h.opening = briefing
 	case briefing.Project != h.latest.Project:
 		h.note(noteProject + briefing.Project)
+	}
+	if h.planning && briefing.PlanNote != h.latest.PlanNote {
+		h.toldPlanning = false
 	}
 	h.latest = briefing
 	h.tools.Add(briefing)

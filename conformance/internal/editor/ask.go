@@ -26,7 +26,7 @@ const (
 type Ask struct {
 	Card
 	SessionID string
-	// Options has each option's label, by kind.
+	// Options has each option's label, by id.
 	Options map[Answer]string
 	// RequestID is JSON text, for a test that writes its own response.
 	RequestID string
@@ -83,9 +83,9 @@ func (a *Ask) result(answer Answer) Params {
 	if answer == Dismiss {
 		return Params{"outcome": Params{"outcome": "cancelled"}}
 	}
-	option := a.params.Get(`options.#(kind=="` + string(answer) + `").optionId`)
+	option := a.params.Get(`options.#(optionId=="` + string(answer) + `").optionId`)
 	if !option.Exists() {
-		a.e.t.Errorf("editor: the request has no option of kind %s: %s", answer, a.params.Get("options").Raw)
+		a.e.t.Errorf("editor: the request has no option %s: %s", answer, a.params.Get("options").Raw)
 	}
 	return Params{"outcome": Params{"outcome": "selected", "optionId": option.Str}}
 }
@@ -94,7 +94,7 @@ func (e *Editor) asked(id string, params gjson.Result) {
 	ask := &Ask{SessionID: params.Get("sessionId").Str, Options: map[Answer]string{}, RequestID: id, e: e, params: params, taken: e.answer != Hold}
 	ask.apply(params.Get("toolCall"))
 	for _, option := range params.Get("options").Array() {
-		ask.Options[Answer(option.Get("kind").Str)] = option.Get("name").Str
+		ask.Options[Answer(option.Get("optionId").Str)] = option.Get("name").Str
 	}
 	announced := slices.ContainsFunc(e.session(ask.SessionID).view.Cards, func(c Card) bool { return c.ID == ask.ID })
 	if !announced && !e.config.Engine {

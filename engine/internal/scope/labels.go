@@ -39,10 +39,19 @@ func alwaysLabel(call tools.Call, rules []string, cwd string) string {
 	return "Always allow " + verb + " " + shortPath(targetOf(call, names[0]), cwd)
 }
 
-// targetOf returns the path that a rule's pattern quotes.
+// familyLabel names the commands that rules such as Bash(go test:*) cover.
+func familyLabel(rules []string) string {
+	var families []string
+	for _, rule := range rules {
+		families = append(families, strings.TrimSuffix(strings.TrimPrefix(rule, "Bash("), ":*)")+" …")
+	}
+	return "Always allow " + strings.Join(families, " and ")
+}
+
+// targetOf returns the path that a rule's pattern quotes, be it from the project's root.
 func targetOf(call tools.Call, pattern string) string {
 	bare := strings.NewReplacer(`\`, "", "/", "", ":", "").Replace
-	if i := slices.IndexFunc(call.Needs, func(n tools.Need) bool { return bare(n.Target) == bare(pattern) }); i >= 0 {
+	if i := slices.IndexFunc(call.Needs, func(n tools.Need) bool { return strings.HasSuffix(bare(n.Target), bare(pattern)) }); i >= 0 {
 		return call.Needs[i].Target
 	}
 	return pattern
@@ -56,6 +65,9 @@ func shortPath(path, cwd string) string {
 	}
 	return path
 }
+
+// Relative shortens a path that is under the session's folder.
+func (s *Scope) Relative(path string) string { return withRelativePaths(path, s.Cwd) }
 
 // withRelativePaths shortens each word of text that is a path under cwd.
 func withRelativePaths(text, cwd string) string {

@@ -44,13 +44,13 @@ func (n Snapshot) Model() (models.Model, error) { return n.scope.Models.Find(n.S
 // Policy returns the mode and the rules.
 func (n Snapshot) Policy() policy.Policy {
 	s := n.scope
-	readable := []string{s.OutputDir()}
+	readable := append(dependencySources(s.Source), s.OutputDir())
 	for _, skill := range n.Project.Skills {
 		readable = append(readable, skill.Dir)
 	}
 	return policy.Policy{
 		Mode: n.State.Mode, Rules: n.Settings.Permissions,
-		Cwd: s.Cwd, Home: s.Source.Home(), Roots: s.Roots(), Readable: readable,
+		Project: n.Settings.Project, Cwd: s.Cwd, Home: s.Source.Home(), Roots: s.Roots(), Readable: readable,
 		Protected: s.Source.Protected(s.Cwd), Secret: s.Source.Secrets(), Sandbox: sandbox.Available,
 	}
 }

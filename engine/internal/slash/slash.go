@@ -50,6 +50,7 @@ func table() []Command {
 		{Run: rewind, Command: about("rewind", "Take back several turns", "how many")},
 		{Run: fork, Command: about("fork", "Copy this thread to a new session", "")},
 		{Run: status, Command: about("status", "Show the model, mode, context, cache and MCP servers", "")},
+		{Run: permissions, Command: about("permissions", "List the rules in force, or take back an answer", "forget N (optional)")},
 		{Prompt: initPrompt, Command: about("init", "Draft an AGENTS.md for this project", "")},
 		{Run: help, Command: about("help", "List the commands", "")},
 	}

@@ -12,7 +12,7 @@ import (
 	"sluice/engine/event"
 )
 
-// answer puts an ask to the person at the terminal. With nobody there, the answer is no.
+// answer puts an ask to the person at the terminal. With nobody there, there is no answer.
 func (t Turn) answer(ctx context.Context, view *view, question event.AskOpened) event.Answer {
 	if Is(t.Stdin) { // what was typed before the question showed is no answer to it
 		discardTyped(t.Stdin.(*os.File))
@@ -29,7 +29,7 @@ func (t Turn) answer(ctx context.Context, view *view, question event.AskOpened) 
 	default:
 		view.status("  There is no terminal to ask on. To allow it, answer in a terminal or in your editor.")
 	}
-	return event.RejectOnce
+	return ""
 }
 
 // routine reports whether an allow rule would settle an ask, which is when "always" is offered for a call.

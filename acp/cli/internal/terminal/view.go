@@ -62,7 +62,7 @@ func (v *view) note(e event.Event) {
 	case event.ToolCall:
 		v.calls[callKey(e, p.ToolCallID)] = &shownCall{title: v.title(len(e.Origin), p.Name, p.Arguments)}
 	case event.Approval:
-		if call := v.calls[callKey(e, p.ToolCallID)]; call != nil && !p.Allowed && p.By != event.ByUser {
+		if call := v.calls[callKey(e, p.ToolCallID)]; call != nil && !p.Allowed && p.By != event.ByUser && p.By != event.ByNobody {
 			call.denier = p.By
 		}
 	case event.AskOpened:
@@ -166,6 +166,8 @@ func (v *view) showResult(call *shownCall, result event.ToolResult) {
 		}
 		first, _, _ := strings.Cut(cmp.Or(message, text), "\n")
 		v.line(red, fmt.Sprintf("  ✗ %.300s", first))
+	case result.Outcome == event.OutcomeDenied && call != nil && call.denier == event.BySkip:
+		v.line(red, "  ✗ skipped")
 	case result.Outcome == event.OutcomeDenied && call != nil && call.denier != "":
 		_, why, _ := strings.Cut(text, ". ") // past the sentence that says it was denied
 		v.line(red, fmt.Sprintf("  ✗ denied (%s): %.300s", call.denier, why))

@@ -59,5 +59,7 @@ const deciders = {
 };
 
 export function decision({allowed, by, detail}) {
+  if (by === 'nobody') return 'Not allowed: nobody answered';
+  if (by === 'skip') return `Skipped: ${detail}`;
   return `${allowed ? 'Allowed' : 'Denied'} by ${deciders[by] ?? by}${detail ? `: ${detail}` : ''}`;
 }
