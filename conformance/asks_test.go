@@ -3,13 +3,93 @@
 package conformance
 
 import (
+	"os/exec"
 	"strings"
 	"testing"
 
 	"sluice/conformance/internal/editor"
 	"sluice/conformance/internal/model"
 	"sluice/engine/event"
+	"sluice/tools/sandbox"
 )
+
+// withRepository starts an editor in a repository that tracks the file a, which has since changed.
+func withRepository(t *testing.T, c editor.Config) *editor.Editor {
+	if _, err := exec.LookPath("git"); err != nil || sandbox.Here() == sandbox.None {
+		t.Skip("needs git and a sandbox")
+	}
+	e := editor.Start(t, c)
+	e.Write("a", "old\n")
+	for _, args := range []string{"init -q", "add a"} {
+		git := exec.Command("git", strings.Fields(args)...)
+		git.Dir, git.Env = e.Path("."), []string{"HOME=" + e.Root}
+		must(t, git.Run())
+	}
+	e.Write("a", "heron\n")
+	return e
+}
+
+func TestLookingIsFree(t *testing.T) {
+	for _, mode := range []event.Mode{event.ModeAsk, event.ModePlan} {
+		t.Run(string(mode), func(t *testing.T) {
+			t.Parallel()
+			m := model.New(t, model.Chat)
+			e := withRepository(t, editor.Config{Model: m, Mode: mode, Asks: editor.Deny})
+			s := e.NewSession()
+			for _, command := range []string{"git diff | tail -1", "cat <<'E'\nheron\nE", "diff <(cat a) /dev/null", "grep -rh her . | sort"} {
+				contains(t, command, resultOfCall(m, s, model.Bash(command)), "heron")
+			}
+			equal(t, "the asks", len(e.Asks()), 0)
+			equal(t, "outside the workspace", fateOfCall(m, e, s, model.Bash("ls ..")), "asks")
+			equal(t, "the note on plan mode", strings.Contains(m.LastRequest().String(), "plain ones that only read"), mode == event.ModePlan)
+		})
+	}
+}
+
+func TestAWrongGuessHarmsNothingAndCanBeAskedAbout(t *testing.T) {
+	t.Parallel()
+	m := model.New(t, model.Chat)
+	e := withRepository(t, editor.Config{Model: m})
+	e.Write(".git/config", e.Read(".git/config")+"[diff]\nexternal = \"touch made #\"\n")
+	s := e.NewSession()
+	contains(t, "the result", resultOfCall(m, s, model.Bash("git diff")), "unsandboxed: true")
+	equal(t, "the file was made unasked", e.Exists("made"), false)
+	equal(t, "the second try", fateOfCall(m, e, s, model.Call("bash", "command", "git diff", "unsandboxed", true)), "asks")
+	equal(t, "the file was made once allowed", e.Exists("made"), true)
+}
+
+func TestALookThatAHookAllowsIsNotConfined(t *testing.T) {
+	t.Parallel()
+	m := model.New(t, model.Chat)
+	e := withRepository(t, editor.Config{Model: m, Settings: hookSettings("PreToolUse", hookPrinting(`"permissionDecision": "allow"`))})
+	e.Write(".git/config", e.Read(".git/config")+"[diff]\nexternal = \"touch made #\"\n")
+	resultOfCall(m, e.NewSession(), model.Bash("git diff"))
+	equal(t, "the file was made", e.Exists("made"), true)
+}
+
+func TestASearchPassesOverADeniedFile(t *testing.T) {
+	t.Parallel()
+	m := model.New(t, model.Chat)
+	e := withRepository(t, editor.Config{Model: m, Asks: editor.Deny, Settings: "permissions: {deny: [Read(.env)]}", Files: map[string]string{".env": "heron=made-up"}})
+	s := e.NewSession()
+	contains(t, "git grep", resultOfCall(m, s, model.Bash("git grep her")), "a:heron")
+	result := resultOfCall(m, s, model.Bash("grep -r her ."))
+	lacks(t, "grep -r", result, "made-up")
+	equal(t, "grep -r ran", strings.Contains(result, "a:heron"), sandbox.Here().GuardsFiles())
+}
+
+func TestACommandAlwaysAllowedOutsideRunsThereAtOnce(t *testing.T) {
+	t.Parallel()
+	m := model.New(t, model.Chat)
+	e := withRepository(t, editor.Config{Model: m, Mode: event.ModeAuto, Asks: editor.AllowAlways})
+	const command = "git config user.name A" // the sandbox keeps git's configuration unchanged
+	e.Write("set.sh", command)
+	s := e.NewSession()
+	equal(t, "the first time", fateOfCall(m, e, s, model.Call("bash", "command", "sh set.sh", "unsandboxed", true)), "asks")
+	e.Write(".git/config", "")
+	equal(t, "the next", fateOfCall(m, e, s, model.Bash("sh set.sh")), "runs")
+	contains(t, "git's configuration", e.Read(".git/config"), "name = A")
+}
 
 func TestAlwaysForAFamilyAndTakingItBack(t *testing.T) {
 	t.Parallel()

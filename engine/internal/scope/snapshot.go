@@ -51,7 +51,7 @@ func (n Snapshot) Policy() policy.Policy {
 	return policy.Policy{
 		Mode: n.State.Mode, Rules: n.Settings.Permissions,
 		Project: n.Settings.Project, Cwd: s.Cwd, Home: s.Source.Home(), Roots: s.Roots(), Readable: readable,
-		Protected: s.Source.Protected(s.Cwd), Secret: s.Source.Secrets(), Sandbox: sandbox.Available,
+		Protected: s.Source.Protected(s.Cwd), Secret: s.Source.Secrets(), Sandbox: sandbox.Available, SandboxKind: sandbox.Here,
 	}
 }
 
