@@ -166,6 +166,7 @@ func inspectQuestionAndPlan(t *testing.T, b *chromium, c *apiClient, m *model.Se
 	b.see("#ask form", "Which store?")
 
 	b.load("Page.reload")
+	b.see(".call", "waiting for you")
 	b.see("#ask label", "<u>Logs</u>")
 	equal(t, "elements made from a label", b.eval("$$('#ask u').length").Int(), 0)
 	for _, input := range []string{"[value=Postgres]", "[value=Cache]", "[value*=Logs]"} {

@@ -42,7 +42,7 @@ export class Thread {
     const thread = origin.reduce((outer, id) => outer?.#children.get(id), this);
     // An open ask comes again on each connection, so it is known by its id and not by its seq.
     if (type === 'ask.opened') return this.#openAsk(payload, thread, event.time);
-    if (type === 'ask.closed') return void this.asks.delete(payload.askId);
+    if (type === 'ask.closed') return this.#closeAsk(payload.askId);
     if (event.seq <= this.seq || !thread) return;
     this.seq = event.seq;
     thread.relayed ||= thread !== this;
@@ -50,8 +50,14 @@ export class Thread {
   }
 
   #openAsk(ask, thread, time) {
-    this.asks.set(ask.askId, {...ask, thread});
-    touch(change(thread?.#named.get(ask.toolCallId), {asked: time}));
+    const call = thread?.#named.get(ask.toolCallId);
+    this.asks.set(ask.askId, {...ask, thread, call});
+    touch(change(call, call?.approval ? {questioning: true} : {asked: time})); // once approved, the question is the call's own
+  }
+
+  #closeAsk(id) {
+    touch(change(this.asks.get(id)?.call, {questioning: false}));
+    this.asks.delete(id);
   }
 
   #fold(event) {
@@ -188,6 +194,6 @@ const folds = {
 export function phase(call) {
   if (call.result) return call.result.outcome;
   if (call.provisional) return 'writing';
-  if (call.approval) return 'running';
+  if (call.approval) return call.questioning ? 'asking' : 'running';
   return call.asked ? 'asking' : 'waiting';
 }
