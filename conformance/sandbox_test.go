@@ -17,7 +17,7 @@ import (
 )
 
 // Addresses reserved for documentation. They need no lookup, and only the test's own proxy is told of them.
-const farHost, otherHost = "203.0.113.5", "203.0.113.6"
+const farHost, otherHost = "198.51.100.5", "198.51.100.6"
 
 // startSandboxed starts sluice in auto, behind a proxy of the user's that answers every request itself.
 func startSandboxed(t *testing.T) (*model.Server, *editor.Editor) {
@@ -97,7 +97,7 @@ func TestSettingsSayWhichHostsAndPortsAreReached(t *testing.T) {
 	contains(t, "an untrusted project's host, with an exit status of 0", results[0], "The sandbox refused to connect to "+farHost)
 	contains(t, "an untrusted project's port", results[1], "sandbox.ports")
 
-	e.Settings(fmt.Sprintf("sandbox: {hosts: ['203.0.113.*'], ports: [%s]}\npermissions: {deny: ['WebFetch(domain:%s)']}", port, otherHost))
+	e.Settings(fmt.Sprintf("sandbox: {hosts: ['198.51.100.*'], ports: [%s]}\npermissions: {deny: ['WebFetch(domain:%s)']}", port, otherHost))
 	results = resultsOfCalls(m, s, model.Bash(curl(farHost)), model.Bash(curl(otherHost)), model.Bash("curl -sS "+page), model.Bash("false"))
 	equal(t, "the asks, a listed host and the visits", []any{len(e.Asks()), results[0], visits.Load()}, []any{2, "from " + farHost, int64(1)})
 	contains(t, "a denied host", results[1], "WebFetch(domain:"+otherHost+") forbids")

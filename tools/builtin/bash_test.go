@@ -174,6 +174,23 @@ func TestBashSandboxed(t *testing.T) {
 	}
 }
 
+func TestBashReadOnly(t *testing.T) {
+	if err := sandbox.Available(); err != nil {
+		t.Skip(err)
+	}
+	f := newShellFixture(t)
+	f.must(bashArgs{Command: "echo 'f: Permission denied' >log"})
+	for _, rt := range []tools.Runtime{{Sandboxed: true, ReadOnly: true}, {ReadOnly: true}} {
+		if out, err := f.call(t.Context(), rt, bashArgs{Command: "cat log"}); err != nil || out.Text != "f: Permission denied\n" {
+			t.Errorf("%q, %v", out.Text, err)
+		}
+		if out, err := f.call(t.Context(), rt, bashArgs{Command: "touch made"}); err != nil || !strings.Contains(out.Text, "only reads") {
+			t.Errorf("%q, %v", out.Text, err)
+		}
+	}
+	f.want(bashArgs{Command: "ls"}, "log\n")
+}
+
 func BenchmarkBashEcho(b *testing.B) {
 	for _, confined := range []bool{false, true} {
 		b.Run(fmt.Sprint("sandboxed=", confined), func(b *testing.B) {

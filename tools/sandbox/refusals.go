@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -21,7 +22,7 @@ var (
 		"network is unreachable", "enetunreach", "could not resolve host", "name resolution", "eai_again", "enotfound",
 		"unknownhostexception", "socket: permission denied",
 	}
-	portErrors = []string{"connection refused", "econnrefused", "couldn't connect to server", "could not connect to server"}
+	portErrors = []string{"connection refused", "econnrefused", "failed to connect to"}
 )
 
 // Refusals returns a sentence for each thing that the sandbox has refused since
@@ -38,8 +39,10 @@ func (c *Command) Refusals(output string) []string {
 			c.refuse("The sandbox has no network, not even localhost.")
 		case says(networkErrors):
 			c.refuse("The sandbox reaches the network only through the proxy in HTTPS_PROXY, which ssh, Java and some other programs ignore.")
+		case says(portErrors) && c.kind == Seatbelt:
+			c.refuse("The sandbox reaches only those ports of localhost that the user lists in sandbox.ports.")
 		case says(portErrors):
-			c.refuse("The sandbox's localhost has only what sandboxed commands serve, and those of the user's ports that sandbox.ports lists.")
+			c.explainPort(line)
 		case says(fileErrors):
 			c.explainFile(line)
 		}
@@ -57,6 +60,20 @@ func (c *Command) Refusals(output string) []string {
 // Offline reports whether the command has no network at all. A program may then
 // retry in silence until it is killed.
 func (c *Command) Offline() bool { return c.rules.ReadOnly || !c.kind.GuardsFiles() }
+
+// explainPort looks in an error for a port on which something listens outside the sandbox.
+func (c *Command) explainPort(line string) {
+	v4, _ := os.ReadFile("/proc/net/tcp")
+	v6, _ := os.ReadFile("/proc/net/tcp6")
+	sockets := string(v4) + string(v6)
+	for _, number := range strings.FieldsFunc(line, func(r rune) bool { return r < '0' || r > '9' }) {
+		// In these tables a listener is an address whose peer is all zeros.
+		port, _ := strconv.Atoi(number)
+		if port > 0 && strings.Contains(sockets, fmt.Sprintf(":%04X 00000000", port)) && !slices.Contains(c.rules.Ports, port) {
+			c.refuse(fmt.Sprintf("Port %d is served outside the sandbox, and closed to it unless the user lists it in sandbox.ports.", port))
+		}
+	}
+}
 
 // explainFile looks in an error for a path that the rules forbid.
 func (c *Command) explainFile(line string) {

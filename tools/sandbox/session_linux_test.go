@@ -184,7 +184,9 @@ func TestASessionsCommandsShareANetworkOfTheirOwn(t *testing.T) {
 	server, out := b.start(`"$SELF" try serve ""`)
 	address, _ := out.ReadString('\n')
 	b.wantOutput(`"$SELF" try get `+address, "pong")
-	other.wantRefusal(`"$SELF" try get `+address, "sandbox.ports")
+	if out, refused, _ := other.run(`"$SELF" try get ` + address); !strings.Contains(out, "connection refused") || refused != "" {
+		t.Errorf("another session: %q, refused %q", out, refused)
+	}
 	b.Close()
 	if err := server.Wait(); err == nil {
 		t.Error("the server outlived the session")
