@@ -2,7 +2,6 @@ package conformance
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
@@ -30,7 +29,7 @@ func startSandboxed(t *testing.T) (*model.Server, *editor.Editor) {
 			t.Skip("install", program)
 		}
 	}
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { io.WriteString(w, "from "+r.Host) }))
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "from "+r.Host) }))
 	t.Cleanup(proxy.Close)
 	m := model.New(t, model.Chat)
 	return m, editor.Start(t, editor.Config{Model: m, Mode: event.ModeAuto, Env: []string{
@@ -194,4 +193,16 @@ func TestGitCommitsWhereItsFolderIsOutsideTheWorkspace(t *testing.T) {
 		contains(t, dir, result, "committed")
 		lacks(t, dir, result, "planted", "configured")
 	}
+}
+
+func TestALookSeesNoDeniedFileAndATrueStatus(t *testing.T) {
+	m, e := startSandboxed(t)
+	unconfined(t, e, "git init -q; echo hunter2 >.env; echo hunter1 >open; touch -d 2020-01-01 .env; git add -A; git commit -qm first; echo more >>open")
+	e.Settings("permissions: {deny: ['Read(.env)']}")
+	s := e.NewSession()
+	s.Set("mode", "plan")
+	results := resultsOfCalls(m, s, model.Bash("git status --short"), model.Bash("grep -r hunter ."))
+	equal(t, "the asks and the status", []any{len(e.Asks()), results[0]}, []any{0, " M open\n"})
+	contains(t, "the search", results[1], "hunter1", "hides "+e.Path(".env"))
+	lacks(t, "the search", results[1], "hunter2")
 }

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -22,8 +23,10 @@ func homeWith(t testing.TB, files map[string]string) Policy {
 	}
 	home, _ := filepath.EvalSymlinks(t.TempDir())
 	for name, text := range files {
-		os.MkdirAll(filepath.Dir(filepath.Join(home, name)), 0o700)
-		os.WriteFile(filepath.Join(home, name), []byte(text), 0o600)
+		path := filepath.Join(home, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+			t.Fatal(err)
+		}
 	}
 	work := filepath.Join(home, "work")
 	return Policy{Mode: event.ModeAuto, Home: home, Cwd: work, Roots: []string{work}}
@@ -106,7 +109,7 @@ func BenchmarkSandboxRulesInALargeTree(b *testing.B) {
 					read.Close()
 					edit.Close()
 				}
-				p.SandboxRules(b.Context(), false, &read, &edit)
+				_, _ = p.SandboxRules(b.Context(), false, &read, &edit)
 			}
 		})
 	}

@@ -168,9 +168,9 @@ func TestACommandIsOurChildAndGetsWhatItWasGiven(t *testing.T) {
 
 func TestKillingACommandKillsItsDaemons(t *testing.T) {
 	c, out := newBench(t).start("(setsid sh -c 'echo up; exec sleep 60' &); sleep 60")
-	out.ReadString('\n')
+	_, _ = out.ReadString('\n')
 	c.Kill()
-	io.ReadAll(out) // it ends when the last of them has
+	_, _ = io.ReadAll(out) // it ends when the last of them has
 	if err := c.Wait(); err == nil {
 		t.Error("it was not killed")
 	}
@@ -211,17 +211,17 @@ func TestNothingOutlivesAKilledSession(t *testing.T) {
 	b := newBench(t)
 	owner := exec.Command(os.Args[0], "try", "session", "(setsid sleep 60 &); readlink /proc/self/ns/net; sleep 60")
 	owner.Env = b.env
-	owner.StdinPipe()
+	_, _ = owner.StdinPipe()
 	pipe, _ := owner.StdoutPipe()
 	if err := owner.Start(); err != nil {
 		t.Fatal(err)
 	}
-	defer owner.Wait()
 	out := bufio.NewReader(pipe)
 	network, _ := out.ReadString('\n')
-	owner.Process.Kill()
+	_ = owner.Process.Kill()
 	began := time.Now()
-	io.ReadAll(out)
+	_, _ = io.ReadAll(out)
+	_ = owner.Wait()
 	if !strings.HasPrefix(network, "net:") || time.Since(began) > 50*time.Second {
 		t.Errorf("the commands on %q ran on", network)
 	}
@@ -261,7 +261,7 @@ func TestTheNetworkIsTheProxy(t *testing.T) {
 		t.Errorf("while asking: waited %v, told %q", first, told)
 	}
 	c.Kill()
-	c.Wait()
+	_ = c.Wait()
 	if <-c.Done(); c.Waited() != c.Waited() { //nolint:staticcheck // it reads a clock
 		t.Error("the ask is still open")
 	}
@@ -424,7 +424,7 @@ func BenchmarkCommand(t *testing.B) {
 		for t.Loop() {
 			cmd, _ := process.Shell("true")
 			tree, _ := process.Start(cmd)
-			tree.Wait()
+			_ = tree.Wait()
 		}
 	})
 	for name, rules := range map[string]Rules{"confined": usual, "read-only": looking, "100 hidden files": many} {
@@ -435,7 +435,7 @@ func BenchmarkCommand(t *testing.B) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				c.Wait()
+				_ = c.Wait()
 				c.Sweep(true)
 			}
 		})

@@ -36,11 +36,11 @@ func TestItAgreesWithAFreshSearchAfterAnyChanges(t *testing.T) {
 				case 0:
 					os.RemoveAll(path())
 				case 1, 2, 3:
-					os.Rename(path(), path())
+					_ = os.Rename(path(), path())
 				case 4:
-					os.WriteFile(filepath.Join(path(), "secret"), nil, 0o600)
+					_ = os.WriteFile(filepath.Join(path(), "secret"), nil, 0o600)
 				default:
-					os.MkdirAll(path(), 0o700)
+					_ = os.MkdirAll(path(), 0o700)
 				}
 			}
 			got, _ := index.Find(t.Context(), secretsIn(root))
@@ -58,7 +58,9 @@ func TestItAgreesWithAFreshSearchAfterAnyChanges(t *testing.T) {
 func TestACancelledOrDifferentSearchLeavesNothingBehind(t *testing.T) {
 	root, index := t.TempDir(), new(Index)
 	defer index.Close()
-	os.MkdirAll(filepath.Join(root, "a", "secret", "secret"), 0o700)
+	if err := os.MkdirAll(filepath.Join(root, "a", "secret", "secret"), 0o700); err != nil {
+		t.Fatal(err)
+	}
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := index.Find(cancelled, secretsIn(root)); err == nil {
@@ -78,10 +80,12 @@ func BenchmarkFindAgainAmongTenThousandFolders(b *testing.B) {
 	root, index := b.TempDir(), new(Index)
 	defer index.Close()
 	for i := range 10_000 {
-		os.MkdirAll(filepath.Join(root, fmt.Sprint(i/100), fmt.Sprint(i)), 0o700)
+		if err := os.MkdirAll(filepath.Join(root, fmt.Sprint(i/100), fmt.Sprint(i)), 0o700); err != nil {
+			b.Fatal(err)
+		}
 	}
-	index.Find(b.Context(), secretsIn(root))
+	_, _ = index.Find(b.Context(), secretsIn(root))
 	for b.Loop() {
-		index.Find(b.Context(), secretsIn(root))
+		_, _ = index.Find(b.Context(), secretsIn(root))
 	}
 }

@@ -51,10 +51,10 @@ func newWorld(t *testing.T, env map[string]string) *world {
 		if r.Method == http.MethodConnect {
 			conn, _, _ := http.NewResponseController(out).Hijack()
 			defer conn.Close()
-			io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\nthe host speaks first")
+			fmt.Fprint(conn, "HTTP/1.1 200 OK\r\n\r\nthe host speaks first")
 			return
 		}
-		io.WriteString(out, "hello from "+r.Host)
+		fmt.Fprint(out, "hello from "+r.Host)
 	}))
 	t.Cleanup(far.Close)
 	p := &Proxy{
@@ -102,7 +102,7 @@ func (w *world) send(t *testing.T, request, more string) (int, string) {
 		return 0, ""
 	}
 	defer conn.Close()
-	io.WriteString(conn, request+" HTTP/1.1\r\nHost: other.example\r\nConnection: close\r\n\r\n"+more)
+	fmt.Fprint(conn, request+" HTTP/1.1\r\nHost: other.example\r\nConnection: close\r\n\r\n"+more)
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
 	if err != nil {
 		t.Error(err)
