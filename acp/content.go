@@ -39,6 +39,7 @@ func (s *server) input(params methods.PromptParams) (*forwarder, []event.Part, e
 		usable = usable || err == nil && (part.Kind != event.PartText || strings.TrimSpace(part.Text) != "")
 		if content = append(content, part); block.Type == "image" && part.Kind != event.PartResource && strings.HasPrefix(block.URI, "file:") {
 			content = append(content, event.Part{Kind: event.PartLink, URI: block.URI, Name: block.URI})
+			usable = true
 		}
 	}
 	if !usable {
@@ -71,14 +72,17 @@ func partOf(block wire.ContentBlock) (event.Part, error) {
 // maxSVG bounds, in bytes, a drawing that the model is given as text.
 const maxSVG = 64 << 10
 
-// binaryPart takes an image in base64.
+// binaryPart takes an image in base64, with or without its padding, or as a data URL.
 func binaryPart(encoded, uri, mime string) (event.Part, error) {
-	data, err := base64.StdEncoding.DecodeString(encoded)
+	if strings.HasPrefix(encoded, "data:") {
+		_, encoded, _ = strings.Cut(encoded, ",")
+	}
+	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "=\r\n"))
 	if err != nil {
 		return event.Part{}, errors.New("the image is not in base64")
 	}
 	image, _, err := tools.FitImage(data)
-	if err != nil && mime == "image/svg+xml" && len(data) <= maxSVG && utf8.Valid(data) {
+	if err != nil && strings.HasPrefix(mime, "image/svg+xml") && len(data) <= maxSVG && utf8.Valid(data) {
 		return event.Part{Kind: event.PartResource, URI: uri, MIME: mime, Text: string(data)}, nil
 	}
 	return image, err

@@ -109,3 +109,14 @@ func TestAMadeUpNameGoesBackInAFormThatProvidersTake(t *testing.T) {
 	contains(t, "the result", resultOfCall(m, s, model.Call("nö such."+strings.Repeat("x", 99))), `no tool named "nö such.`)
 	equal(t, "the history", m.LastRequest().Of(model.ToolCall)[0].Name, "n__such_"+strings.Repeat("x", 56))
 }
+
+func TestASkillIsLoadedAsOtherAgentsSpellIt(t *testing.T) {
+	t.Parallel()
+	m := model.New(t, model.Chat)
+	s := editor.Start(t, editor.Config{Model: m, Files: map[string]string{"../data/skills/pdf/SKILL.md": "---\ndescription: PDFs\n---\nUse qpdf."}}).NewSession()
+	for _, call := range []model.Step{
+		model.Call("activate_skill", "name", "pdf"), model.Call("Skill", "skill", "pdf", "args", "a.pdf"), model.Call("Skill", "command", "pdf"),
+	} {
+		contains(t, "the result", resultOfCall(m, s, call), "Use qpdf.")
+	}
+}

@@ -44,3 +44,16 @@ providers:
 	lacks(t, "the error", message, "sluice login")
 	lacks(t, "all that is shown and stored", fmt.Sprintf("%s %+v %+v", message, s.Journal(), s.View()), secrets...)
 }
+
+func TestAnOddAttachmentIsEnoughForAPrompt(t *testing.T) {
+	t.Parallel()
+	m := model.New(t, model.Chat)
+	m.Always(model.Text("Seen."))
+	s := editor.Start(t, editor.Config{Model: m}).NewSession()
+	_, picture := tinyPicture(t)
+	encoded := picture["data"].(string)
+	s.Run("", editor.Params{"type": "image", "mimeType": "image/png", "data": "data:image/png;base64," + strings.TrimRight(encoded, "=")})
+	contains(t, "the image", strings.Join(m.LastRequest().Texts(model.Image), ""), encoded)
+	s.Run("", editor.Params{"type": "image", "mimeType": "image/heic", "data": "AAAA", "uri": "file:///p/a.heic"})
+	contains(t, "the prompt", m.LastRequest().Last().Text, "left out", "/p/a.heic")
+}

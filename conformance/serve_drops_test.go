@@ -50,14 +50,15 @@ func TestServeLosesNothingInSeededDrops(t *testing.T) {
 
 // readWithDrops reads a turn's events. Most drops fall inside a message.
 func readWithDrops(c *apiClient, id, lastID string, random *rand.Rand) (events []gjson.Result) {
-	for {
+	for stalls := int64(0); ; stalls++ { // the limit grows while no event fits in it
 		channel := c.connect(id, lastID)
-		channel.lines = bufio.NewReader(io.LimitReader(channel.lines, random.Int64N(16000)))
+		channel.lines = bufio.NewReader(io.LimitReader(channel.lines, random.Int64N(16000)+4000*stalls))
 		for message, ok := channel.read(); ok; message, ok = channel.read() {
 			kind := message.Get("type").Str
 			if kind == "task_state" {
 				continue
 			}
+			stalls = -1
 			before, _ := strconv.ParseInt(lastID, 10, 64)
 			if now, _ := strconv.ParseInt(channel.lastID, 10, 64); now <= before {
 				c.t.Fatalf("the id went from %d to %d, at %s", before, now, message.Raw)

@@ -34,7 +34,7 @@ func (s *Session) subagentTool() tools.Tool {
 		Untimed:    true,
 		Prepare: tools.Typed(func(args subagentArgs) (tools.Action, error) {
 			if strings.TrimSpace(args.Prompt) == "" {
-				return tools.Action{}, errors.New("the prompt is empty; state the whole task in it")
+				return tools.Action{}, tools.Advise(errors.New("the prompt is empty"), "state the whole task in it")
 			}
 			return tools.Action{Run: func(ctx context.Context, runtime tools.Runtime) (tools.Output, error) {
 				return s.runSubagent(ctx, runtime.CallID, args)

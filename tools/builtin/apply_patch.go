@@ -69,7 +69,7 @@ func (f *Files) preparePatch(args patchArgs) (tools.Action, error) {
 			return tools.Action{}, err
 		}
 		if (section.Op == patch.Delete || section.MoveTo != "") && path.IsLink() {
-			return tools.Action{}, errors.New(section.Path + " is a symbolic link; remove or move it with bash")
+			return tools.Action{}, tools.Advise(errors.New(section.Path+" is a symbolic link"), "remove or move it with bash")
 		}
 		if section.Op == patch.Update {
 			p.need(path.Need(tools.Read))
@@ -99,7 +99,7 @@ func (p *patching) need(need tools.Need) {
 	}
 }
 
-var errFileExists = errors.New("already exists; update it, or delete it earlier in the patch")
+var errFileExists = tools.Advise(errors.New("already exists"), "update it, or delete it earlier in the patch")
 
 // revise goes through the sections in order, so each sees what the earlier ones left.
 func (p *patching) revise(edits []workspace.Edit) (string, error) {

@@ -55,7 +55,7 @@ func (f *Files) editTool() tools.Tool {
 func (f *Files) prepareEdit(args editArgs) (tools.Action, error) {
 	switch args.OldString {
 	case "":
-		return tools.Action{}, errors.New("old_string is empty; to create or replace a whole file, use write")
+		return tools.Action{}, tools.Advise(errors.New("old_string is empty"), "to create or replace a whole file, use write")
 	case args.NewString:
 		return tools.Action{}, errors.New("old_string and new_string are the same, so there is nothing to change")
 	}

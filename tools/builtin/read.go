@@ -22,7 +22,7 @@ import (
 const defaultReadLines = 2000
 
 var (
-	errNoFile     = errors.New("no such file; glob can find its path")
+	errNoFile     = tools.Advise(errors.New("no such file"), "glob can find its path")
 	errBinaryFile = errors.New("is a binary file, not text")
 )
 
@@ -121,18 +121,18 @@ func (r reading) file(ctx context.Context, file workspace.File) (tools.Output, e
 	total := strings.Count(strings.TrimSuffix(s, "\n"), "\n") + 1
 	page, err := r.page(ctx, strings.NewReader(s), fmt.Sprintf(" of %d", total))
 	if form.Opaque {
-		page.Text += "[" + form.Advice() + "]\n"
+		page.remark(form.Advice(), "")
 	}
 	if file.Unsaved {
-		page.Text += "[This is the editor's unsaved text; commands and grep see the saved file.]\n"
+		page.remark("This is the editor's unsaved text", "; commands and grep see the saved file.")
 	}
-	return tools.Output{Text: page.Text}, err
+	return page.Output, err
 }
 
 func (r reading) image(kind, content string) (tools.Output, error) {
 	image, remark, err := tools.FitImage([]byte(content))
 	if err != nil {
-		return tools.Output{}, r.Fault(fmt.Errorf("%w: %w; read a smaller copy", errBinaryFile, err))
+		return tools.Output{}, r.Fault(tools.Advise(fmt.Errorf("%w: %w", errBinaryFile, err), "read a smaller copy"))
 	}
 	return tools.Output{
 		Text:   strings.TrimSpace(fmt.Sprintf("%s is an image (%s, %d bytes). %s", r.Short, kind, len(content), remark)),
@@ -152,10 +152,11 @@ func (r reading) hugeFile(ctx context.Context) (tools.Output, error) {
 		return tools.Output{}, r.Fault(errBinaryFile)
 	}
 	page, err := r.page(ctx, stream, "")
-	if page.Stray && r.Encoding == "" {
-		page.Text += "[" + text.Form{}.Advice() + "]\n"
+	if page.stray && r.Encoding == "" {
+		page.remark(text.Form{}.Advice(), "")
 	}
-	return tools.Output{Text: page.Text, Files: r.location("")}, err
+	page.Files = r.location("")
+	return page.Output, err
 }
 
 func (r reading) folder(ctx context.Context, run tools.Runtime) (tools.Output, error) {
@@ -174,25 +175,40 @@ func (r reading) folder(ctx context.Context, run tools.Runtime) (tools.Output, e
 		}
 	}
 	page, err := r.page(ctx, strings.NewReader(list.String()), "")
-	return tools.Output{Text: r.Short + " is a folder:\n" + page.Text}, err
+	page.Text = r.Short + " is a folder:\n" + page.Text
+	return page.Output, err
+}
+
+// A shownPage is a page with the remarks on it.
+type shownPage struct {
+	tools.Output
+	stray bool // as in [text.Page]
+}
+
+// remark adds a line in brackets. Its advice is for the model alone.
+func (p *shownPage) remark(fact, advice string) {
+	p.Text += "[" + fact
+	p.Advise(advice)
+	p.Text += "]\n"
 }
 
 // page shows the lines asked for, and says how to get what it leaves out.
-func (r reading) page(ctx context.Context, source io.Reader, ofTotal string) (text.Page, error) {
+func (r reading) page(ctx context.Context, source io.Reader, ofTotal string) (shownPage, error) {
 	page, err := text.ReadPage(ctx, source, r.first, r.count, pageSize, r.redact)
+	shown := shownPage{tools.Output{Text: page.Text}, page.Stray}
 	switch {
 	case err != nil:
-		return page, r.Fault(err)
+		return shown, r.Fault(err)
 	case page.Last == 0:
-		return text.Page{Text: "[It is empty.]\n"}, nil
+		shown.remark("It is empty.", "")
 	case page.Last < r.first:
-		return page, r.Fault(fmt.Errorf("offset %d is past the end, which is line %d", r.first, page.Last))
+		return shown, r.Fault(fmt.Errorf("offset %d is past the end, which is line %d", r.first, page.Last))
 	}
 	if page.Clipped {
-		page.Text += fmt.Sprintf("[Lines over %d bytes are clipped; grep shows the part around a match.]\n", text.MaxLine)
+		shown.remark(fmt.Sprintf("Lines over %d bytes are clipped", text.MaxLine), "; grep shows the part around a match.")
 	}
 	if page.More {
-		page.Text += fmt.Sprintf("[Lines %d-%d%s. Go on with offset=%d.]\n", r.first, page.Last, ofTotal, page.Last+1)
+		shown.remark(fmt.Sprintf("Lines %d-%d%s.", r.first, page.Last, ofTotal), fmt.Sprintf(" Go on with offset=%d.", page.Last+1))
 	}
-	return page, nil
+	return shown, nil
 }

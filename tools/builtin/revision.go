@@ -32,7 +32,7 @@ func (r *revision) action(needs ...tools.Need) tools.Action {
 	return tools.Action{Needs: needs, Preview: r.preview, Run: r.run}
 }
 
-var errStaleFile = errors.New("has changed since you last read or wrote it; read it again first")
+var errStaleFile = tools.Advise(errors.New("has changed since you last read or wrote it"), "read it again first")
 
 // plan loads the files and works out the edits.
 func (r *revision) plan(ctx context.Context) (edits []workspace.Edit, report string, err error) {
@@ -76,7 +76,7 @@ func (r *revision) run(ctx context.Context, _ tools.Runtime) (tools.Output, erro
 		return tools.Output{}, err
 	}
 	if r.previewed && !slices.Equal(r.shown, changesOf(edits)) {
-		return tools.Output{}, errors.New("a file has changed since the user was shown this change, so nothing was written; read it again first")
+		return tools.Output{}, tools.Advise(errors.New("a file has changed since the user was shown this change, so nothing was written"), "read it again first")
 	}
 	made, err := r.files.workspace.Apply(ctx, edits)
 	output := tools.Output{Changes: changesOf(made)}
@@ -149,7 +149,8 @@ func rewriteText(edit *workspace.Edit, change func(string) (string, error)) erro
 func replaceText(edit *workspace.Edit, content string) (note string, err error) {
 	_, form, _ := text.Decode(edit.From.Content, edit.From.Encoding)
 	if form.Opaque && strings.Contains(content, "\ufffd") {
-		return "", edit.From.Fault(fmt.Errorf("writing \ufffd would destroy the text that it stands for; use edit\n%s", form.Advice()))
+		err := tools.Advise(errors.New("writing \ufffd would destroy the text that it stands for"), "use edit")
+		return "", edit.From.Fault(fmt.Errorf("%w\n%s", err, form.Advice()))
 	}
 	if content, err = form.Adopt(content); err != nil {
 		return "", edit.From.Fault(err)

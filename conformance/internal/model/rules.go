@@ -11,18 +11,35 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// Claude is a model that the server holds to Anthropic's rules, in Messages.
+// Claude is a model that the server holds to Anthropic's rules, in Messages. It is that dialect's default.
 const Claude = "claude-sonnet-5-5"
 
 // modelFaults lists how the request breaks the rules of the model that it names.
 func (r Request) modelFaults(seen prefixes) []string {
+	faults := r.imageFaults()
 	switch {
 	case r.Model == Claude && r.Dialect == Messages:
-		return r.claudeFaults(seen)
+		return append(faults, r.claudeFaults(seen)...)
 	case strings.Contains(r.Model, "kimi") && hasRefWithSiblings(r.Get("tools")):
-		return []string{"a $ref does not stand alone"}
+		return append(faults, "a $ref does not stand alone")
 	}
-	return nil
+	return faults
+}
+
+// imageFaults holds every model to the strictest provider's limits.
+func (r Request) imageFaults() (faults []string) {
+	const maxSide, maxBytes = 2000, 5 << 20
+	for i, item := range r.Items {
+		if item.Kind != Image {
+			continue
+		}
+		encoded := item.Text[strings.IndexByte(item.Text, ',')+1:] // it may be a data URL
+		size, _, _ := image.DecodeConfig(base64.NewDecoder(base64.StdEncoding, strings.NewReader(encoded)))
+		if max(size.Width, size.Height) > maxSide || len(encoded) > maxBytes {
+			faults = append(faults, fmt.Sprintf("item %d is an image of more than %d pixels a side or %d bytes", i, maxSide, maxBytes))
+		}
+	}
+	return faults
 }
 
 func (r Request) claudeFaults(seen prefixes) (faults []string) {
@@ -42,13 +59,6 @@ func (r Request) claudeFaults(seen prefixes) (faults []string) {
 		}
 		if _, answered := seen[digests[reply]]; item.Kind == Reasoning && !answered {
 			faults = append(faults, fmt.Sprintf("item %d is bound to a different conversation", i))
-		}
-		if item.Kind != Image {
-			continue
-		}
-		size, _, err := image.DecodeConfig(base64.NewDecoder(base64.StdEncoding, strings.NewReader(item.Text)))
-		if err == nil && max(size.Width, size.Height) > 8000 {
-			faults = append(faults, fmt.Sprintf("item %d has a side of more than 8000 pixels", i))
 		}
 	}
 	return faults

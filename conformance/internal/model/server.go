@@ -28,7 +28,8 @@ const (
 	Messages  Dialect = "messages"
 )
 
-// The server lists two models, each with a context of Window tokens. Name is the default.
+// The server lists two models, each with a context of Window tokens. The first is Name,
+// or Claude in Messages, so that every test in that dialect keeps its rules.
 // The other cannot chat, so that the list's arrival changes no picker.
 const (
 	Name      = "fake"
@@ -51,6 +52,8 @@ type Server struct {
 	// URL ends in /v1. Every dialect is served there; Dialect is the one that Environ names.
 	URL     string
 	Dialect Dialect
+	// Model is the one that Environ names.
+	Model string
 
 	t      testing.TB
 	serial atomic.Int64
@@ -71,9 +74,12 @@ type reply struct {
 
 // New starts a server that ends with the test, which fails if a scripted reply was never asked for.
 func New(t testing.TB, dialect Dialect) *Server {
-	s := &Server{Dialect: dialect, t: t, prefixes: prefixes{}}
+	s := &Server{Dialect: dialect, Model: Name, t: t, prefixes: prefixes{}}
+	if dialect == Messages {
+		s.Model = Claude
+	}
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /v1/models", listModels)
+	mux.HandleFunc("GET /v1/models", s.listModels)
 	mux.HandleFunc("POST /v1/chat/completions", s.handler(Chat))
 	mux.HandleFunc("POST /v1/responses", s.handler(Responses))
 	mux.HandleFunc("POST /v1/messages", s.handler(Messages))
@@ -91,7 +97,7 @@ func New(t testing.TB, dialect Dialect) *Server {
 
 // Environ returns the variables that point sluice at the server.
 func (s *Server) Environ() []string {
-	return []string{"SLUICE_BASE_URL=" + s.URL, "SLUICE_DIALECT=" + string(s.Dialect), "SLUICE_MODEL=" + Name}
+	return []string{"SLUICE_BASE_URL=" + s.URL, "SLUICE_DIALECT=" + string(s.Dialect), "SLUICE_MODEL=" + s.Model}
 }
 
 // Reply scripts the answer to one request. Replies are used in order.
@@ -136,9 +142,9 @@ func (s *Server) LastRequest() Request {
 	return s.Request(max(len(s.Requests())-1, 0))
 }
 
-func listModels(w http.ResponseWriter, _ *http.Request) {
+func (s *Server) listModels(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
-	fmt.Fprintf(w, `{"object":"list","data":[{"id":%q,"context_length":%[3]d},{"id":%[2]q,"context_length":%[3]d}]}`, Name, OtherName, Window)
+	fmt.Fprintf(w, `{"object":"list","data":[{"id":%q,"context_length":%[3]d},{"id":%[2]q,"context_length":%[3]d}]}`, s.Model, OtherName, Window)
 }
 
 func (s *Server) handler(dialect Dialect) http.HandlerFunc {

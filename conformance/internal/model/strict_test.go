@@ -73,7 +73,7 @@ func TestExtension(t *testing.T) {
 
 func TestRulesOfAModel(t *testing.T) {
 	var tall bytes.Buffer
-	if err := png.Encode(&tall, image.NewGray(image.Rect(0, 0, 1, 8001))); err != nil {
+	if err := png.Encode(&tall, image.NewGray(image.Rect(0, 0, 1, 2001))); err != nil {
 		t.Fatal(err)
 	}
 	thought := Item{Kind: Reasoning, Seal: "s"}
@@ -89,7 +89,7 @@ func TestRulesOfAModel(t *testing.T) {
 		{Claude, shown, []Item{user("one"), thought, said("a"), user("2")}, "bound to"},
 		{Claude, `{"thinking":{"type":"disabled"}}`, nil, "cannot be disabled"},
 		{Claude, `{}`, nil, "hidden"},
-		{Claude, shown, []Item{{Kind: Image, Text: base64.StdEncoding.EncodeToString(tall.Bytes())}}, "8000"},
+		{Name, "{}", []Item{{Kind: Image, Text: "data:image/png;base64," + base64.StdEncoding.EncodeToString(tall.Bytes())}}, "2000"},
 		{"kimi-k3", `{"tools":[{"a":{"$ref":"#/b","type":"string"}}]}`, nil, "$ref"},
 		{"kimi-k3", `{"tools":[{"a":{"$ref":"#/b"}}]}`, nil, ""},
 	} {

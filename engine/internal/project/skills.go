@@ -117,27 +117,28 @@ func SkillTool(current func() *Project) tools.Tool {
 			Traits: event.Traits{
 				Kind: event.ToolRead, Effect: event.EffectNone, Aliases: []string{"Skill"}, Retained: true,
 				Title: "Use skill", Args: event.ArgRoles{Subject: "name"},
+				Spellings: event.Spellings{Names: []string{"activate_skill"}, Args: map[string][]string{"name": {"skill", "command"}}},
 			},
 		},
 		Concurrent: true,
 		Prepare: tools.Typed(func(a args) (tools.Action, error) {
-			text, err := current().skillText(strings.TrimPrefix(a.Name, "/"))
-			return tools.Action{Run: func(context.Context, tools.Runtime) (tools.Output, error) {
-				return tools.Output{Text: text}, nil
-			}}, err
+			out, err := current().skillOutput(strings.TrimPrefix(a.Name, "/"))
+			return tools.Action{Run: func(context.Context, tools.Runtime) (tools.Output, error) { return out, nil }}, err
 		}),
 	}
 }
 
-func (p *Project) skillText(name string) (string, error) {
+func (p *Project) skillOutput(name string) (out tools.Output, err error) {
 	var names []string
 	for _, skill := range p.forModel() {
 		if skill.Name == name {
-			return skillHeader(name, skill.Dir) + strings.ReplaceAll(skill.body, skillDirVariable, skill.Dir), nil
+			out.Advise(skillHeader(name, skill.Dir))
+			out.Text += strings.ReplaceAll(skill.body, skillDirVariable, skill.Dir)
+			return out, nil
 		}
 		names = append(names, skill.Name)
 	}
-	return "", fmt.Errorf("there is no skill %q to load; the skills are: %s", name, cmp.Or(strings.Join(names, ", "), "none"))
+	return out, tools.Advise(fmt.Errorf("there is no skill %q to load", name), "the skills are: "+cmp.Or(strings.Join(names, ", "), "none"))
 }
 
 func skillHeader(name, dir string) string {

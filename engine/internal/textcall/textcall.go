@@ -19,6 +19,7 @@ import (
 // Ends reports whether text ends in an attempt at a call. A model stops after a call
 // to wait for the result, so one that it goes on from is only being discussed. So
 // is one that is set as code or a quotation, or is introduced as an example.
+// Small models do fence a call, though, so a block that is all the text or ends it as JSON counts.
 // The forms that have no markup of their own count only if isTool knows the name.
 func Ends(text string, isTool func(name string) bool) bool {
 	text = unfence(strings.TrimSpace(text))
@@ -37,11 +38,14 @@ func Ends(text string, isTool func(name string) bool) bool {
 			return true
 		}
 	}
+	if found := p.plain.FindStringSubmatchIndex(prose); meant(found) && isTool(prose[max(found[2], found[4]):max(found[3], found[5])]) {
+		return true
+	}
 	start := p.json.FindStringIndex(prose)
 	return meant(start) && isJSONCall(text[start[0]:], isTool)
 }
 
-type patternSet struct{ markup, end, named, json, example, span *regexp.Regexp }
+type patternSet struct{ markup, end, named, plain, json, example, span *regexp.Regexp }
 
 var patterns = sync.OnceValue(func() patternSet {
 	return patternSet{
@@ -55,18 +59,26 @@ var patterns = sync.OnceValue(func() patternSet {
 			`\S* ?to=functions\.[\w-]+[^{\n]{0,80}\s*\{`,                                             // Harmony
 		}, "|")),
 		end:     regexp.MustCompile(`(?:>|\}\s*\]?|["']\)|\)\])$`),
-		named:   regexp.MustCompile(`(?m)^(?:\[[\w.]+\(\w+=|<\w+>\s*<\w+>)`), // Llama's Python, Cline's XML
+		named:   regexp.MustCompile(`(?m)^(?:\[[\w.]+\(\w+=|<\w+>\s*<\w+>)`),                                         // Llama's Python, Cline's XML
+		plain:   regexp.MustCompile(`(?m)^(?:Action: *(\w+)\s+Action Input:\s*\{|(?:print\()?default_api\.(\w+)\()`), // ReAct, Gemini
 		json:    regexp.MustCompile(`(?m)^(?:\[\s*)?\{\s*"|\{"(?:name|type)":`),
 		example: regexp.MustCompile(`(?i)\b(?:(?:for|an|this) example|example:|for instance|e\.g\.|looks? like|like (?:this|so)|such as|written as)`),
 		span:    regexp.MustCompile("`+[^`]*`+"),
 	}
 })
 
-// unfence opens a code block that is the whole text, which is how some small models make a call.
+// unfence opens a code block that is the whole text, or that ends it and is marked as a call's language.
 func unfence(text string) string {
 	if _, body, _ := strings.Cut(text, "\n"); strings.HasPrefix(text, "```") {
 		if body, after, _ := strings.Cut(body, "\n```"); after == "" {
 			return strings.TrimSpace(body)
+		}
+	}
+	rest, closed := strings.CutSuffix(text, "\n```")
+	if start := strings.LastIndex(rest, "\n```"); closed && start >= 0 {
+		language, body, _ := strings.Cut(rest[start+len("\n```"):], "\n")
+		if slices.Contains([]string{"json", "tool_call", "tool_code"}, strings.TrimSpace(language)) {
+			return rest[:start] + "\n" + strings.TrimSpace(body)
 		}
 	}
 	return text

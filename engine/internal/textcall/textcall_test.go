@@ -25,6 +25,8 @@ var calls = map[string]string{
 	"Harmony":        `<|channel|>commentary to=functions.read <|constrain|>json<|message|>{"file_path":"f"}<|call|>`,
 	"Harmony, bare":  `assistantcommentary to=functions.read json{"file_path":"f"}`,
 	"Cline":          "<read>\n<path>f</path>\n</read>",
+	"ReAct":          "Action: read\nAction Input: {\"file_path\": \"f\"}",
+	"Gemini":         `print(default_api.read(file_path="f"))`,
 	"JSON":           bare,
 	"JSON, twice":    bare + "; " + bare,
 	"JSON, wrapped":  "{\n  \"tool_calls\": [{\"function\": " + bare + "}]\n}",
@@ -47,9 +49,14 @@ func TestACallIsToldFromTalkOfOne(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]bool{
-		"```json\n" + bare + "\n```": true,
-		"Reading it: " + bare:        true,
-		"":                           false,
+		"```json\n" + bare + "\n```":                                       true,
+		"I will read it.\n\n```json\n" + bare + "\n```":                    true,
+		"Next:\n```tool_code\n" + calls["Gemini"] + "\n```":                true,
+		"For example:\n```json\n" + bare + "\n```":                         false,
+		"The file has:\n```json\n{\"name\": \"read\"}\n```":                false,
+		"Action: wait\nAction Input: {}":                                   false,
+		"Reading it: " + bare:                                              true,
+		"":                                                                 false,
 		"Models wrap calls in <tool_call> tags (mostly)":                   false,
 		"The parser takes `<function=read>` and gives {}":                  false,
 		`{"name": "Ada", "arguments": {}}`:                                 false,

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"sluice/engine/event/snippet"
+	"sluice/tools"
 	"sluice/tools/builtin/internal/text"
 )
 
@@ -174,7 +175,7 @@ func (f *file) place(hunks []Hunk) ([]place, error) {
 	for i, hunk := range slices.Backward(hunks) {
 		if old := hunk.old(); len(old) > 0 && len(hunk.Anchors) == 0 && !hunk.contextOnly() {
 			if other, ok := f.findAt(places[i].level, old, places[i].line+1, end); ok {
-				return nil, fmt.Errorf("hunk %d fits at line %d and at line %d; add context, or an anchor after @@", i+1, places[i].line+1, other+1)
+				return nil, tools.Advise(fmt.Errorf("hunk %d fits at line %d and at line %d", i+1, places[i].line+1, other+1), "add context, or an anchor after @@")
 			}
 		}
 		end = places[i].line
@@ -193,7 +194,7 @@ func (f *file) placeOne(hunk Hunk, from int) (place, error) {
 		if line, ok := f.findAnchor(anchor, after, end); ok {
 			from, after = line, line+1 // the hunk may begin with its anchor
 		} else if _, passed := f.findAnchor(anchor, 0, after); !passed {
-			return place{}, fmt.Errorf("the anchor %q was not found.%s", snippet.Clip(anchor, 200), text.Nearest(f.text, anchor))
+			return place{}, tools.Advise(fmt.Errorf("the anchor %q was not found", snippet.Clip(anchor, 200)), "copy it from the file."+text.Nearest(f.text, anchor))
 		}
 	}
 	old := hunk.old()
@@ -208,8 +209,8 @@ func (f *file) placeOne(hunk Hunk, from int) (place, error) {
 	if found, ok := f.find(old, from, end); ok {
 		return found, nil
 	}
-	return place{}, fmt.Errorf("its context and - lines were not found from line %d on; hunks go in the file's order.%s",
-		from+1, text.Nearest(f.text, strings.Join(old, "\n")))
+	return place{}, tools.Advise(fmt.Errorf("its context and - lines were not found from line %d on", from+1),
+		"hunks go in the file's order."+text.Nearest(f.text, strings.Join(old, "\n")))
 }
 
 // findAnchor also takes a part of a line, such as a function's name.

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"sluice/tools"
 )
 
 // maxChoices bounds the ways through a glob's braces, as each is tried on each file.
@@ -27,7 +29,7 @@ func ParseGlob(pattern string) (*Glob, error) {
 	}
 	g.pattern = strings.TrimPrefix(g.pattern, "./")
 	if g.pattern == "" || !doublestar.ValidatePattern(g.pattern) {
-		return nil, fmt.Errorf(`%q is not a valid glob; put \ before a bracket or brace that is part of a name`, pattern)
+		return nil, tools.Advise(fmt.Errorf("%q is not a valid glob", pattern), `put \ before a bracket or brace that is part of a name`)
 	}
 	choices := 1
 	for group := range strings.SplitSeq(g.pattern, "{") {

@@ -15,6 +15,8 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/transform"
+
+	"sluice/tools"
 )
 
 // BOM is the byte-order mark, in UTF-8.
@@ -94,7 +96,7 @@ func (f Form) Encode(s string) (string, error) {
 	raw, done, err := transform.String(codec(f.Encoding).NewEncoder(), s)
 	if err != nil {
 		r, _ := utf8.DecodeRuneInString(s[done:])
-		return "", fmt.Errorf("its encoding, %s, cannot hold %q (%U); use another character or an escape", f.Encoding, r, r)
+		return "", tools.Advise(fmt.Errorf("its encoding, %s, cannot hold %q (%U)", f.Encoding, r, r), "use another character or an escape")
 	}
 	return raw, nil
 }

@@ -2,8 +2,9 @@ package text
 
 import (
 	"errors"
-	"fmt"
 	"strings"
+
+	"sluice/tools"
 )
 
 // A Splice puts New in the place of the bytes from Start to End.
@@ -58,9 +59,9 @@ func Replace(s, old, replacement string, all bool) (result string, count int, er
 	first := strings.Index(view, old)
 	switch {
 	case first < 0:
-		return "", 0, fmt.Errorf("old_string was not found; it must match exactly, indentation included.%s", Nearest(view, old))
+		return "", 0, tools.Advise(errors.New("old_string was not found"), "it must match exactly, indentation included."+Nearest(view, old))
 	case !all && strings.Contains(view[first+1:], old):
-		return "", 0, fmt.Errorf("old_string occurs more than once; add surrounding lines, or set replace_all. Matches begin at:\n%s", occurrences(view, old))
+		return "", 0, tools.Advise(errors.New("old_string occurs more than once"), "add surrounding lines, or set replace_all. Matches begin at:\n"+occurrences(view, old))
 	}
 	count = strings.Count(view, old)
 	if size := len(s) + count*(len(replacement)-len(old)); size > MaxSize {
