@@ -63,7 +63,7 @@ func TestEveryDialectCarriesCallsImagesEffortAndLimits(t *testing.T) {
 		m.Reply(model.Thought("Both."), model.Seal("sealed"), model.Read("a"), model.Read("b"))
 		m.Reply(model.Text("Seen."), model.Usage(2900, 800, 30))
 		s := editor.Start(t, editor.Config{
-			Settings: providerSettings(m.URL, m.Dialect, "{fake: {max_output: 7777}}"), Files: map[string]string{"a": "alpha", "b": "beta"},
+			Settings: providerSettings(m.URL, m.Dialect, "{"+m.Model+": {max_output: 7777}}"), Files: map[string]string{"a": "alpha", "b": "beta"},
 		}).NewSession()
 		s.Set("effort", "low")
 		s.Run("Look.", onePixelBlock())
@@ -76,7 +76,7 @@ func TestEveryDialectCarriesCallsImagesEffortAndLimits(t *testing.T) {
 		contains(t, "the body", string(last.Body), map[model.Dialect][]string{
 			model.Chat:      {`"max_tokens":7777`, `"reasoning_effort":"low"`},
 			model.Responses: {`"max_output_tokens":7777`, `"effort":"low"`, `"prompt_cache_key":"` + s.ID},
-			model.Messages:  {`"max_tokens":7777`, `"budget_tokens":4000`, `"cache_control"`},
+			model.Messages:  {`"max_tokens":7777`, `"effort":"low"`, `"cache_control"`},
 		}[m.Dialect]...)
 		equal(t, "usage", editor.Payloads[event.Usage](s.Journal())[1], event.Usage{Input: 2900, Cached: 800, Output: 30, Window: model.Window})
 	})

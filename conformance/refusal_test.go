@@ -24,6 +24,23 @@ func TestAnOutputLimitThatFillsTheWindowCostsNoCompaction(t *testing.T) {
 	equal(t, "summaries", len(editor.Payloads[event.CompactionBegin](s.Journal())), 0)
 }
 
+func TestABareRefusalIsPutDownToAFieldOnlyUntilTheModelHasAnswered(t *testing.T) {
+	t.Parallel()
+	for answered, want := range map[bool]struct{ fields, summaries int }{false: {0, 0}, true: {1, 1}} {
+		m := model.New(t, model.Chat)
+		m.AllowRewrites()
+		m.Always(model.Text(strings.Repeat("Lorem ipsum. ", 3000)))
+		s := editor.Start(t, editor.Config{Model: m}).NewSession()
+		if answered {
+			s.Run("One.")
+		}
+		m.Reply(model.Error(400, "Bad Request"))
+		s.Run("Two.")
+		equal(t, "stream options", len(m.LastRequest().Get("stream_options").Map()), want.fields)
+		equal(t, "summaries", len(editor.Payloads[event.CompactionEnd](s.Journal())), want.summaries)
+	}
+}
+
 func TestARefusalQuotesNoSecretOfTheProviders(t *testing.T) {
 	t.Parallel()
 	m := model.New(t, model.Chat)

@@ -26,7 +26,8 @@ type Error struct {
 	Usage *event.Usage
 	// Try lists the changes to the request that the provider's words point to, in the form of [Endpoint.Changes].
 	Try string
-	// Unexplained marks a refusal whose words point to no cause. It may be an overflow in words that are not known.
+	// Unexplained marks a refusal whose words point to no cause. It may be an overflow in words that are not known,
+	// and its Try is a guess.
 	Unexplained bool
 }
 

@@ -52,8 +52,7 @@ func (a *adapter) remedyFor(ctx context.Context, cause *llm.Error, failed *event
 	if overflow {
 		a.measure(ctx, cause, failed)
 	}
-	// An overflow is the output limit's fault only if the conversation leaves room.
-	if (!overflow || a.Ledger.Tokens() < threshold(failed.Window)) && changeRequest(&a.model, a.model.Request(a.Ledger), cause, failed) {
+	if a.mayBeAField(cause, failed.Window) && changeRequest(&a.model, a.model.Request(a.Ledger), cause, failed) {
 		failed.Tokens = 0 // the count may include the output limit, and would bring on a compaction
 		return atOnce
 	}
@@ -109,9 +108,22 @@ func (a *adapter) measure(ctx context.Context, overflow *llm.Error, failed *even
 	}
 }
 
+// mayBeAField reports whether a change to the request's fields is worth trying.
+func (a *adapter) mayBeAField(cause *llm.Error, window int) bool {
+	if cause.Code == llm.Overflow { // which is the output limit's fault only if the conversation leaves room
+		return a.Ledger.Tokens() < threshold(window)
+	}
+	return !cause.Unexplained || !a.answered()
+}
+
+// answered reports whether the server has taken a request like this one.
+func (a *adapter) answered() bool {
+	_, ok := a.Ledger.Facts().Changes[a.model.Author()]
+	return ok
+}
+
 // mayBeAnOverflow reports whether a server that has taken this conversation may now
 // find it too long, in words that are not known. That teaches no window, as it is only a guess.
 func (a *adapter) mayBeAnOverflow(cause *llm.Error) bool {
-	_, answered := a.Ledger.Facts().Changes[a.model.Author()]
-	return cause.Unexplained && answered && a.Ledger.Tokens() >= minSuspect
+	return cause.Unexplained && a.answered() && a.Ledger.Tokens() >= minSuspect
 }

@@ -47,10 +47,11 @@ func (r report) changes(err *llm.Error) (try string) {
 		add(changes.NoSummary)
 	}
 	if try == "" && patterns().field.MatchString(r.words) {
-		// Each guess stays once a later one works, so those that cost least come first.
-		for _, optional := range []changes.Change{changes.NoSummary, changes.NoToolStream, changes.NoInclude, changes.NoStreamOptions, changes.NoCacheHints, changes.NoEffort} {
-			add(optional)
-		}
+		return guesses
 	}
 	return try
 }
+
+// guesses are for a refusal that names no field. Each stays once a later one works, so those that cost least come first.
+const guesses = string(changes.NoSummary + " " + changes.NoToolStream + " " + changes.NoInclude + " " +
+	changes.NoStreamOptions + " " + changes.NoCacheHints + " " + changes.NoEffort)

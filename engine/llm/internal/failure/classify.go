@@ -25,6 +25,9 @@ func (r report) classify(lead string) *llm.Error {
 	}
 	err.Try = r.changes(err)
 	err.Unexplained = advice == unexplained && err.Try == "" && !r.coded("content_filter", "policy") && !r.says("policy", "safety", "flagged", "moderation")
+	if err.Unexplained && patterns().vague.MatchString(r.words) {
+		err.Try = guesses
+	}
 	return err
 }
 
@@ -122,7 +125,7 @@ func containsAny(text string, parts []string) bool {
 }
 
 // patterns read a provider's words, in lower case. In them, N is a number.
-var patterns = sync.OnceValue(func() (p struct{ overflow, window, input, tokens, limit, field, wait, span *regexp.Regexp }) {
+var patterns = sync.OnceValue(func() (p struct{ overflow, window, input, tokens, limit, field, vague, wait, span *regexp.Regexp }) {
 	compile := func(forms ...string) *regexp.Regexp {
 		return regexp.MustCompile(strings.ReplaceAll(strings.Join(forms, "|"), "N", `(\d+(?:,\d{3})*)`))
 	}
@@ -140,7 +143,8 @@ var patterns = sync.OnceValue(func() (p struct{ overflow, window, input, tokens,
 	p.tokens = compile(`N tokens >`, `context limit: N`, `(?:request|token count|input) \(N`,
 		`(?:requested:?|requested about|resulted in|contains|(?:request|prompt) has|input length) N`)
 	p.limit = compile(`\d > N`, "(?:at most|or equal to|<=|maximum (?:value )?(?:is|of)) `?N", `\[\d+, ?N\]`)
-	p.field = compile(`unrecognized`, `(?:unknown|unsupported|unexpected|extra|additional) (?:\w+ )?(?:field|param|input|propert|argument|name|key)`, `invalid (?:api |request )?param`)
+	p.field = compile(`unrecognized`, `(?:unknown|unsupported|unexpected|extra|additional) (?:\w+ )?(?:field|param|input|propert|argument|name|key)`)
+	p.vague = compile(`invalid (?:api |request )?param`, `^(?:bad request|invalid request(?: body)?|unprocessable \w+)\W*$`)
 	p.wait = compile(`(?:again|retry|wait|resets?)(?: in| after| for)?:? (?:about |approximately |~)?(?:` + span + `(?: and |,? )?){1,3}\b`)
 	p.span = compile(span)
 	return p
