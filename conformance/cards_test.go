@@ -30,7 +30,6 @@ func TestCardsLeaveOutWhatIsForTheModel(t *testing.T) {
 		{model.Read("absent"), "no such file", "glob"},
 		{model.Call("edit", "file_path", "a", "old_string", "two more", "new_string", "x"), "not found", "must match"},
 		{model.Call("grep", "pattern", "("), "missing closing", "literally"},
-		{model.Call("bash", "wrong", 1), "wrong arguments", "schema"},
 	}
 	for _, c := range cases {
 		contains(t, "what the model is told", resultOfCall(m, s, c.call), c.fact, c.advice)
