@@ -21,6 +21,8 @@ type files struct {
 	read, write       func() pathRules
 	secret, protected func() rule.Path
 	roots, readable   func() []string
+	// listed keeps git's answers while a command is judged.
+	listed map[gitQuery][]string
 }
 
 // pathRules are the rules for one kind of access, the denials first.
@@ -33,7 +35,7 @@ type pathRule struct {
 
 // files makes the path check for the call.
 func (p Policy) files() *files {
-	f := &files{Policy: p}
+	f := &files{Policy: p, listed: map[gitQuery][]string{}}
 	f.read = sync.OnceValue(func() pathRules { return f.compile(event.FamilyRead) })
 	f.write = sync.OnceValue(func() pathRules { return f.compile(event.FamilyEdit) })
 	f.roots = sync.OnceValue(func() []string { return resolveAll(p.Roots) })

@@ -57,6 +57,20 @@ func TestTheSandboxIsGivenWhatADenyRuleCovers(t *testing.T) {
 	}
 }
 
+func TestTheSandboxHidesANameInEitherUnicodeForm(t *testing.T) {
+	const one, two = "caf\u00e9", "cafe\u0301"
+	for typed, stored := range map[string]string{one: two, two: one} {
+		p, index := homeWith(t, map[string]string{"work/" + stored: ""}), new(fileindex.Index)
+		defer index.Close()
+		for _, pattern := range []string{typed, "./" + typed} {
+			p.Rules.Deny = []config.Rule{{Tool: "Read", Pattern: pattern}}
+			if rules, err := p.SandboxRules(t.Context(), true, index, nil); !slices.Contains(rules.Hidden, filepath.Join(p.Cwd, stored)) {
+				t.Errorf("Read(%+q) hides %+q, %v", pattern, rules.Hidden, err)
+			}
+		}
+	}
+}
+
 func TestOnlyARuleThatNamesCredentialsOpensThem(t *testing.T) {
 	p := homeWith(t, map[string]string{".ssh/id": "", ".aws/credentials": "", "work/f": ""})
 	for pattern, want := range map[string]string{"": ".aws .ssh", "~/**": ".aws .ssh", "//**": ".aws .ssh", "~/.aws/**": ".ssh"} {

@@ -8,27 +8,46 @@ import (
 	"time"
 )
 
-// listTimeout is how long git is given to list its files.
-const listTimeout = 5 * time.Second
+// To judge one call, git is asked for its files at most maxListings times, each for at most listTimeout.
+const (
+	maxListings = 16
+	listTimeout = 5 * time.Second
+)
 
 // tracked yields the names, from dir, of the files that git tracks under a pathspec.
 // If git cannot say, it yields all that are beneath dir.
 func (r *reach) tracked(dir, pathspec string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		ctx, cancel := context.WithTimeout(context.Background(), listTimeout)
-		defer cancel()
-		// This runs unconfined, so the repository's configuration must start nothing: no monitor, and no transport.
-		git := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=", "ls-files", "-z", "--recurse-submodules", "--", pathspec)
-		git.Dir, git.Env = dir, []string{"GIT_ALLOW_PROTOCOL=none", "HOME=" + r.Home}
-		list, err := git.Output()
-		if err != nil {
-			r.beneath(dir)(yield)
-			return
+		query := gitQuery{dir, pathspec}
+		names, known := r.listed[query]
+		if !known && len(r.listed) < maxListings {
+			names = query.run(r.Home)
+			r.listed[query] = names
 		}
-		for name := range strings.SplitSeq(string(list), "\x00") {
+		if names == nil {
+			r.beneath(dir)(yield)
+		}
+		for _, name := range names {
 			if r.budget--; r.budget < 0 || name != "" && !yield(name) {
 				return
 			}
 		}
 	}
+}
+
+// A gitQuery asks which files git tracks.
+type gitQuery struct{ dir, pathspec string }
+
+// run returns nil if git fails.
+func (q gitQuery) run(home string) []string {
+	ctx, cancel := context.WithTimeout(context.Background(), listTimeout)
+	defer cancel()
+	// This runs unconfined, so the repository's configuration must start nothing: no monitor, and no transport.
+	git := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=", "ls-files", "-z", "--recurse-submodules", "--", q.pathspec)
+	git.Dir, git.Env = q.dir, []string{"GIT_ALLOW_PROTOCOL=none", "HOME=" + home}
+	list, err := git.Output()
+	if err != nil {
+		return nil
+	}
+	return strings.Split(string(list), "\x00")
 }

@@ -58,10 +58,8 @@ func Restricting(pattern string, a Anchors) Path {
 		// And in lower case a class such as [!a-z] would cover less, not more.
 		p.also = []Path{broadly(strings.ReplaceAll(pattern, "[", `\[`), a), Granting(pattern, a)}
 	}
-	for _, form := range []string{composed(pattern), norm.NFD.String(pattern)} {
-		if form != pattern { // a link is found only under its own spelling
-			p.also = append(p.also, broadly(form, a))
-		}
+	for _, form := range spellings(pattern)[1:] { // a link is found only under its own spelling
+		p.also = append(p.also, broadly(form, a))
 	}
 	return p
 }
@@ -236,5 +234,11 @@ func (r *Resolver) Real(path string) string {
 
 // composed gives one spelling to names that look the same: é may be typed as one character or as two.
 func composed(name string) string { return norm.NFC.String(name) }
+
+// spellings returns a name, and then the other forms that it may have on the disk.
+func spellings(name string) []string {
+	others := slices.DeleteFunc([]string{composed(name), norm.NFD.String(name)}, func(form string) bool { return form == name })
+	return append([]string{name}, slices.Compact(others)...)
+}
 
 func folder(path string) string { return strings.TrimSuffix(filepath.ToSlash(path), "/") + "/" }

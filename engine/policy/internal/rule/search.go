@@ -27,7 +27,9 @@ func Searching(pattern string, a Anchors) Search {
 	p, start, fixed := parsePath(pattern, a)
 	s := Search{Path: Restricting(pattern, a), name: "*"}
 	for _, dir := range start {
-		s.Starts = append(s.Starts, filepath.Join(dir, fixed))
+		for _, form := range spellings(fixed) {
+			s.Starts = append(s.Starts, filepath.Join(dir, form))
+		}
 	}
 	switch glob := strings.TrimSuffix("/"+p.glob, "/**"); {
 	case glob == "" || glob == "/" || glob == "/**":
@@ -49,7 +51,7 @@ func Searching(pattern string, a Anchors) Search {
 
 // Finds reports whether an entry is covered, in a folder that is not.
 func (s Search) Finds(dir, name string) bool {
-	return doublestar.MatchUnvalidated(s.name, strings.ToLower(name)) && s.Covers(filepath.Join(dir, name))
+	return doublestar.MatchUnvalidated(s.name, strings.ToLower(composed(name))) && s.Covers(filepath.Join(dir, name))
 }
 
 // Enters reports whether a match may lie in a folder.
