@@ -30,7 +30,7 @@ func TestAnApprovedPlanGoesOnInTheSameTurn(t *testing.T) {
 	ask := e.NextAsk()
 	equal(t, "the ask", []string{ask.Title, ask.Kind, ask.Text}, []string{"Approve the plan", "switch_mode", thePlan})
 	equal(t, "its options", ask.Get("options.#.optionId").Raw, `["ask","edit","auto","plan"]`)
-	ask.Choose("edit")
+	ask.Answer("edit")
 	prompt.Wait()
 
 	equal(t, "the file, the asks and the mode", []any{e.Read("a.txt"), len(e.Asks()), s.View().Mode}, []any{"a", 1, "edit"})

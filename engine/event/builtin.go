@@ -6,9 +6,9 @@ import (
 	"sync"
 )
 
-// BuiltinTraits yields the traits of the tools that are older than traits, for
-// journals and streams that lack them. A new tool needs no entry, and none has
-// spellings, since no call in such a journal was mended.
+// BuiltinTraits yields the traits of the built-in tools where no tool is at hand: for
+// older journals and streams, which lack them, and for checking the names in rules.
+// None has spellings, which only a new call needs.
 func BuiltinTraits() iter.Seq2[string, Traits] { return maps.All(builtinTraits()) }
 
 var builtinTraits = sync.OnceValue(func() map[string]Traits {
@@ -37,6 +37,9 @@ var builtinTraits = sync.OnceValue(func() map[string]Traits {
 			Title: "Use skill", Args: ArgRoles{Subject: "name"}},
 		"todo": {Kind: ToolThink, Effect: EffectNone, Aliases: []string{"TodoWrite"},
 			Title: "Update the plan", Result: ResultHidden},
+		"ask_user": {Effect: EffectNone, Aliases: []string{"AskUserQuestion"}, Retained: true, Title: "Ask a question"},
+		"exit_plan": {Kind: ToolSwitchMode, Effect: EffectNone, Aliases: []string{"ExitPlanMode"}, Retained: true, Pinned: true,
+			Title: "Approve the plan", Args: ArgRoles{Text: "plan"}},
 		"run_subagent": {Kind: ToolThink, Effect: EffectNone, Aliases: []string{"Task", "Agent"},
 			Title: "Run a subagent", Args: ArgRoles{Title: "description"}, Result: ResultMarkdown},
 	}

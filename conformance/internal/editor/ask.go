@@ -62,11 +62,6 @@ func (a *Ask) Answer(answer Answer) {
 	a.e.SendLine(responseLine(a.RequestID, "result", a.result(answer)))
 }
 
-// Choose answers a request that was held with an option's id.
-func (a *Ask) Choose(id string) {
-	a.Respond(Params{"outcome": Params{"outcome": "selected", "optionId": id}})
-}
-
 // Respond answers a request that was held with any result.
 func (a *Ask) Respond(result Params) { a.e.SendLine(responseLine(a.RequestID, "result", result)) }
 
@@ -84,6 +79,9 @@ func (a *Ask) result(answer Answer) Params {
 		return Params{"outcome": Params{"outcome": "cancelled"}}
 	}
 	option := a.params.Get(`options.#(optionId=="` + string(answer) + `").optionId`)
+	if !option.Exists() {
+		option = a.params.Get(`options.#(kind=="` + string(answer) + `").optionId`)
+	}
 	if !option.Exists() {
 		a.e.t.Errorf("editor: the request has no option %s: %s", answer, a.params.Get("options").Raw)
 	}
