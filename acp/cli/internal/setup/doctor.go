@@ -108,7 +108,7 @@ func (c *checkup) key(src config.Source, settings config.Settings) (llm.Endpoint
 		c.fail("provider", "%v", err)
 		return endpoint, false
 	}
-	c.ok("provider", "%s at %s, %s dialect", endpoint.Provider, endpoint.BaseURL, endpoint.Dialect)
+	c.ok("provider", "%s at %s, %s dialect", endpoint.Provider, address(endpoint), endpoint.Dialect)
 	if origin := settings.KeyOrigin(""); origin != "" {
 		c.ok("key", "found in %s", origin)
 	} else {

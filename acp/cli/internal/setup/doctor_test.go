@@ -23,6 +23,7 @@ func TestDoctor(t *testing.T) {
 	working := "SLUICE_BASE_URL=" + s.url + " SLUICE_MODEL=m SLUICE_API_KEY=" + goodKey
 	for _, c := range []struct{ env, settings, project, want string }{
 		{working, "", "", "ok    key       found in SLUICE_API_KEY\nok    model     m answers\nok    context   4096 tokens, as the server says"},
+		{working + " SLUICE_BASE_URL=" + s.url + "?key=secret", "", "", "ok    provider  env at " + s.url + ", chat"},
 		{working + " SLUICE_CONTEXT_WINDOW=99", "", "", "ok    context   99 tokens, as set"},
 		{working + " SLUICE_BASE_URL=" + bare.url, "", "", "note  context   size unknown, so 128000 tokens are assumed"},
 		{working, "", "mode: full", "note  trust     not in force until you trust the project: mode: full"},

@@ -138,7 +138,7 @@ func (l *login) chooseKey(ctx context.Context) error {
 	case l.account.Key != "" || l.account.KeyVariable != "":
 		return nil
 	case missing && l.terminal == nil:
-		return l.flags.Misuse("%s needs a key: give --key-stdin or --key-env", endpoint.BaseURL)
+		return l.flags.Misuse("%s needs a key: give --key-stdin or --key-env", address(endpoint))
 	case missing:
 		for err = nil; err == nil && l.account.Key == ""; {
 			err = l.askKey(ctx, "API key")
@@ -227,7 +227,7 @@ func (l *login) check(ctx context.Context) error {
 		return nil
 	}
 	return unsaved(l.withKey(ctx, func(endpoint llm.Endpoint) error {
-		fmt.Fprintf(l.out, "Trying %s at %s ...\n", endpoint.Model, endpoint.BaseURL)
+		fmt.Fprintf(l.out, "Trying %s at %s ...\n", endpoint.Model, address(endpoint))
 		return tryRequest(ctx, endpoint)
 	}))
 }

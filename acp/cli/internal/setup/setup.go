@@ -42,7 +42,7 @@ func tryRequest(ctx context.Context, endpoint llm.Endpoint) error {
 	}
 	for chunk, err := range dialect.Stream(ctx, endpoint, request) {
 		if errors.Is(err, context.DeadlineExceeded) {
-			return fmt.Errorf("%s did not answer within %v", endpoint.BaseURL, replyWait)
+			return fmt.Errorf("%s did not answer within %v", address(endpoint), replyWait)
 		}
 		if err != nil || chunk.Kind != llm.Start {
 			return err
@@ -64,4 +64,10 @@ func printable(text string) string {
 		}
 		return r
 	}, text)
+}
+
+// address is an endpoint's base URL for showing: without its query, which may hold a key.
+func address(endpoint llm.Endpoint) string {
+	base, _, _ := strings.Cut(endpoint.BaseURL, "?")
+	return base
 }

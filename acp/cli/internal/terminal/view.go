@@ -117,8 +117,10 @@ func (v *view) show(e event.Event) {
 			v.line(plain, fmt.Sprintf("  [%s] %s", cmp.Or(marks[todo.Status], " "), todo.Content))
 		}
 	case event.AttemptFailed:
-		if p.Retry {
-			v.line(yellow, fmt.Sprintf("%s\nTrying again in %v.", p.Message, (time.Duration(p.RetryInMs)*time.Millisecond).Round(100*time.Millisecond)))
+		if wait := (time.Duration(p.RetryInMs) * time.Millisecond).Round(100 * time.Millisecond); p.Retry && p.RetryInMs > 0 {
+			v.line(yellow, fmt.Sprintf("%s\nTrying again in %v.", p.Message, wait))
+		} else if p.Retry {
+			v.line(yellow, p.Message)
 		}
 	case event.CompactionBegin:
 		v.line(dim, "Compacting the conversation…")
