@@ -20,6 +20,9 @@ func (h *History) Images() []Image {
 	return all[min(h.withheld, len(all)):]
 }
 
+// HasImages reports whether a request would hold an image.
+func (h *History) HasImages() bool { return len(h.Images()) > 0 }
+
 // images includes those that are withheld.
 func (h *History) images() (images []Image) {
 	for _, entry := range slices.Backward(h.entries) {
