@@ -124,7 +124,7 @@ func TestAskCarriesTheWholeCommandThatRuns(t *testing.T) {
 	t.Parallel()
 	m := model.New(t, model.Chat)
 	e := editor.Start(t, editor.Config{Model: m})
-	command := "# " + strings.Repeat("long ", 200) + "\nprintf '%s' 'a != b'"
+	command := "# " + strings.Repeat("long ", 200) + "\nenv printf '%s' 'a != b'"
 	equal(t, "the result", resultOfCall(m, e.NewSession(), model.Bash(command)), "a != b")
 	contains(t, "the ask's content", e.Asks()[0].Text, command)
 	equal(t, "the ask's input", e.Asks()[0].Input, model.JSON("command", command))
