@@ -31,11 +31,11 @@ type quirks struct {
 // editors is all that sluice does differently for one editor, by its name in clientInfo.
 var editors = map[string]quirks{
 	"zed": {
-		display: mapping.Client{UnnamedDiffs: true}, plainEditTitlesSince: version{0, 230},
+		display: mapping.Client{InlineAsks: true, UnnamedDiffs: true}, plainEditTitlesSince: version{0, 230},
 		missesCommands: true, mixesProjects: true, keepsOldProcess: true,
 	},
 	"CodeCompanion.nvim": {
-		display:     mapping.Client{OnePartAsks: true, OneOptionPerKind: true, FoldedCards: true},
+		display:     mapping.Client{PlainTitles: true, InlineAsks: true, OnePartAsks: true, OneOptionPerKind: true, FoldedCards: true},
 		unsafeFiles: true, unescapedURIs: true,
 	},
 	"agent-shell": {display: mapping.Client{FoldedCards: true}, noReload: true, unescapedURIs: true},

@@ -135,8 +135,9 @@ func (t *thread) openAsk(ask event.AskOpened, seq int64) {
 	c.flush()
 	c.asked, c.retitled = true, c.retitled || c.questionTitle(ask) != c.look.title
 	c.announce(t.m.root.id)
-	if c.terminal && ask.Reason != "" { // such a card draws no text beside its terminal
-		c.flushWith(wire.TerminalMeta{Output: c.print(flat(ask.Reason) + "\n")})
+	// Such a card draws no text beside its terminal, and a long title has the reason far from the buttons or in part.
+	if reason := flat(ask.Reason); c.terminal && reason != "" && !strings.HasSuffix(c.questionTitle(ask), reason) {
+		c.flushWith(wire.TerminalMeta{Output: c.print(reason + "\n")})
 	}
 	t.m.holdBack(c)
 	t.report(wire.WorkState{State: "requires_action"})

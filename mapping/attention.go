@@ -11,7 +11,7 @@ import (
 
 // An editor follows the end of the thread, so whatever grows below an open ask
 // pushes it out of sight. While one is open, later calls' cards are small, and
-// a hidden subagent's new cards wait.
+// the model's words and a hidden subagent's new cards wait.
 
 // holdBack shrinks the cards of the calls that wait behind the one asked about.
 func (m *Mapper) holdBack(asked *card) {
@@ -41,6 +41,33 @@ func (m *Mapper) release() {
 	}
 }
 
+// defers reports whether words are waiting, and so whatever is new in the thread must wait behind them.
+func (t *thread) defers() bool { return t == t.m.root && t.m.deferred != nil }
+
+// mayAsk reports whether an ask is open, or may yet open on a card that the editor has.
+func (m *Mapper) mayAsk() bool {
+	for _, c := range m.root.open {
+		if len(c.audience) > 0 && c.look.status == wire.ToolPending {
+			return true
+		}
+	}
+	return m.asking
+}
+
+// sendDeferred lets the words go once they can push no ask away.
+func (m *Mapper) sendDeferred() {
+	if m.deferred == nil || m.mayAsk() {
+		return
+	}
+	for _, update := range m.deferred {
+		m.root.send(update)
+	}
+	m.deferred = nil
+	for _, c := range m.root.openCards() {
+		c.flush()
+	}
+}
+
 // enlarge gives a small card its whole title. Its content comes with its ask, its output or its result.
 func (c *card) enlarge() {
 	if c.small {
@@ -52,7 +79,7 @@ func (c *card) enlarge() {
 // home is the session in which the card is to be announced now, if any.
 func (c *card) home() (sessionID string, ok bool) {
 	if !c.thread.hidden {
-		return c.thread.id, true
+		return c.thread.id, !c.thread.defers()
 	}
 	return c.thread.m.root.id, c.surfaces() && !c.thread.m.asking
 }
@@ -64,7 +91,11 @@ func (c *card) surfaces() bool {
 
 // withhold keeps, for after the answer, a card that has ended before it could be announced.
 func (c *card) withhold() {
-	if m := c.thread.m; len(c.audience) == 0 && c.surfaces() {
+	switch m := c.thread.m; {
+	case len(c.audience) > 0:
+	case c.thread.defers():
+		m.deferred = append(m.deferred, c.announcement())
+	case c.surfaces():
 		m.withheld = append(m.withheld, wire.Notification{SessionID: m.root.id, Update: c.announcement()})
 	}
 }

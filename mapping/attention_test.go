@@ -2,6 +2,7 @@ package mapping_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,6 +29,34 @@ func TestNothingLargeIsDrawnBelowAnOpenAsk(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestWordsWaitForTheAsksAboveThem(t *testing.T) {
+	call := func(id string) event.Payload {
+		return event.ToolCall{ToolCallID: id, Name: "bash", Arguments: `{"command":"ls"}`}
+	}
+	words := event.Streaming{Kind: event.TextDelta, MessageID: "words", Delta: "A long explanation."}
+	for name, ending := range map[string][]event.Payload{
+		"answered":  {event.AskClosed{}, event.ToolUpdated{ToolCallID: "second"}},
+		"cancelled": {event.TurnEnd{}},
+	} {
+		ed := newEditor(t, mapping.Client{InlineAsks: true})
+		wantDrawn := func(want ...string) {
+			t.Helper()
+			var drawn []string
+			for _, entry := range ed.timeline {
+				drawn = append(drawn, entry.Name[strings.LastIndex(entry.Name, " ")+1:])
+			}
+			if !slices.Equal(drawn, want) {
+				t.Errorf("%s: the thread has %q, want %q", name, drawn, want)
+			}
+		}
+		ed.emit(call("first"), call("second"), words, event.AskOpened{ToolCallID: "first"}, words, call("third"))
+		ed.emit(event.AskClosed{}, event.ToolResult{ToolCallID: "first"}, event.AskOpened{ToolCallID: "second"})
+		wantDrawn("first", "second")
+		ed.emit(ending...)
+		wantDrawn("first", "second", "words", "third")
 	}
 }
 

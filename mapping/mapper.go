@@ -25,6 +25,10 @@ type Client struct {
 	MarkdownEditTitles bool
 	// UnnamedDiffs says that it draws no path on a diff.
 	UnnamedDiffs bool
+	// PlainTitles says that it draws every title as it stands, a backslash included.
+	PlainTitles bool
+	// InlineAsks says that it draws an ask in the thread, where later words push it out of sight.
+	InlineAsks bool
 	// OnePartAsks says that of an ask it draws the first item if that is a diff, and otherwise the title.
 	OnePartAsks bool
 	// OneOptionPerKind says that it tells an ask's options apart by their kind alone.
@@ -49,6 +53,7 @@ type Mapper struct {
 
 	asking   bool                // an ask is open
 	withheld []wire.Notification // until it is answered
+	deferred []wire.Update       // words that would push one away, and cards that ended behind them
 }
 
 // New returns a Mapper for a session that is shown in the given client.
@@ -69,6 +74,7 @@ func (m *Mapper) Map(e event.Event) []wire.Notification {
 	default:
 		m.threadOf(e.Origin).apply(e)
 	}
+	m.sendDeferred()
 	if len(e.Origin) == 0 && m.meter.observe(e.Payload) {
 		m.root.send(m.meter.update())
 	}

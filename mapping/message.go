@@ -9,8 +9,21 @@ import (
 
 func (t *thread) say(kind wire.ChunkKind, messageID, text string) {
 	if text != "" {
-		t.send(wire.Chunk{Kind: kind, MessageID: t.qualify(messageID), Content: wire.TextBlock(text)})
+		t.send(t.chunk(kind, messageID, text))
 	}
+}
+
+// sayLive is say, but waits if the words could push an ask out of sight.
+func (t *thread) sayLive(kind wire.ChunkKind, messageID, text string) {
+	if m := t.m; text != "" && t == m.root && m.client.InlineAsks && m.mayAsk() {
+		m.deferred = append(m.deferred, t.chunk(kind, messageID, text))
+		return
+	}
+	t.say(kind, messageID, text)
+}
+
+func (t *thread) chunk(kind wire.ChunkKind, messageID, text string) wire.Chunk {
+	return wire.Chunk{Kind: kind, MessageID: t.qualify(messageID), Content: wire.TextBlock(text)}
 }
 
 func (t *thread) sayWhole(message event.AssistantMessage) {

@@ -14,7 +14,7 @@ import (
 func (t *thread) aside(key, title string) *card {
 	c := t.newCard(key)
 	c.committed = true
-	c.look.kind, c.look.title = wire.KindOther, escape(title)
+	c.look.kind, c.look.title = wire.KindOther, t.m.titleText(wire.KindOther, title)
 	return c
 }
 
@@ -29,7 +29,7 @@ func (t *thread) notify(notice event.Notice, seq int64) {
 		t.send(wire.Notice{Severity: string(severity), Title: cmp.Or(notice.Title, title), Description: notice.Detail})
 	case t.m.client.FoldedCards:
 		t.m.serial++
-		t.say(wire.AgentChunk, fmt.Sprintf("notice-%d-%d", seq, t.m.serial), quoted(notice))
+		t.sayLive(wire.AgentChunk, fmt.Sprintf("notice-%d-%d", seq, t.m.serial), quoted(notice))
 	default:
 		c := t.aside(fmt.Sprintf("notice-%d-%d", seq, t.m.serial), title)
 		c.setContent(plainText(notice.Detail)...)
@@ -49,7 +49,7 @@ func quoted(notice event.Notice) string {
 	return "\n\n" + out.String() + "\n"
 }
 
-func retryNotice(failed event.AttemptFailed) event.Notice {
+func (m *Mapper) retryNotice(failed event.AttemptFailed) event.Notice {
 	title := "Retrying"
 	if wait := (time.Duration(failed.RetryInMs) * time.Millisecond).Round(100 * time.Millisecond); wait > 0 {
 		title += " in " + wait.String()
@@ -57,6 +57,9 @@ func retryNotice(failed event.AttemptFailed) event.Notice {
 	why := cmp.Or(failed.Message, failed.Code, "the request failed")
 	notice := event.Notice{Severity: event.Warning, Title: oneLine(title + ": " + why)}
 	notice.Detail = fmt.Sprintf("Attempt %d failed: %s", failed.Attempt, why)
+	if m.client.FoldedCards && strings.HasSuffix(notice.Title, why) { // a quotation shows both
+		notice.Detail = fmt.Sprintf("Attempt %d failed.", failed.Attempt)
+	}
 	if failed.Discarded != "" {
 		notice.Detail += "\nThe unfinished reply above was discarded."
 	}

@@ -77,7 +77,10 @@ func TestReplayLeavesTheCardsAsTheyWere(t *testing.T) {
 
 func randomClient(r *rand.Rand) mapping.Client {
 	maybe := func() bool { return r.IntN(2) == 0 }
-	return mapping.Client{Terminal: maybe(), Notices: maybe(), Subagents: maybe(), UnnamedDiffs: maybe(), OnePartAsks: maybe(), FoldedCards: maybe()}
+	return mapping.Client{
+		Terminal: maybe(), Notices: maybe(), Subagents: maybe(),
+		UnnamedDiffs: maybe(), InlineAsks: maybe(), OnePartAsks: maybe(), FoldedCards: maybe(),
+	}
 }
 
 // randomTurn makes a turn as the engine might emit it.

@@ -25,12 +25,12 @@ func (m *Mapper) title(kind wire.ToolKind, l label) string {
 	case wire.KindEdit:
 		return m.titleText(kind, l.plain())
 	}
-	return l.markdown()
+	return l.format(func(words string) string { return m.titleText(kind, words) }, snippet.Code)
 }
 
 // titleText makes plain text fit for the title of a card of that kind.
 func (m *Mapper) titleText(kind wire.ToolKind, text string) string {
-	if kind == wire.KindEdit && !m.client.MarkdownEditTitles {
+	if m.client.PlainTitles || kind == wire.KindEdit && !m.client.MarkdownEditTitles {
 		return text
 	}
 	return escape(text)
@@ -91,11 +91,12 @@ func endLine(s string) string {
 	return s + "\n"
 }
 
-// escape keeps plain text from being read as Markdown's emphasis, links or HTML.
+// escape keeps plain text from being read as Markdown's emphasis, links or HTML,
+// and -- or ... from being drawn as one character.
 func escape(s string) string {
 	var out strings.Builder
-	for _, r := range s {
-		if strings.ContainsRune("\\`*_[]<&~#", r) {
+	for i, r := range s {
+		if strings.ContainsRune("\\`*_[]<&~#", r) || strings.HasSuffix(s[:i], "-") && r == '-' || strings.HasSuffix(s[:i], "..") && r == '.' {
 			out.WriteByte('\\')
 		}
 		out.WriteRune(r)

@@ -64,7 +64,7 @@ func (t *thread) apply(e event.Event) {
 		t.notify(p, e.Seq)
 	case event.AttemptFailed:
 		if p.Retry { // the last failure is the prompt's error
-			t.notify(retryNotice(p), e.Seq)
+			t.notify(t.m.retryNotice(p), e.Seq)
 		}
 	case event.CompactionBegin:
 		t.beginCompaction(p.CompactionID)
@@ -86,9 +86,9 @@ func (t *thread) apply(e event.Event) {
 func (t *thread) stream(p event.Streaming, now int64) {
 	switch p.Kind {
 	case event.TextDelta:
-		t.say(wire.AgentChunk, p.MessageID, p.Delta)
+		t.sayLive(wire.AgentChunk, p.MessageID, p.Delta)
 	case event.ReasoningDelta:
-		t.say(wire.ThoughtChunk, p.MessageID, p.Delta)
+		t.sayLive(wire.ThoughtChunk, p.MessageID, p.Delta)
 	case event.ToolInputStart:
 		delete(t.closed, p.ToolCallID) // a start is never late, so the id is in use again
 		t.draft(p, now)
