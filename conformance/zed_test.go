@@ -9,6 +9,7 @@ import (
 )
 
 // In the real Zed: an edit streams and is approved, and is undone once the thread has been reopened.
+// Then a new file is rejected in Zed's review, and the model is told.
 func TestInZed(t *testing.T) {
 	if !zed.Isolate(t) {
 		return
@@ -52,9 +53,24 @@ func TestInZed(t *testing.T) {
 	z.Wait("the replay", replayed)
 	z.Screenshot("reopened")
 
-	undone := z.Gets("Took back 1 turn")
+	undone, ended := z.Gets("Took back 1 turn"), z.Gets("end_turn")
 	z.Prompt("/undo")
-	z.Wait("the undo", undone)
+	z.Wait("the undo", func() bool { return undone() && ended() })
 	equal(t, "the file after the undo", z.Read("greet.py"), before)
 	z.Screenshot("undone")
+
+	m.AllowRewrites()
+	m.Reply(model.Write("notes.txt", "notes\n"))
+	m.Always(model.Text("Done."))
+	asked, ended = z.Gets("session/request_permission"), z.Gets("end_turn")
+	z.Prompt("Take notes.")
+	z.Wait("the ask", asked)
+	z.PressUntil("the new file", ended, zed.Allow)
+	equal(t, "the new file", z.Read("notes.txt"), "notes\n")
+	z.PressUntil("the rejection", func() bool { return z.Read("notes.txt") == "" }, zed.RejectAll)
+	z.Screenshot("rejected")
+	ended = z.Gets("end_turn")
+	z.Prompt("Go on.")
+	z.Wait("the turn's end", ended)
+	equal(t, "the model was told", m.LastRequest().Contains(`"notes.txt": emptied`), true)
 }
