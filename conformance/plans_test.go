@@ -67,7 +67,7 @@ func TestNeovimSeesThePlanAndOnlyCarefulOptions(t *testing.T) {
 		equal(t, "the mode", s.Run("Plan it.").Mode, "edit")
 	}
 	equal(t, "the asks, as always stores no rule", len(e.Asks()), 2)
-	contains(t, "the title", e.Asks()[0].Title, "Write **a.txt**")
+	contains(t, "the title", e.Asks()[0].Title, thePlan)
 	equal(t, "the options", e.Asks()[0].Get("options.#.optionId").Raw, `["ask","edit","plan"]`)
 }
 

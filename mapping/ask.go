@@ -83,7 +83,7 @@ func (c *card) questionTitle(ask event.AskOpened) string {
 	if files := c.fileChanges(ask.Changes); a.Args.Patch == "" && len(files) > 0 && (c.needsNames(files) || files[0].action == deletes) {
 		more = append(more, filesLabel(m.cwd, "Edit", files...).plain())
 	}
-	if _, details := c.details(title); m.client.OnePartAsks && details != "" && len(ask.Changes) == 0 {
+	if _, details := c.details(title); m.client.OnePartAsks && details != "" && len(ask.Changes) == 0 && a.Args.Text == "" {
 		title += " " + snippet.Code(flat(details))
 	}
 	if rest, ok := strings.CutPrefix(reason, a.label().subject+" "); ok {
@@ -95,6 +95,9 @@ func (c *card) questionTitle(ask event.AskOpened) string {
 	}
 	for _, text := range more {
 		title += " — " + m.titleText(c.look.kind, text)
+	}
+	if m.client.OnePartAsks && a.Args.Text != "" { // prose, which needs its lines
+		title += "\n\n" + snippet.Block("markdown", a.soFar(a.Args.Text))
 	}
 	return title
 }
