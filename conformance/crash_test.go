@@ -132,7 +132,7 @@ func (c *crashCourse) checkWhatTheModelKnows() {
 		ran[mark] = true
 	}
 	for _, result := range last.Texts(model.ToolResult) {
-		if !ran[strings.TrimSpace(result)] && !strings.Contains(result, "outcome is unknown") {
+		if mark, _, _ := strings.Cut(result, "\n"); !ran[mark] && !strings.Contains(result, "outcome is unknown") {
 			c.t.Errorf("the result %q is neither of a command that ran nor unknown", result)
 		}
 	}

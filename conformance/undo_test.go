@@ -74,13 +74,13 @@ func TestUndoAndRedoRestoreEveryByte(t *testing.T) {
 			u.does("Two.", model.Read("é a.txt"), model.Edit("é a.txt", "two", "II"), model.Edit("é a.txt", "II", "2"), model.Write("dir/new", "new\n"),
 				model.Call("apply_patch", "patch", "*** Begin Patch\n*** Delete File: gone\n*** Update File: old\n*** Move to: there\n@@\n-moved\n+Moved\n*** End Patch"),
 				model.Bash("echo ran > log"))
-			changed := []string{"é a.txt", after, "dir/new", "new\n", "gone", "-", "old", "-", "there", "Moved\n"}
-			unchanged := []string{"é a.txt", before, "dir/new", "-", "gone", "bye\n", "old", "moved\n", "there", "-", "log", "ran\n"}
+			changed := []string{"é a.txt", after, "dir/new", "new\n", "gone", "-", "old", "-", "there", "Moved\n", "log", "ran\n"}
+			unchanged := []string{"é a.txt", before, "dir/new", "-", "gone", "bye\n", "old", "moved\n", "there", "-", "log", "-"}
 			u.has(changed...)
 			stored := u.s.Journal()
 
 			u.restart()
-			u.says("/undo", "1 turn", "é a.txt", "not undone", "`echo ran > log`")
+			u.says("/undo", "1 turn", "é a.txt", "Removed `"+u.e.Path("log"))
 			u.has(unchanged...)
 			u.restart()
 			u.e.WaitLine(`"rewound":["t2"]`)
@@ -202,7 +202,7 @@ func TestAForkGoesItsOwnWayWithItsSubagents(t *testing.T) {
 	equal(t, "the fork's mode", u.s.View().Mode, string(event.ModeFull))
 	equal(t, "its thread", u.s.View().Texts(editor.User), []string{"/fork", "One.", "Two."})
 	u.e.WaitLine(fmt.Sprintf(`"forkOf":%q`, original))
-	u.says("/undo", "`echo child`")
+	u.says("/undo", "Removed")
 	u.has("a", "-")
 	u.remembers("One.")
 }

@@ -29,7 +29,7 @@ type call struct {
 func (t *Turn) newDispatcher(now scope.Snapshot) *dispatcher {
 	offered := t.session.toolset(t.ctx, now)
 	for i, tool := range offered {
-		offered[i] = t.session.files.Track(tool)
+		offered[i] = t.session.files.Track(t.session.recorder.Track(tool))
 	}
 	return &dispatcher{turn: t, tools: offered, scheduler: tools.NewScheduler()}
 }

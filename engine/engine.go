@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"sync"
 
@@ -21,6 +20,7 @@ import (
 	"sluice/engine/internal/ledger"
 	"sluice/engine/internal/models"
 	"sluice/engine/internal/scope"
+	"sluice/engine/internal/timeline"
 	"sluice/engine/journal"
 )
 
@@ -136,18 +136,20 @@ func (e *Engine) start(id string, options Options, shared *scope.Scope, writer *
 	}
 	stream := ledger.New(ledger.Config{ID: id, Store: e.store, Journal: writer, Subscriber: subscriber, Redact: shared.Redact}, stored.Events)
 	shared.Attach(stream)
-	if earlier := stream.Facts().Meta.Cwd; earlier != "" && !sameFolder(earlier, shared.Cwd) {
+	if earlier := stream.Facts().Meta.Cwd; earlier != "" && !timeline.SameFolder(earlier, shared.Cwd) {
 		shared.Warn("This thread is from another project", fmt.Sprintf(
-			"It was in %s, and now works in %s. Its earlier edits, and an undo of them, are still in the old folder.", earlier, shared.Cwd))
+			"It was in %s, and now works in %s. An undo changes files only here, and only if they are as the thread left them.", earlier, shared.Cwd))
 	}
 	session := newSession(stream, shared, e.store, rootProfile(id, options), stored.Events)
 	session.release = func() {
 		shared.Close()
+		session.files.Close()
 		e.forget(session)
 	}
 	for _, notice := range stored.Notices {
 		shared.Warn("The stored session was damaged", notice)
 	}
+	session.reportCutShort(stored.Events)
 	session.refresh()
 
 	e.mu.Lock()
@@ -180,12 +182,6 @@ func (e *Engine) closeSession(id string) bool {
 		session.Close()
 	}
 	return session != nil
-}
-
-func sameFolder(a, b string) bool {
-	first, _ := os.Stat(a) // SameFile is false of one that is missing
-	second, _ := os.Stat(b)
-	return os.SameFile(first, second)
 }
 
 func isSubagent(events []event.Event) bool {

@@ -55,7 +55,7 @@ func (g *gate) Hooks(ctx context.Context, call tools.Call) (tools.Verdict, json.
 		t.scope.AskTrust(ctx, t.ledger)
 		g.enter()
 	}
-	hooks := g.now.Hooks(t.ledger)
+	hooks := t.hooksAt(g.now)
 	verdict, arguments, outcome := hooks.PreToolUse(ctx, call)
 	if t.obey(outcome); hooks.Has("PreToolUse") {
 		g.now = t.scope.Snapshot() // a hook may take minutes, in which the user may have changed the mode
@@ -85,7 +85,7 @@ func (g *gate) Readable() func(string) bool {
 
 func (g *gate) Review(ctx context.Context, call tools.Call, out tools.Output) tools.Review {
 	g.call.waiting = out.Waiting
-	review, outcome := g.now.Hooks(g.turn.ledger).PostToolUse(ctx, call, out)
+	review, outcome := g.turn.hooksAt(g.now).PostToolUse(ctx, call, out)
 	g.turn.obey(outcome)
 	return review
 }

@@ -4,6 +4,7 @@ import (
 	"sluice/engine/event"
 	"sluice/engine/event/snippet"
 	"sluice/engine/internal/hooks"
+	"sluice/engine/internal/scope"
 )
 
 // maxProlonged keeps a Stop hook that never relents from holding a turn for ever.
@@ -15,7 +16,11 @@ type startHooks struct {
 	said    note // its turn is empty until they have run
 }
 
-func (t *Turn) hooks() hooks.Runner { return t.scope.Latest().Hooks(t.ledger) }
+func (t *Turn) hooks() hooks.Runner { return t.hooksAt(t.scope.Latest()) }
+
+func (t *Turn) hooksAt(now scope.Snapshot) hooks.Runner {
+	return now.Hooks(t.ledger).With(t.session.recorder.Hooks)
+}
 
 // obey takes what any hook may say: context for the model, or that the turn must end.
 func (t *Turn) obey(outcome hooks.Outcome) {

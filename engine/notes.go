@@ -2,6 +2,7 @@ package engine
 
 import (
 	"sluice/engine/event"
+	"sluice/engine/internal/slash"
 	"sluice/tools/sandbox"
 )
 
@@ -54,5 +55,13 @@ func (t *Turn) noteInstructions(files []event.File) {
 				t.note(text)
 			}
 		}
+	}
+}
+
+// reportCutShort tells the user and the model of an undo or a redo that a crash stopped half way.
+func (s *Session) reportCutShort(stored []event.Event) {
+	if typed, turn := slash.CutShort(stored); typed != "" {
+		s.scope.Warn(typed+" was cut short by a crash", "Only some of its files may have been changed. Send it again to finish it.")
+		s.inbox.addNote(note{turn, "The user's " + typed + " was cut short by a crash, so some files may not be as this conversation left them. Read a file again before you rely on it."})
 	}
 }

@@ -51,9 +51,13 @@ func newSession(stream *ledger.Ledger, shared *scope.Scope, store journal.Store,
 	s.files = builtin.NewFiles(builtin.FilesConfig{
 		Cwd: shared.Cwd, Directories: shared.Directories, Editor: p.editor, Parent: p.files,
 		Encodings: func() tools.Encodings { return shared.Settings().Encodings },
+		StateDir:  store.Dir, Load: record.ContentsOf(store).Load,
 	})
-	s.recorder = record.New(record.Config{Ledger: stream, Scope: shared, Files: s.files, Contents: record.ContentsOf(store), Parent: p.recorder})
-	s.profile.files, s.profile.recorder = s.files, s.recorder
+	s.recorder = record.New(record.Config{
+		Ledger: stream, Scope: shared, Files: s.files, Contents: record.ContentsOf(store), Parent: p.recorder,
+		Note: func(text string) { s.inbox.addNote(note{stream.Facts().Turn, text}) },
+	})
+	s.profile.files, s.profile.recorder, s.recovery.Observer = s.files, s.recorder, s.recorder.Hooks
 	s.files.Remember(timeline.SeenIn(stored).Files())
 	s.files.Watch(timeline.LatestChanges(stored))
 	s.shell = builtin.NewShell(builtin.ShellConfig{

@@ -26,7 +26,7 @@ func (c *card) finish(result event.ToolResult) {
 		status = wire.ToolFailed
 	}
 	if c.terminal {
-		c.setContent()
+		c.setContent(c.thread.m.commandChanges(result.Changes)...)
 		c.close(status, wire.TerminalMeta{Output: c.print(c.output.unseen(result)), Exit: c.exit(result)})
 		return
 	}
@@ -49,8 +49,13 @@ func (c *card) abandon(why string) {
 }
 
 func (c *card) resultContent(result event.ToolResult) []wire.ToolContent {
-	files := c.fileChanges(result.Changes)
-	content := c.thread.m.diffs(files, c.needsNames(files))
+	var content []wire.ToolContent
+	if c.traits.Kind == event.ToolExecute {
+		content = c.thread.m.commandChanges(result.Changes)
+	} else {
+		files := c.fileChanges(result.Changes)
+		content = c.thread.m.diffs(files, c.needsNames(files))
+	}
 	switch format := c.traits.Result; {
 	case c.traits.Args.Text != "": // it stays to be read, whatever came of it
 		content = slices.Concat(markdown(c.args().soFar(c.traits.Args.Text)), plainText(result.Text), content)

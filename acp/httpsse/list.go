@@ -2,6 +2,7 @@ package httpsse
 
 import (
 	"net/http"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -42,7 +43,7 @@ func (s *server) list(w http.ResponseWriter, r *http.Request) error {
 	for _, session := range s.hub.held() {
 		held[session.id] = true
 		about := summarize(session.id, feed.Server, session.feed.History())
-		if cursor == "" && (cwd == "" || filepath.Clean(cwd) == about.Cwd) {
+		if cursor == "" && (cwd == "" || sameFolder(cwd, about.Cwd)) {
 			out.Sessions = append(out.Sessions, about)
 		}
 	}
@@ -84,4 +85,11 @@ func summarize(id string, holder feed.Holder, history []event.Event) summary {
 		}
 	}
 	return about
+}
+
+// sameFolder holds under any name, as it does in the listing of stored sessions.
+func sameFolder(a, b string) bool {
+	first, _ := os.Stat(a) // SameFile is false of one that is missing
+	second, _ := os.Stat(b)
+	return filepath.Clean(a) == b || os.SameFile(first, second)
 }

@@ -107,14 +107,14 @@ func (c Change) Inverse() Change {
 // Summary says in a few words what a change does that has no diff to show, and is empty for any other.
 func (c Change) Summary() string {
 	switch {
+	case c.Chmod != Chmod{}:
+		return fmt.Sprintf("mode %03o to %03o", c.Chmod.Old, c.Chmod.New)
 	case c.Kind == KindFolder:
 		return "a folder"
 	case c.Stored != StoredText{}:
 		return "not shown: it is large, or holds a key"
 	case c.Kind == KindLink:
 		return "a link to " + strings.ToValidUTF8(string(cmp.Or(c.New, c.Old)), "\uFFFD")
-	case c.Chmod != Chmod{}:
-		return fmt.Sprintf("mode %03o to %03o", c.Chmod.Old, c.Chmod.New)
 	}
 	return ""
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"sluice/engine/event"
+	"sluice/tools"
 )
 
 // ErrCursor reports a cursor that [Store.List] did not give out.
@@ -32,7 +33,7 @@ type Info struct {
 }
 
 // List returns up to limit sessions, the newest first; a limit of 0 means all.
-// A cwd keeps only the sessions last opened in that folder. If there are more,
+// A cwd keeps only the sessions last opened in that folder, under any name. If there are more,
 // next is the cursor that continues the listing.
 func (s Store) List(cwd, cursor string, limit int) (page []Info, next string, err error) {
 	after, err := parseCursor(cursor)
@@ -44,12 +45,13 @@ func (s Store) List(cwd, cursor string, limit int) (page []Info, next string, er
 		return nil, "", err
 	}
 	var last place
+	isCwd := sameFolderAs(cwd)
 	for _, p := range places {
 		if cursor != "" && p.compare(after) <= 0 {
 			continue
 		}
 		info := s.describe(p)
-		if cwd != "" && (info.Cwd == "" || filepath.Clean(info.Cwd) != filepath.Clean(cwd)) {
+		if cwd != "" && !isCwd(info.Cwd) {
 			continue
 		}
 		if limit > 0 && len(page) == limit {
@@ -62,6 +64,29 @@ func (s Store) List(cwd, cursor string, limit int) (page []Info, next string, er
 		page, last = append(page, info), p
 	}
 	return page, "", nil
+}
+
+// sameFolderAs returns a test for dir under any name: through a link, a mount or another
+// case. Folders that are gone can only be compared by name, as far as their links still lead.
+func sameFolderAs(dir string) func(string) bool {
+	info, _ := os.Stat(dir) // SameFile is false of one that is missing
+	known := map[string]bool{"": false, filepath.Clean(dir): true}
+	return func(other string) bool {
+		same, asked := known[other]
+		if !asked {
+			otherInfo, _ := os.Stat(other)
+			same = os.SameFile(info, otherInfo) || info == nil && resolved(other) == resolved(dir)
+			known[other] = same
+		}
+		return same
+	}
+}
+
+func resolved(path string) string {
+	if target, err := tools.Resolve(path); err == nil {
+		return target
+	}
+	return path
 }
 
 func (s Store) describe(p place) Info {

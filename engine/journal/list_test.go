@@ -166,3 +166,21 @@ func TestSearch(t *testing.T) {
 		break
 	}
 }
+
+func TestAFolderIsListedUnderAnyName(t *testing.T) {
+	s, folder, link := newStore(t), t.TempDir(), filepath.Join(t.TempDir(), "link")
+	if err := os.Symlink(folder, link); err != nil {
+		t.Skip(err)
+	}
+	for id, cwd := range map[string]string{"real": folder, "linked": link, "other": t.TempDir()} {
+		save(t, s, false, stream(id, event.Meta{Cwd: cwd}))
+	}
+	for _, gone := range []bool{false, true} {
+		if gone {
+			check(t, os.Remove(folder))
+		}
+		if a, b := list(t, s, folder), list(t, s, link); len(a) != 2 || len(b) != 2 {
+			t.Errorf("gone: %v; listed %v and %v", gone, a, b)
+		}
+	}
+}

@@ -1,14 +1,12 @@
 package builtin
 
 import (
-	"context"
-	"errors"
-	"slices"
+	"path/filepath"
 	"sync"
-	"time"
 
 	"sluice/engine/event"
 	"sluice/tools"
+	"sluice/tools/builtin/internal/snapshot"
 	"sluice/tools/builtin/internal/workspace"
 )
 
@@ -23,6 +21,11 @@ type FilesConfig struct {
 	Encodings func() tools.Encodings
 	// Parent, if set, has the same folders and editor. The two then know each other's changes from the user's.
 	Parent *Files
+	// StateDir is a private folder, for copies of files and for locks. Without
+	// one, commands cannot be recorded, and only this process is kept from editing a file twice at once.
+	StateDir string
+	// Load supplies the text of a change that is stored, for an undo. It may be nil.
+	Load func(event.Change) (event.Change, error)
 	// Env is unused: the file tools start no process.
 	Env func() []string
 }
@@ -31,6 +34,8 @@ type FilesConfig struct {
 // It is safe for concurrent use.
 type Files struct {
 	workspace *workspace.Workspace
+	snapshot  *snapshot.Snapshot
+	load      func(event.Change) (event.Change, error)
 
 	mu   sync.Mutex
 	seen map[string]string // by path, the hash of what the model last read or wrote
@@ -38,13 +43,20 @@ type Files struct {
 
 // NewFiles returns a session's file tools. It does not touch the disk.
 func NewFiles(config FilesConfig) *Files {
+	f := &Files{load: config.Load, seen: map[string]string{}}
 	if config.Parent != nil {
-		return &Files{workspace: config.Parent.workspace, seen: map[string]string{}}
+		f.workspace, f.snapshot = config.Parent.workspace, config.Parent.snapshot
+		return f
 	}
-	return &Files{
-		workspace: workspace.New(config.Cwd, config.Directories, config.Editor, config.Encodings),
-		seen:      map[string]string{},
+	f.workspace = workspace.New(config.Cwd, config.Directories, config.Editor, config.Encodings)
+	if config.StateDir != "" {
+		f.workspace.Locks = filepath.Join(config.StateDir, ".locks")
 	}
+	f.snapshot = snapshot.New(snapshot.Config{
+		Roots: append([]string{config.Cwd}, config.Directories...), Private: config.StateDir,
+		Encodings: f.workspace.Encodings, Limits: snapshot.DefaultLimits(),
+	})
+	return f
 }
 
 // Tools returns read, write, edit, apply_patch, grep and glob.
@@ -73,71 +85,6 @@ func (f *Files) stale(path, hash string) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.seen[path] != "" && hash != "" && f.seen[path] != hash
-}
-
-// Restored says what became of each file in an undo or a redo.
-type Restored struct {
-	// Done are the files that are now as wanted, and Removed says which of them are gone.
-	Done    []string
-	Removed map[string]bool
-	Kept    []Kept
-}
-
-// Kept is a file that was left alone.
-type Kept struct{ Path, Why string }
-
-// Revert takes back changes, which are given in the order in which they were
-// made. A file's changes are taken back all together or not at all.
-func (f *Files) Revert(ctx context.Context, changes []event.Change) Restored {
-	var inverse []event.Change
-	for _, change := range slices.Backward(changes) {
-		inverse = append(inverse, change.Inverse())
-	}
-	restored := f.Reapply(ctx, inverse)
-	slices.Reverse(restored.Done)
-	slices.Reverse(restored.Kept)
-	return restored
-}
-
-// Reapply makes changes again after [Files.Revert], on the same terms.
-func (f *Files) Reapply(ctx context.Context, changes []event.Change) Restored {
-	var paths []string
-	byPath := map[string][]event.Change{}
-	for _, change := range changes {
-		if byPath[change.Path] == nil {
-			paths = append(paths, change.Path)
-		}
-		byPath[change.Path] = append(byPath[change.Path], change)
-	}
-	restored := Restored{Removed: map[string]bool{}}
-	for _, path := range paths {
-		own := byPath[path]
-		if err := f.replay(ctx, own); err != nil {
-			restored.Kept = append(restored.Kept, Kept{path, err.Error()})
-			continue
-		}
-		after := own[len(own)-1].After
-		restored.Done, restored.Removed[path] = append(restored.Done, path), after == ""
-		// The model's context moves with the file.
-		if !f.stale(path, own[0].Before) {
-			f.Remember([]event.File{{Path: path, Hash: after}})
-		}
-	}
-	return restored
-}
-
-// replayTimeout gives up on one file. An undo is never cancelled, so an editor
-// that does not answer would otherwise hold its session for ever.
-const replayTimeout = time.Minute
-
-func (f *Files) replay(ctx context.Context, changes []event.Change) error {
-	ctx, stop := context.WithTimeout(ctx, replayTimeout)
-	defer stop()
-	err := f.workspace.Replay(ctx, changes)
-	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return errors.New("there was no answer from the editor for a minute")
-	}
-	return err
 }
 
 // redactor returns what must see a line before it is clipped.

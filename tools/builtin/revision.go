@@ -66,7 +66,7 @@ func (r *revision) run(ctx context.Context, _ tools.Runtime) (tools.Output, erro
 	if r.previewErr != nil {
 		return tools.Output{}, r.previewErr
 	}
-	unlock, err := workspace.Lock(ctx, r.paths...)
+	unlock, err := r.files.workspace.Lock(ctx, r.paths...)
 	if err != nil {
 		return tools.Output{}, err
 	}
@@ -84,6 +84,7 @@ func (r *revision) run(ctx context.Context, _ tools.Runtime) (tools.Output, erro
 		output.Files = append(output.Files, event.File{Path: edit.From.Known, Line: edit.Line(), Hash: edit.To.Hash()})
 	}
 	r.files.Remember(output.Files)
+	r.files.snapshot.Edited(output.Changes)
 	if err != nil {
 		return output, err
 	}

@@ -25,7 +25,12 @@ type Runner struct {
 	Env func() []string
 	// Warn tells the user of a hook that failed without blocking, or that has a message for them.
 	Warn func(title, detail string)
+	// Observer, if set, learns what hooks do to files.
+	Observer Observer
 }
+
+// An Observer calls run, which runs the hooks of an event. The call's id is empty unless they are about one.
+type Observer func(ctx context.Context, event, callID string, run func())
 
 // An Outcome is what the hooks of an event said together.
 type Outcome struct {
@@ -48,6 +53,12 @@ const (
 	stop             = "Stop"
 	subagentStop     = "SubagentStop"
 )
+
+// With returns the runner with that observer.
+func (r Runner) With(observer Observer) Runner {
+	r.Observer = observer
+	return r
+}
 
 // Has reports whether any hook is set for the event.
 func (r Runner) Has(event string) bool {

@@ -54,7 +54,8 @@ func (r Runner) fire(ctx context.Context, event string, inputsFor selector) []re
 	}
 	replies := make([][]reply, len(r.Hooks))
 	started := map[[2]string]bool{}
-	var running sync.WaitGroup
+	var callID string
+	var runs []func()
 	for i, hook := range r.Hooks {
 		if hook.Event != event {
 			continue
@@ -66,14 +67,25 @@ func (r Runner) fire(ctx context.Context, event string, inputsFor selector) []re
 			return started[key]
 		})
 		if len(inputs) > 0 {
-			running.Go(func() {
+			callID, runs = inputs[0].ToolUseID, append(runs, func() {
 				for _, in := range inputs {
 					replies[i] = append(replies[i], r.run(ctx, hook, in))
 				}
 			})
 		}
 	}
-	running.Wait()
+	runAll := func() {
+		var running sync.WaitGroup
+		for _, run := range runs {
+			running.Go(run)
+		}
+		running.Wait()
+	}
+	if r.Observer != nil && runs != nil {
+		r.Observer(ctx, event, callID, runAll)
+	} else {
+		runAll()
+	}
 	all := slices.Concat(replies...)
 	for _, reply := range all {
 		if reply.failure != "" && ctx.Err() == nil {

@@ -23,7 +23,8 @@ const (
 type batch struct {
 	changes []event.Change
 	record  event.Record
-	text    int // how much its changes have
+	news    []string // for the model
+	text    int      // how much its changes have
 }
 
 // fits reports whether a change's text may stay in it, and then counts that text.

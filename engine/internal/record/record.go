@@ -1,11 +1,15 @@
 // Package record puts on a session's stream what its calls and hooks did to files.
 //
-// It decides what of a change stays in the journal and what goes to the stored
-// [Contents], and numbers the changes of a session and its subagents in one order.
-// Package timeline reads them back.
+// An edit says itself what it changed; around a command or a hook, the workspace is
+// compared. The package decides what of a change stays in the journal and what goes
+// to the stored [Contents], and numbers the changes of a session and its subagents in
+// one order. Package timeline reads them back.
 package record
 
 import (
+	"cmp"
+	"strings"
+	"sync"
 	"sync/atomic"
 
 	"sluice/engine/event"
@@ -20,6 +24,8 @@ type Config struct {
 	Scope    *scope.Scope
 	Files    *builtin.Files
 	Contents Contents
+	// Note tells the model something at its next step.
+	Note func(text string)
 	// Parent is set for a subagent.
 	Parent *Recorder
 }
@@ -27,23 +33,46 @@ type Config struct {
 // A Recorder serves one session. It is safe for concurrent use.
 type Recorder struct {
 	Config
-	order *atomic.Int64 // shared with subagents
+	*family
+	calls sync.Map // from a call's id to its *batch, until it has its result
+}
+
+// A family is what a session's recorder shares with those of its subagents.
+type family struct {
+	order     atomic.Int64
+	uncovered sync.Once // tells the user that commands are not recorded
 }
 
 // New returns a recorder without touching the disk.
 func New(config Config) *Recorder {
-	r := &Recorder{Config: config, order: new(atomic.Int64)}
 	if config.Parent != nil {
-		r.order = config.Parent.order
+		return &Recorder{Config: config, family: config.Parent.family}
 	}
-	return r
+	return &Recorder{Config: config, family: new(family)}
 }
 
-// Finish completes a call's result. It is for [tools.Pipeline.Record].
+// batchOf returns what has been observed of a call so far.
+func (r *Recorder) batchOf(callID string) *batch {
+	b, _ := r.calls.LoadOrStore(callID, new(batch))
+	return b.(*batch)
+}
+
+// Finish completes a call's result: after the changes that its tool reported come
+// those that were observed. It is for [tools.Pipeline.Record].
 func (r *Recorder) Finish(result *event.ToolResult) {
-	b := &batch{record: result.Record}
+	b := r.batchOf(result.ToolCallID)
+	r.calls.Delete(result.ToolCallID)
+	observed := b.changes
+	b.changes, b.record.Complete = nil, b.record.Complete || result.Record.Complete
 	r.add(b, result.Changes)
+	b.changes = append(b.changes, observed...)
 	result.Changes, result.Record = r.seal(b, result.ToolCallID)
+	for _, news := range b.news {
+		if news = "[" + r.Scope.Redact(news) + "]"; !strings.HasSuffix(result.Text, "\n") {
+			news = "\n" + news
+		}
+		result.Text, result.Advice = result.Text+news, append(result.Advice, news)
+	}
 }
 
 // add puts changes in a batch, and stores the text that may not stay in the journal.
@@ -72,7 +101,7 @@ func (r *Recorder) seal(b *batch, callID string) ([]event.Change, event.Record) 
 		r.Ledger.Emit(event.FilesChanged{ToolCallID: callID, Changes: part, Record: event.Record{Order: r.order.Add(1)}})
 	}
 	if len(b.changes) > 0 {
-		b.record.Order = r.order.Add(1)
+		b.record.Order, b.record.Head = r.order.Add(1), cmp.Or(b.record.Head, Head(r.Scope))
 	}
 	return parts[last], b.record
 }

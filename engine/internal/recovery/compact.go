@@ -95,7 +95,7 @@ func (r *Recovery) compact(ctx context.Context, model models.Model, cut history.
 		return ErrNothingToCompact
 	}
 	l, turn := r.Ledger, r.Ledger.Facts().Turn
-	hooks := r.Scope.Latest().Hooks(l)
+	hooks := r.Scope.Latest().Hooks(l).With(r.Observer)
 	if outcome := hooks.PreCompact(ctx, hookTrigger(trigger), focus); outcome.Block || outcome.Halt {
 		return fmt.Errorf("a hook blocked the compaction: %s", outcome.Reason)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"sluice/engine/event"
 	"sluice/engine/history"
+	"sluice/engine/internal/hooks"
 	"sluice/engine/internal/ledger"
 	"sluice/engine/internal/models"
 	"sluice/engine/internal/scope"
@@ -18,6 +19,8 @@ type Recovery struct {
 	// StartHooks says that the SessionStart hooks run again after a compaction,
 	// which leaves what they had said only in the summary.
 	StartHooks bool
+	// Observer is for the hooks of a compaction.
+	Observer hooks.Observer
 
 	failedIn   string // the turn in which a compaction failed, and none is tried until an overflow forces one
 	warnedFull bool   // the user knows that compaction cannot make room

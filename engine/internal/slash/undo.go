@@ -8,10 +8,8 @@ import (
 	"strings"
 
 	"sluice/engine/event"
-	"sluice/engine/event/snippet"
 	"sluice/engine/internal/record"
 	"sluice/engine/internal/timeline"
-	"sluice/tools/builtin"
 )
 
 // rewind is /undo and /rewind N. Like redo, it works from the journal alone, and so after a restart too.
@@ -34,14 +32,19 @@ func rewind(ctx context.Context, s Session, arguments string) (string, error) {
 	case prompts < count:
 		return fmt.Sprintf("Nothing was changed: only %s can be taken back.", plural(prompts, "turn")), nil
 	}
-	changes, irreversible, err := s.effects(line, turns)
+	done, err := s.effectsOf(line, turns)
 	if err != nil {
 		return "", err
 	}
+	head := record.Head(s.Scope)
+	moved := describeHead(done.head, head)
+	if warning := unconfirmed(line, moved, done, "take back "+plural(prompts, "turn")); warning != "" {
+		return warning, nil
+	}
 	// Once begun, this is carried through: a cancel must not leave it half done.
-	restored := s.Files.Revert(context.WithoutCancel(ctx), changes)
-	report := fmt.Sprintf("Took back %s.\n%s%s", plural(prompts, "turn"), describeRestored(restored), describeIrreversible(irreversible))
-	return report, s.markRewind(event.Rewind{Turns: turns})
+	restored := s.Files.Revert(context.WithoutCancel(ctx), done.changes)
+	report := fmt.Sprintf("Took back %s.%s\n%s%s", plural(prompts, "turn"), moved, done.describeFiles(restored), done.describeRest())
+	return report, s.markRewind(event.Rewind{Turns: turns, Head: head})
 }
 
 func redo(ctx context.Context, s Session, arguments string) (string, error) {
@@ -52,19 +55,22 @@ func redo(ctx context.Context, s Session, arguments string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	turns := line.Redoable().Turns
-	if len(turns) == 0 {
+	undo := line.Redoable()
+	if len(undo.Turns) == 0 {
 		return "There is nothing to redo.", nil
 	}
-	changes, _, err := s.effects(line, turns)
+	done, err := s.effectsOf(line, undo.Turns)
 	if err != nil {
 		return "", err
 	}
-	restored := s.Files.Reapply(context.WithoutCancel(ctx), changes)
-	return "Brought back what was undone.\n" + describeRestored(restored), s.markRewind(event.Rewind{Turns: turns, Redo: true})
+	if warning := unconfirmed(line, describeHead(undo.Head, record.Head(s.Scope)), done, "redo"); warning != "" {
+		return warning, nil
+	}
+	restored := s.Files.Reapply(context.WithoutCancel(ctx), done.changes)
+	return "Brought back what was undone.\n" + done.describeFiles(restored), s.markRewind(event.Rewind{Turns: undo.Turns, Redo: true})
 }
 
-// timeline outlines the session as it is now.
+// timeline outlines the session as it is now. The command is saved first, so that [CutShort] can find it.
 func (s Session) timeline() (*timeline.Timeline, error) {
 	if !s.Ledger.Facts().Started() {
 		return new(timeline.Timeline), nil
@@ -75,20 +81,21 @@ func (s Session) timeline() (*timeline.Timeline, error) {
 	return timeline.Read(s.Store, s.Ledger.ID())
 }
 
-func (s Session) effects(line *timeline.Timeline, turns []string) (changes []event.Change, irreversible []string, _ error) {
-	for entry, err := range line.Entries(turns) {
-		if err != nil {
-			return nil, nil, err
-		}
-		for _, change := range entry.Changes {
-			change, _ = record.ContentsOf(s.Store).Load(change) // without its text, its file is left alone
-			changes = append(changes, change)
-		}
-		if entry.Irreversible != "" && !slices.Contains(irreversible, entry.Irreversible) {
-			irreversible = append(irreversible, entry.Irreversible)
-		}
+func describeHead(then, now string) string {
+	if then == "" || now == "" || then == now {
+		return ""
 	}
-	return changes, irreversible, nil
+	return fmt.Sprintf(" Git's `HEAD` has moved from %.8s to %.8s, and stays there.", then, now)
+}
+
+// unconfirmed returns the warning to give in place of changing files under a HEAD
+// that has moved, unless that same warning was the answer to the turn before.
+func unconfirmed(line *timeline.Timeline, moved string, done effects, action string) string {
+	warning := fmt.Sprintf("Nothing was changed yet.%s Files that are restored may differ from that commit. To %s all the same, send this again.", moved, action)
+	if n := len(line.Turns); moved == "" || len(done.changes) == 0 || n > 1 && line.Turns[n-2].Remark == warning {
+		return ""
+	}
+	return warning
 }
 
 // markRewind moves the model's context, and with it what the model has seen of files.
@@ -102,30 +109,27 @@ func (s Session) markRewind(rewind event.Rewind) error {
 	return err
 }
 
-func describeRestored(restored builtin.Restored) string {
-	var text strings.Builder
-	for _, path := range restored.Done {
-		verb := "Restored"
-		if restored.Removed[path] {
-			verb = "Removed"
+// CutShort returns an undo or a redo, and its turn, if its process died before it was
+// recorded as done. It looks back as far as the latest prompt, or one that was done.
+func CutShort(events []event.Event) (typed, turn string) {
+	for _, e := range slices.Backward(events) {
+		switch p := e.Payload.(type) {
+		case event.Rewind:
+			return "", ""
+		case event.TurnEnd:
+			if p.Reason == event.Interrupted {
+				turn = e.TurnID
+			}
+		case event.UserMessage:
+			name, arguments := Parse(p.Content)
+			if p.Source == event.FromPrompt {
+				return "", ""
+			} else if p.Source == event.FromCommand && e.TurnID == turn && slices.Contains([]string{"undo", "rewind", "redo"}, name) {
+				return strings.TrimSpace("/" + name + " " + arguments), turn
+			}
 		}
-		fmt.Fprintf(&text, "- %s %s\n", verb, snippet.Code(path))
 	}
-	for _, kept := range restored.Kept {
-		fmt.Fprintf(&text, "- Left %s alone: %s\n", snippet.Code(kept.Path), kept.Why)
-	}
-	return text.String()
-}
-
-func describeIrreversible(calls []string) string {
-	var text strings.Builder
-	if len(calls) > 0 {
-		text.WriteString("\nThese ran, and their effects are not undone:\n")
-	}
-	for _, call := range calls {
-		fmt.Fprintf(&text, "- %s\n", snippet.Code(call))
-	}
-	return text.String()
+	return "", ""
 }
 
 func plural(n int, noun string) string {

@@ -43,13 +43,19 @@ func (s Seen) Files() (files []event.File) {
 	return files
 }
 
-// LatestChanges lists the changes of the latest turn: those of which the model can have had no news since.
+// LatestChanges lists the changes to the files that the latest turn edited: those of which the model can have had no news since.
 func LatestChanges(events []event.Event) (changes []event.Change) {
+	edited := Seen{}
 	for _, e := range events {
 		if _, starts := e.Payload.(event.TurnStart); starts {
-			changes = nil
+			changes, edited = nil, Seen{}
 		}
-		changes = append(changes, changesIn(e)...)
+		edited.Observe(e)
+		for _, change := range changesIn(e) {
+			if _, known := edited[change.Path]; known && change.Kind == "" {
+				changes = append(changes, change)
+			}
+		}
 	}
 	return changes
 }

@@ -84,8 +84,14 @@ func (w *Workspace) store(ctx context.Context, edit Edit, exact bool) (State, er
 	}
 	ctx, stop := withGrace(ctx)
 	defer stop()
-	return w.writeBuffer(ctx, edit, exact)
+	now, err := w.writeBuffer(ctx, edit, exact)
+	if err != nil && ctx.Err() != nil { // it may yet be written, and an undo passes over a change that was not
+		return edit.To, errUnanswered
+	}
+	return now, err
 }
+
+var errUnanswered = errors.New("the editor was given the change and has not answered, so it may still make it")
 
 var errChanged = errors.New("changed while it was being written; read it again")
 
@@ -122,6 +128,10 @@ func (w *Workspace) rollBack(ctx context.Context, made []Edit, cause error) (stu
 	defer stop()
 	for _, edit := range slices.Backward(made) {
 		now, err := w.Load(ctx, edit.From.Path)
+		if err == nil && now.equal(edit.From.State) && errors.Is(cause, errUnanswered) {
+			stuck = slices.Insert(stuck, 0, edit)
+			continue
+		}
 		if err == nil && !now.equal(edit.To) {
 			err = errChanged
 		}

@@ -2,9 +2,14 @@ package workspace
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
+	"time"
 
+	"github.com/gofrs/flock"
 	"golang.org/x/sync/semaphore"
 )
 
@@ -20,9 +25,49 @@ type pathLock struct {
 	users int
 }
 
-// Lock keeps other sessions of this process, such as subagents, from changing
-// the files between their being loaded and stored.
-func Lock(ctx context.Context, paths ...Path) (unlock func(), err error) {
+// Lock keeps other sessions, in any process, from changing the files between their being loaded and stored.
+func (w *Workspace) Lock(ctx context.Context, paths ...Path) (unlock func(), err error) {
+	unlockHere, err := lockInProcess(ctx, paths)
+	if err != nil {
+		return nil, err
+	}
+	unlockAll, err := lockAmongProcesses(ctx, w.Locks, paths)
+	if err != nil {
+		unlockHere()
+		return nil, err
+	}
+	return func() { unlockAll(); unlockHere() }, nil
+}
+
+// lockAmongProcesses locks empty files in dir. Paths share 256 of them, so none need ever
+// be removed. One that cannot be made, as on a full disk, has no holder either.
+func lockAmongProcesses(ctx context.Context, dir string, paths []Path) (unlock func(), err error) {
+	if dir == "" || os.MkdirAll(dir, 0o700) != nil {
+		return func() {}, nil
+	}
+	var names []string
+	for _, path := range paths {
+		names = append(names, hashOf(strings.ToLower(path.Real))[:2]) // some file systems ignore case
+	}
+	slices.Sort(names)
+	var held []*flock.Flock
+	unlock = func() {
+		for _, lock := range held {
+			lock.Close()
+		}
+	}
+	for _, name := range slices.Compact(names) {
+		lock := flock.New(filepath.Join(dir, name), flock.SetPermissions(0o600))
+		held = append(held, lock)
+		if got, _ := lock.TryLockContext(ctx, time.Millisecond); !got && ctx.Err() != nil {
+			unlock()
+			return nil, ctx.Err()
+		}
+	}
+	return unlock, nil
+}
+
+func lockInProcess(ctx context.Context, paths []Path) (unlock func(), err error) {
 	var names, held []string
 	for _, path := range paths {
 		names = append(names, path.Real)

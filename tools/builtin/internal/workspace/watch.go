@@ -111,6 +111,17 @@ func (w *watcher) countCommand(change int) {
 	w.commands += change
 }
 
+// Claim takes the hashes in which a command has left files, by path. They are its work, even if they look like a rejection.
+func (w *Workspace) Claim(left map[string]string) {
+	w.watcher.mu.Lock()
+	defer w.watcher.mu.Unlock()
+	for _, f := range w.watcher.files {
+		if hash, changed := left[f.Known]; changed {
+			f.Fate, f.left, f.saved = 0, hash, hash
+		}
+	}
+}
+
 // Overrides returns the overrides on the disk, and those that [Workspace.CheckBuffers]
 // has found. Their files are watched no more, until the agent changes them again.
 func (w *Workspace) Overrides() (overrides []Override) {

@@ -18,6 +18,9 @@ import (
 
 // A Workspace is a session's folders, and the editor that has them open.
 type Workspace struct {
+	// Locks is the folder through which processes take turns at a file. If it is empty, they do not.
+	Locks string
+
 	roots     []string // the working folder first
 	editor    tools.Editor
 	encodings func() tools.Encodings
