@@ -59,7 +59,7 @@ func play(what, argument string) (known bool, err error) {
 	return false, nil
 }
 
-func pong(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, "pong") }
+func pong(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "pong") }
 
 // A bench is a session with a folder to work in.
 type bench struct {
