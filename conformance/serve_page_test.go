@@ -186,7 +186,7 @@ func inspectSubagent(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
 
 func inspectEditor(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
 	m.Reply(model.Text("First."))
-	m.Reply(model.Bash("echo hello"))
+	m.Reply(model.Bash("touch hello"))
 	m.Reply(model.Text("Second."))
 	e := editor.Start(t, editor.Config{Model: m, Place: c.Place, Asks: editor.Hold})
 	s := e.NewSession()

@@ -21,7 +21,7 @@ func (d *decoder) respelt(item *tree.Node, rule Rule, restricts bool) []Rule {
 	if !known && !strings.HasPrefix(rule.Tool, "mcp__") {
 		if meant := nearestTool(rule.Tool); meant != "" {
 			d.warn(item, "%s names none of sluice's tools; did you mean %s?", rule, Rule{Tool: meant, Pattern: rule.Pattern})
-		} else if d.strict() && unicode.IsUpper(rune(rule.Tool[0])) && rule.Pattern != "" { // a bare name may be a tool that only some sessions have
+		} else if d.strict() && unicode.IsUpper(rune(rule.Tool[0])) && !strings.Contains(rule.Tool, "*") {
 			d.warn(item, "%s names none of sluice's tools; most rules start with Bash, Read, Edit or WebFetch", rule)
 		}
 		return nil
