@@ -118,6 +118,8 @@ func (c *command) dispatch(ctx context.Context, args []string) error {
 		return setup.Doctor(ctx, c.source, args, c.Stdout)
 	case "sessions":
 		return sessions.Run(journal.Store{Dir: c.source.SessionsDir()}, args, c.Stdout, c.Stderr)
+	case "why":
+		return sessions.Why(journal.Store{Dir: c.source.SessionsDir()}, args, c.Stdout, c.Stderr)
 	case "serve":
 		return c.serve(ctx, args)
 	case "help":
