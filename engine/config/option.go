@@ -31,6 +31,7 @@ func options() []option {
 		{"max_cost", "SLUICE_MAX_COST", "", func(s *Settings, v string) error { return dollars(&s.MaxCost, v) }},
 		{"max_context", "", "", func(s *Settings, v string) error { return number(&s.MaxContext, v, 0) }},
 		{"compress", "", "false", func(s *Settings, v string) error { return boolean(&s.Compress, v) }},
+		{"max_storage", "", "2GB", func(s *Settings, v string) error { return s.MaxStorage.Set(v) }},
 		{"silence", "", "5m", func(s *Settings, v string) error { return duration(&s.silence, v) }},
 		{"retry.attempts", "", "10", func(s *Settings, v string) error { return number(&s.Retry.Attempts, v, 1) }},
 		{"retry.delay", "", "500ms", func(s *Settings, v string) error { return duration(&s.Retry.Delay, v) }},

@@ -19,6 +19,8 @@ type Settings struct {
 	MaxCost    float64
 	MaxContext int
 	Retry      Retry
+	// MaxStorage caps the saved outputs and stored contents of all sessions. 0 is no limit.
+	MaxStorage Size
 	// Compress says whether new journals are compressed.
 	Compress    bool
 	Subagents   Subagents

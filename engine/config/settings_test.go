@@ -33,7 +33,7 @@ func public(s Settings) Settings {
 func TestDefaults(t *testing.T) {
 	w := newWorld(t, "SLUICE_MODE=", "SLUICE_MAX_STEPS=")
 	equal(t, "settings", public(w.load()), Settings{
-		Mode: event.ModeAsk, Project: w.project, Subagents: Subagents{Parallel: 4, Depth: 2},
+		Mode: event.ModeAsk, MaxStorage: 2e9, Project: w.project, Subagents: Subagents{Parallel: 4, Depth: 2},
 		Retry: Retry{Attempts: 10, Delay: 500 * time.Millisecond, MaxDelay: 20 * time.Second, MaxWait: 2 * time.Minute},
 	})
 	if _, err := os.Stat(w.ConfigDir()); err == nil {
@@ -45,7 +45,7 @@ func TestEverySetting(t *testing.T) {
 	w, _ := everything(t)
 	s := w.load()
 	equal(t, "settings", public(s), Settings{
-		Model: "local/qwen3", Effort: "high", Mode: event.ModeEdit, MaxSteps: 200, Compress: true, Project: w.project,
+		Model: "local/qwen3", Effort: "high", Mode: event.ModeEdit, MaxSteps: 200, MaxStorage: 2e9, Compress: true, Project: w.project,
 		Retry:     Retry{Attempts: 3, Delay: time.Second, MaxDelay: 4 * time.Second, MaxWait: time.Minute},
 		Subagents: Subagents{Parallel: 2, Depth: 1},
 		Encodings: tools.Encodings{{Glob: "*.c", Base: w.project, Name: "gbk"}},
@@ -290,6 +290,7 @@ encodings."*.c": GB2312  # own/config.yaml:49
 hooks.PreToolUse: {matcher: "Edit|Write", command: "${CLAUDE_PROJECT_DIR}/check", timeout: 30}  # own/config.yaml:31
 hooks.Stop: {command: "make lint", timeout: 2m}  # own/config.yaml:36
 max_steps: 200  # own/config.yaml:5
+max_storage: 2GB  # default
 mcp_servers.db: {command: db-mcp, args: [--port, 5432], env: {DB_TOKEN: "${DB_TOKEN}", DB_MODE: "***"}}  # own/config.yaml:38
 mcp_servers.docs: {url: "https://docs.test/mcp?***", headers: {Authorization: "*** ${DB_TOKEN}"}}  # own/config.yaml:42
 mode: plan  # SLUICE_MODE

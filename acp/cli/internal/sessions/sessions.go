@@ -1,5 +1,5 @@
 // Package sessions is the "sluice sessions" command, which lists, shows,
-// searches, exports and deletes stored sessions.
+// searches, exports, deletes and prunes stored sessions, and "sluice why".
 package sessions
 
 import (
@@ -20,6 +20,9 @@ const usage = `Usage: sluice sessions COMMAND
   search WORDS                            Find prompts and answers that have every word
   export ID [--format markdown|jsonl]     Print a whole session, with its tools' output
   delete ID...                            Remove sessions and their subagents for good
+  prune [--older-than AGE] [--max-size SIZE] [--dry-run]
+                                          Remove sessions unused for an AGE such as 30d, or the
+                                          oldest until the rest fit in a SIZE such as 500MB
 
 The start of an ID will do, if only one session has it.
 `
@@ -59,6 +62,8 @@ func (c *command) run(name string, args []string) error {
 		return c.export(args)
 	case "delete":
 		return c.delete(args)
+	case "prune":
+		return c.prune(args)
 	case "help":
 		return c.flags.Only([]string{"--help"})
 	}

@@ -59,7 +59,8 @@ func Doctor(ctx context.Context, src config.Source, args []string, stdout io.Wri
 		return err
 	}
 	c := checkup{out: stdout}
-	if settings, ok := c.settings(src); ok {
+	settings, loaded := c.settings(src)
+	if loaded {
 		if endpoint, ok := c.key(src, settings); ok && !*offline {
 			c.model(ctx, settings, endpoint)
 		}
@@ -69,6 +70,7 @@ func Doctor(ctx context.Context, src config.Source, args []string, stdout io.Wri
 		return ctx.Err()
 	}
 	c.sessions(src.SessionsDir())
+	c.storage(src.SessionsDir(), settings.MaxStorage)
 	c.commands()
 	switch c.faults {
 	case 0:
