@@ -21,6 +21,7 @@ func (t *Turn) runCommand() error {
 	s := t.session
 	answer, err := t.command.Run(t.ctx, slash.Session{
 		Ledger: s.ledger, Scope: s.scope, Recovery: s.recovery, Store: s.store, Files: s.files,
+		Shell: t.runShell, Consult: t.consult,
 		Briefing: func(ctx context.Context) event.Briefing {
 			now := s.scope.Latest()
 			return s.briefing(now, s.toolset(ctx, now))
@@ -43,20 +44,37 @@ func (t *Turn) expandCommand() (string, bool) {
 	return t.scope.Project().Expand(t.name, t.scope.Redact(t.arguments), t.runInline)
 }
 
-// runInline runs a Markdown command's !`command`. Being a call like any other, it needs the same approval.
-func (t *Turn) runInline(script string) string {
+// runInline runs a Markdown command's !`command`.
+func (t *Turn) runInline(script string) string { return t.runShell(script).Text }
+
+// runShell runs a command for a slash command. Being a call like any other, it needs the same approval.
+func (t *Turn) runShell(script string) event.ToolResult {
 	calls := t.newDispatcher(t.scope.Latest())
 	i := slices.IndexFunc(calls.tools, func(tool tools.Tool) bool {
 		return tool.Traits.Kind == event.ToolExecute && tool.Traits.Args.Subject != ""
 	})
 	if i < 0 {
-		return "Not run: no tool has the traits of one that runs commands."
+		return event.ToolResult{Outcome: event.OutcomeError, Text: "Not run: no tool has the traits of one that runs commands."}
 	}
 	shell := calls.tools[i]
-	arguments := fmt.Sprintf(`{%q:%s}`, shell.Traits.Args.Subject, rawjson.AppendString(nil, t.scope.Redact(script)))
-	committed := event.ToolCall{ToolCallID: t.ledger.NewID("c"), Name: shell.Name, Arguments: arguments}
+	return t.runCall(calls, shell.Name, fmt.Sprintf(`{%q:%s}`, shell.Traits.Args.Subject, rawjson.AppendString(nil, t.scope.Redact(script))))
+}
+
+// consult gives a task, and material for it, to a subagent that can only read.
+func (t *Turn) consult(title, task, material string) event.ToolResult {
+	s, calls := t.session, t.newDispatcher(t.scope.Latest())
+	calls.tools = []tools.Tool{s.subagentTool(s.profile.subagent(s.ID()).reading(), "\n\n"+material)}
+	arguments, _ := rawjson.Marshal(subagentArgs{Description: title, Prompt: task}) // two strings cannot fail
+	return t.runCall(calls, subagentName, string(arguments))
+}
+
+// runCall makes a call in the user's name. It gets a card, and stays out of the model's context.
+func (t *Turn) runCall(calls *dispatcher, name, arguments string) event.ToolResult {
+	t.startSession()
+	t.scope.PinMode()
+	committed := event.ToolCall{ToolCallID: t.ledger.NewID("c"), Name: name, Arguments: arguments}
 	t.ledger.Emit(committed)
 	call := calls.start(committed)
 	calls.wait()
-	return call.result.Text
+	return call.result
 }

@@ -63,7 +63,9 @@ func (g *gate) Hooks(ctx context.Context, call tools.Call) (tools.Verdict, json.
 	return verdict, arguments
 }
 
-func (g *gate) Rules(call tools.Call) tools.Verdict { return g.now.Policy().Judge(call) }
+func (g *gate) Rules(call tools.Call) tools.Verdict {
+	return g.turn.session.profile.judge(g.now.Policy(), call)
+}
 
 func (g *gate) Ask(ctx context.Context, call tools.Call, verdict tools.Verdict, changes []event.Change) (allowed bool) {
 	g.exit()

@@ -15,10 +15,7 @@ const maxTitle = 80
 
 // takePrompt records the turn's prompt, and reports whether it goes to the model.
 func (t *Turn) takePrompt() bool {
-	if !t.ledger.Facts().Started() {
-		t.ledger.Emit(event.Title{Title: titleOf(t.scope.Redact(plainText(t.prompt)))})
-	}
-	_ = t.ledger.Save()
+	t.startSession()
 	if !t.session.profile.interactive {
 		t.ledger.Input(event.FromPrompt, t.prompt...)
 		return true
@@ -36,6 +33,14 @@ func (t *Turn) takePrompt() bool {
 	t.takeNotes()
 	t.ledger.Emit(message)
 	return true
+}
+
+// startSession gives the session its title, and with that a journal, unless it has them.
+func (t *Turn) startSession() {
+	if !t.ledger.Facts().Started() {
+		t.ledger.Emit(event.Title{Title: titleOf(t.scope.Redact(plainText(t.prompt)))})
+	}
+	_ = t.ledger.Save()
 }
 
 // accept reports whether the user's words go to the model, and warns if a key in them will not.

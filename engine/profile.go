@@ -47,8 +47,10 @@ type profile struct {
 	// interactive says that the prompts are a person's: they may be slash commands, and hooks judge them.
 	// Only such a session may put questions and plans to that person.
 	interactive bool
-	parent      string // the id of the session that started this one
-	depth       int    // how many sessions lie above it
+	// readOnly says that nothing may be changed, in any mode.
+	readOnly bool
+	parent   string // the id of the session that started this one
+	depth    int    // how many sessions lie above it
 }
 
 func rootProfile(id string, options Options) profile {
@@ -78,12 +80,12 @@ func (s *Session) toolset(ctx context.Context, now scope.Snapshot) []tools.Tool 
 			func(mode event.Mode) error { return s.Set(event.SettingMode, string(mode)) }))
 	}
 	if s.profile.depth < now.Settings.Subagents.Depth {
-		set = append(set, s.subagentTool())
+		set = append(set, s.subagentTool(s.profile.subagent(s.ID()), ""))
 	}
 	for _, own := range s.profile.tools {
 		set = append(slices.DeleteFunc(set, func(t tools.Tool) bool { return t.Name == own.Name }), own)
 	}
-	return append(set, s.scope.MCP.Tools(ctx)...)
+	return s.profile.permitted(append(set, s.scope.MCP.Tools(ctx)...))
 }
 
 // briefing is what the model is told ahead of the conversation. Nothing in it may depend on the clock or the mode.
@@ -99,6 +101,9 @@ func (s *Session) briefing(now scope.Snapshot, offered []tools.Tool) event.Brief
 		}
 	}
 	briefing := event.Briefing{System: s.profile.prompt, PlanNote: planNote, Project: strings.ToValidUTF8(text.String(), "\uFFFD")}
+	if s.profile.readOnly {
+		briefing.System += readOnlyPrompt
+	}
 	for _, tool := range offered {
 		briefing.Tools = append(briefing.Tools, tool.ToolSpec)
 	}

@@ -19,7 +19,8 @@ type subagentArgs struct {
 	Prompt      string `json:"prompt"`
 }
 
-func (s *Session) subagentTool() tools.Tool {
+// subagentTool starts children of one profile. Any material is added to their prompts, and stays off the card.
+func (s *Session) subagentTool(p profile, material string) tools.Tool {
 	return tools.Tool{
 		ToolSpec: event.ToolSpec{
 			Name:        subagentName,
@@ -36,15 +37,16 @@ func (s *Session) subagentTool() tools.Tool {
 			if strings.TrimSpace(args.Prompt) == "" {
 				return tools.Action{}, tools.Advise(errors.New("the prompt is empty"), "state the whole task in it")
 			}
+			args.Prompt += material
 			return tools.Action{Run: func(ctx context.Context, runtime tools.Runtime) (tools.Output, error) {
-				return s.runSubagent(ctx, runtime.CallID, args)
+				return s.runSubagent(ctx, runtime.CallID, p, args)
 			}}, nil
 		}),
 	}
 }
 
 // runSubagent runs a child session for one turn, and returns its report.
-func (s *Session) runSubagent(ctx context.Context, callID string, args subagentArgs) (tools.Output, error) {
+func (s *Session) runSubagent(ctx context.Context, callID string, p profile, args subagentArgs) (tools.Output, error) {
 	if err := s.children.Acquire(ctx, 1); err != nil {
 		return tools.Output{}, err
 	}
@@ -55,7 +57,7 @@ func (s *Session) runSubagent(ctx context.Context, callID string, args subagentA
 	if err := s.ledger.Save(); err != nil { // without the pointer, an undo would miss the child's edits
 		return tools.Output{}, err
 	}
-	child := s.spawn(id)
+	child := s.spawn(id, p)
 	defer child.Close()
 	turn, err := child.Prompt(textParts(args.Prompt))
 	if err != nil {
@@ -74,12 +76,12 @@ func (s *Session) runSubagent(ctx context.Context, callID string, args subagentA
 	return report, nil
 }
 
-func (s *Session) spawn(id string) *Session {
+func (s *Session) spawn(id string, p profile) *Session {
 	now := s.scope.Latest()
 	stream := ledger.New(ledger.Config{
 		ID: id, Store: s.store, Journal: s.store.Create(id, now.Settings.Compress), Subscriber: s.ledger.Relay(), Redact: s.scope.Redact,
 	}, nil)
-	child := newSession(stream, s.scope, s.store, s.profile.subagent(s.ID()), nil)
+	child := newSession(stream, s.scope, s.store, p, nil)
 	if now.State.Mode == event.ModePlan { // so that its model is told
 		stream.Emit(event.SettingChange{Name: event.SettingMode, Value: string(event.ModePlan)})
 	}

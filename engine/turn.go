@@ -4,6 +4,7 @@ import (
 	"context"
 	"strconv"
 	"sync/atomic"
+	"time"
 
 	"sluice/engine/config"
 	"sluice/engine/event"
@@ -42,7 +43,7 @@ func (s *Session) newTurn(prompt []event.Part) *Turn {
 	t.ctx, t.cancel = context.WithCancel(context.Background())
 	if s.profile.interactive {
 		t.name, t.arguments = slash.Parse(prompt)
-		t.command = slash.Find(t.name)
+		t.command = slash.Find(t.name, s.scope.Project())
 	}
 	return t
 }
@@ -60,9 +61,13 @@ func (t *Turn) Wait() event.TurnEnd {
 }
 
 func (t *Turn) run() {
+	if t.session.profile.interactive {
+		defer t.session.trimStorage(time.Now())
+	}
 	t.ledger.BeginTurn(t.id)
 	if t.session.profile.interactive {
 		t.session.refresh()
+		t.command = slash.Find(t.name, t.scope.Project()) // the user's files may have changed since it was queued
 	}
 	t.finish(t.play())
 }
