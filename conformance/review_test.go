@@ -113,3 +113,17 @@ func TestADroppedOutputSaysWhy(t *testing.T) {
 	contains(t, "the result", u.m.LastRequest().Last().Text, "dropped", "max_storage")
 	contains(t, "doctor", u.e.Sluice(nil, "", "doctor", "--offline").Stdout, "saved outputs: 109", "150 KB")
 }
+
+func TestDiffAndWhyCoverCommands(t *testing.T) {
+	u := newUndoable(t, editor.Config{Files: map[string]string{"old": "kept as it is\n", "run": "echo\n", "gone": "bye\n"}})
+	u.does("Make.", model.Bash(`seq -f 'entry %g of a long list' 20000 > list; printf '\0\1' > blob; ln -s run link; chmod 755 run; mv old new; rm gone; mkdir empty`))
+	u.does("Mend.", model.Bash(`sed 's/^entry 500 /item 500 /; s/^entry 9000 /item 9000 /' list > t; mkdir d; mv t d/list; rm list`))
+	u.says("/diff", "`blob`: new file, binary", "`link`: new link to `run`", "to 755", "`new`: moved from `old`", "`gone`: deleted file",
+		"`empty`: new folder", "`d/list`: new file, +20000 -0", "left out for size")
+	u.says("/diff last", "`d/list`: moved from `list`, +2 -2", "@@ line 8997 @@")
+
+	u.e.Write("d/list", "mine\n"+u.e.Read("d/list"))
+	for place, want := range map[string]string{"d/list:501": "Mend.", "d/list:502": "Make.", "d/list:1": "No session", "new:1": "No session"} {
+		contains(t, place, u.e.Sluice(nil, "", "why", place).Stdout, want)
+	}
+}

@@ -75,11 +75,37 @@ func lineOf(lines []string, index int) place {
 
 func (p place) own() string { return p.chars[p.start:p.end] }
 
+// closes reports whether the line only ends what is above it, as "}" and "});" do.
+func (p place) closes() bool { return strings.Trim(p.own(), ")]},;") == "" }
+
+// openingLine returns the line that opens the bracket with which the place begins, if that is near.
+func (p place) openingLine() string {
+	depth := 0
+	for i := p.start; i >= max(p.start-4*maxContext, 0); i-- {
+		switch p.chars[i] {
+		case ')', ']', '}':
+			depth++
+		case '(', '[', '{':
+			depth--
+		}
+		if depth == 0 {
+			start := i
+			for !p.breaks[start] {
+				start--
+			}
+			return p.chars[start : i+1]
+		}
+	}
+	return ""
+}
+
 // A match is a place that has the characters of another.
 type match struct {
 	place
 	// above and below measure the whole lines around it that the two also share.
 	above, below int
+	// opener counts the letters of the line that opens both, if they are closing brackets.
+	opener int
 	// only says that each text has those characters in no other place.
 	only bool
 }
@@ -125,10 +151,18 @@ func (p place) best(in text) (match, bool) {
 	if len(found) == 0 {
 		return match{}, false
 	}
-	bracket := letters(p.own()) == 0 // it belongs to what is above it
+	bracket := p.closes() // it belongs to what is above it
+	if bracket {
+		opener := p.openingLine()
+		for i, m := range found {
+			if m.openingLine() == opener {
+				found[i].opener = letters(opener)
+			}
+		}
+	}
 	m := slices.MaxFunc(found, func(a, b match) int {
-		if bracket && a.above != b.above {
-			return cmp.Compare(a.above, b.above)
+		if bracket && (a.opener != b.opener || a.above != b.above) {
+			return cmp.Or(cmp.Compare(a.opener, b.opener), cmp.Compare(a.above, b.above))
 		}
 		return cmp.Or(cmp.Compare(a.above+a.below, b.above+b.below), cmp.Compare(distance(b.start, p.start), distance(a.start, p.start)))
 	})
@@ -156,6 +190,9 @@ func (m match) shared() string { return m.chars[m.start-m.above : m.end+m.below]
 // convincing reports whether a match in the same file is more than chance.
 func (m match) convincing() bool {
 	const word = 3
+	if m.closes() {
+		return m.opener+letters(m.chars[m.start-m.above:m.start]) >= word
+	}
 	return letters(m.shared())-letters(m.own()) >= word || m.only && letters(m.own()) > 0
 }
 

@@ -119,7 +119,7 @@ func (t *tracer) formerPath(path string, line place) string {
 				continue
 			}
 			_, fresh, _ := t.texts(change)
-			if written, found := line.counterpart(fresh); found && written.distinctive() && !stillHas(other, written.place) {
+			if written, found := line.counterpart(fresh); found && written.distinctive() && written.convincing() && !stillHas(other, written.place) {
 				return other
 			}
 		}

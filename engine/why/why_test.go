@@ -3,6 +3,7 @@ package why
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -240,5 +241,35 @@ func BenchmarkAmong1000Sessions(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+// Sessions and the user add, change and remove functions. A session's changes are hunks, with three lines of context.
+func TestEachLineHasItsAuthor(t *testing.T) {
+	for seed := range uint64(15) {
+		p, random := newProject(t), rand.New(rand.NewPCG(seed, 0))
+		var lines, authors []string
+		for step := range 14 {
+			author, at := fmt.Sprint("t", step), 3*random.IntN(len(lines)/3+1)
+			end, fresh := at, slices.Collect(strings.Lines(function(fmt.Sprintf("name%dx", step))))
+			if kind := random.IntN(5); at < len(lines) && kind == 0 {
+				end, fresh = at+3, nil
+			} else if at < len(lines) && kind == 1 {
+				at, end, fresh = at+1, at+2, fresh[1:2]
+			}
+			above, below := lines[max(at-3, 0):at], lines[end:min(end+3, len(lines))]
+			old, hunk := slices.Concat(above, lines[at:end], below), slices.Concat(above, fresh, below)
+			lines = slices.Replace(lines, at, end, fresh...)
+			p.put("f", "\n")
+			change := p.put("f", strings.Join(lines, ""))
+			change.Old, change.New = event.Bytes(strings.Join(old, "")), event.Bytes(strings.Join(hunk, ""))
+			if random.IntN(3) == 0 {
+				author = "-"
+			} else {
+				p.turn(author, change)
+			}
+			authors = slices.Replace(authors, at, end, slices.Repeat([]string{author}, len(fresh))...)
+		}
+		p.blames("f", strings.Join(authors, " "))
 	}
 }
