@@ -76,6 +76,9 @@ func TestUndoNamesWhatACommandLeftUncovered(t *testing.T) {
 func TestPastALimitCommandsRunAndTheUserIsToldOnce(t *testing.T) {
 	place := editor.NewPlace(t)
 	u := newUndoable(t, editor.Config{Place: place, Binary: true, Mode: event.ModeFull, Env: []string{"HOME=" + place.Workspace}, Offers: editor.Offers{Notices: true}})
+	u.does("Look.", model.Bash("git status --short"), model.Bash("ls | wc -l"))
+	equal(t, "the count of files", strings.TrimSpace(u.m.LastRequest().Last().Text), "0")
+	equal(t, "the notices after commands that only read", len(u.s.View().Notices), 0)
 	u.does("One.", model.Bash("touch a"), model.Bash("touch b"), model.Write("c", "x"))
 	equal(t, "the notices", strings.Count(noticesShown(u.s), "home folder"), 1)
 	u.says("/undo", "`touch a`", "`touch b`")
@@ -157,6 +160,25 @@ func TestAnUndoThatWasKilledIsReportedAndCanBeFinished(t *testing.T) {
 	u.says("/undo", "Took back 1 turn")
 	u.has("a", "old\n", "b", "old\n")
 	u.remembers()
+}
+
+func TestParallelSubagentsChangesAreNumberedInTheirOrder(t *testing.T) {
+	u := newUndoable(t, editor.Config{Mode: event.ModeFull, Files: map[string]string{"f": "a\nb\nc\nd\n"}})
+	steps := map[string][]model.Step{}
+	for name := range strings.SplitSeq("abcd", "") {
+		steps["One."], steps[name] = append(steps["One."], delegate(name)), []model.Step{model.Edit("f", name, "X")}
+	}
+	agents(u.m, steps)
+	u.s.Run("One.")
+	var orders []int64
+	for _, e := range u.s.Events() {
+		if result, _ := e.Payload.(event.ToolResult); result.Changes != nil {
+			orders = append(orders, result.Record.Order)
+		}
+	}
+	equal(t, "the orders on the stream", orders, []int64{1, 2, 3, 4})
+	u.says("/undo", "Restored")
+	u.has("f", "a\nb\nc\nd\n")
 }
 
 func TestTwoProcessesLoseNoEdit(t *testing.T) {

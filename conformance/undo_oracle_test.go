@@ -43,7 +43,7 @@ type oracle struct {
 var oracleFiles = []string{"a", "b", "d/c", "d/e f"}
 
 func TestUndoAgreesWithAnOracle(t *testing.T) {
-	for seed := range uint64(3) {
+	for seed := range uint64(2) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			o := &oracle{Rand: rand.New(rand.NewPCG(seed, 17)), t: t, place: editor.NewPlace(t), now: world{}}

@@ -209,7 +209,7 @@ func TestAFailedPreviewQuotesOnlyWhatMayBeRead(t *testing.T) {
 func TestNothingRunsWhileTheSessionCannotBeSaved(t *testing.T) {
 	tr := newTrial()
 	tr.storeErr = errors.New("no space left")
-	if _, result := tr.echo(t); tr.ran != nil || !strings.Contains(result.Text, "no space left") {
+	if _, result := tr.echo(t); tr.ran != nil || !strings.Contains(result.Text, "no space left") || !result.Record.Complete {
 		t.Errorf("ran %v, gave %q", tr.ran, result.Text)
 	}
 }

@@ -345,6 +345,43 @@ func TestUndoGivesUpOnAnEditorThatNeverAnswers(t *testing.T) {
 	})
 }
 
+func TestAWriteThatTheEditorAnswersLateIsOnRecord(t *testing.T) {
+	for _, lands := range []string{"two\n", "one\n"} {
+		synctest.Test(t, func(t *testing.T) {
+			f := newFilesFixture(t, nil)
+			f.put("f", "one\n")
+			ctx, cancel := context.WithCancel(t.Context())
+			f.config.Editor.Write = func(ctx context.Context, _, _ string) error {
+				cancel()
+				<-ctx.Done()
+				return ctx.Err()
+			}
+			f.restart()
+			action, err := f.prepare("edit", toEdit("f", "one", "two"))
+			f.ok(err)
+			output, err := action.Run(ctx, tools.Runtime{})
+			if err == nil || !strings.Contains(err.Error(), "may still") {
+				t.Errorf("got %v", err)
+			}
+			f.put("f", lands)
+			f.config.Editor = tools.Editor{}
+			f.restart()
+			if restored := f.Revert(t.Context(), output.Changes); len(restored.Done) != 1 {
+				t.Errorf("got %v", restored)
+			}
+			f.holds("f", "one\n")
+		})
+	}
+}
+
+func TestAFileThatEscapesToALongLineIsWrittenOnTheDisk(t *testing.T) {
+	f := newFilesFixture(t, nil)
+	f.config.Editor.Write = func(context.Context, string, string) error { return os.ErrInvalid }
+	f.restart()
+	f.put("f", "one"+strings.Repeat("\n", 3<<20))
+	f.must("edit", toEdit("f", "one", "two"))
+}
+
 func TestUndoSparesTheUsersChanges(t *testing.T) {
 	editor := &fakeBuffers{}
 	f := newFilesFixture(t, editor)

@@ -22,8 +22,10 @@ func (r *Recorder) Track(tool tools.Tool) tools.Tool {
 		action, err := prepare(arguments)
 		if run := action.Run; slices.ContainsFunc(action.Needs, func(n tools.Need) bool { return n.Kind == tools.Execute }) {
 			action.Run = func(ctx context.Context, runtime tools.Runtime) (out tools.Output, err error) {
-				r.command(ctx, runtime, func() (ended bool) {
-					out, err = run(ctx, runtime)
+				r.command(ctx, runtime, action.Needs, func() (ended bool) {
+					if err = ctx.Err(); err == nil {
+						out, err = run(ctx, runtime)
+					}
 					return out.Exit != nil || err != nil
 				})
 				return out, err
@@ -35,21 +37,21 @@ func (r *Recorder) Track(tool tools.Tool) tools.Tool {
 }
 
 // command records what run does. One that has not ended, but goes on as a job, is not covered.
-func (r *Recorder) command(ctx context.Context, runtime tools.Runtime, run func() (ended bool)) {
+func (r *Recorder) command(ctx context.Context, runtime tools.Runtime, needs []tools.Need, run func() (ended bool)) {
 	b := r.batchOf(runtime.CallID)
-	if runtime.ReadOnly { // the sandbox lets it change nothing
+	if runtime.ReadOnly || r.Scope.Latest().Policy().OnlyReads(needs) {
 		b.record.Complete = true
 		run()
 		return
 	}
 	var changed fileList
-	var ended bool
+	var started, ended bool
 	head := Head(r.Scope)
-	covered := r.observe(ctx, b, runtime.MayRead, func() { ended = run() }, func(changes []event.Change) {
+	covered := r.observe(ctx, b, runtime.MayRead, func() { started, ended = ctx.Err() == nil, run() }, func(changes []event.Change) {
 		r.add(b, changes)
 		changed.add(r.Scope, changes)
 	})
-	b.record.Complete, b.record.Unconfined, b.record.Head = covered && ended, !runtime.Sandboxed, head
+	b.record.Complete, b.record.Unconfined, b.record.Head = covered && ended || !started, started && !runtime.Sandboxed, head
 	if changed.count > 0 {
 		b.news = append(b.news, "Files changed: "+changed.String())
 	}

@@ -78,7 +78,7 @@ func (r *Recorder) Finish(result *event.ToolResult) {
 // add puts changes in a batch, and stores the text that may not stay in the journal.
 func (r *Recorder) add(b *batch, changes []event.Change) {
 	for _, change := range changes {
-		if r.holdsKey(change) || !b.fits(change) && len(change.Old)+len(change.New) > 0 {
+		if !b.fits(change) || r.holdsKey(change) {
 			var err error
 			if change, err = r.Contents.store(change); err != nil {
 				r.Scope.Warn("A change could not be stored, and cannot be undone", err.Error())

@@ -6,7 +6,7 @@ import (
 )
 
 // copies holds contents one after another, in a single file that has no name. So
-// no command can open it, and the system takes its space back however the process ends.
+// no path leads a command to it, and the system takes its space back however the process ends.
 type copies struct {
 	dir string
 

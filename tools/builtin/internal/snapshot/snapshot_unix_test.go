@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -144,9 +145,9 @@ func TestLimits(t *testing.T) {
 	newFixture(t, limits).loses(`echo a > a; echo large > b`, `map["a":"" "b":"more changed at once than can be kept"]`)
 }
 
-// plant fills the folder with files of 14 KB, nine to a folder, as in Go's source tree.
+// plant fills the folder with 154 MB of files, nine to a folder. Go's source tree is like that, with 11,000.
 func (f fixture) plant(files int) {
-	filler := strings.Repeat("some text that is much like source code\n", 350)
+	filler := strings.Repeat("some text that is much like source code\n", 350*11_000/files)
 	for i := range files {
 		path := filepath.Join(f.dir, fmt.Sprintf("d%d/d%d/f%d.go", i/300, i/9, i))
 		if os.MkdirAll(filepath.Dir(path), 0o700) != nil || os.WriteFile(path, fmt.Append(nil, i, filler), 0o600) != nil {
@@ -170,14 +171,26 @@ func BenchmarkCommand(b *testing.B) {
 					b.Fatal(old)
 				}
 			}
-			start := time.Now()
+			start, atStart := time.Now(), cpuMs()
 			command()
-			first, stored := time.Since(start), f.copies.size
+			first, afterFirst, stored := time.Since(start), cpuMs(), f.copies.size
 			for b.Loop() {
 				command()
 			}
+			b.ReportMetric((cpuMs()-afterFirst)/float64(b.N), "cpu-ms/op")
+			b.ReportMetric(afterFirst-atStart, "first-cpu-ms")
 			b.ReportMetric(float64(first.Milliseconds()), "first-ms")
 			b.ReportMetric(float64(stored), "first-bytes-stored")
 		})
 	}
+}
+
+// cpuMs is the time that this process and its ended children have used.
+func cpuMs() (ms float64) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		_ = syscall.Getrusage(who, &usage)
+		ms += float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e6
+	}
+	return ms
 }

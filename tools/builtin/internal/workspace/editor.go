@@ -7,12 +7,13 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"sluice/engine/event/rawjson"
 	"sluice/tools"
 	"sluice/tools/builtin/internal/text"
 )
 
-// maxBuffer is the largest file that goes through the editor. Some editors drop
-// the connection on a message over 10 MiB, and JSON's escapes need room.
+// maxBuffer is the largest file that is read through the editor, and the longest
+// line that it is sent. Some editors drop the connection on a message over 10 MiB.
 const maxBuffer = 4 << 20
 
 // overlayBuffer lays the editor's buffer over what the disk holds. Editors
@@ -76,7 +77,13 @@ func isUTF8(content, declared string) bool {
 func fitsBuffer(content, declared string) bool {
 	returns := strings.Count(content, "\r")
 	evenEnds := returns == 0 || returns == strings.Count(content, "\r\n") && returns == strings.Count(content, "\n")
-	return evenEnds && len(content) <= maxBuffer && isUTF8(content, declared) && !strings.Contains(content, "\x00")
+	return evenEnds && fitsLine(content) && isUTF8(content, declared) && !strings.Contains(content, "\x00")
+}
+
+// fitsLine reports whether content, once it is escaped, leaves room for the rest of a request.
+func fitsLine(content string) bool {
+	const room = maxBuffer - 16<<10
+	return len(content) <= room/len(`\u0000`) || len(content) <= room && len(rawjson.AppendString(nil, content)) <= room
 }
 
 // throughEditor reports whether the editor is the one to make a change. It has
