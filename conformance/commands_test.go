@@ -21,7 +21,7 @@ func TestBuiltInCommands(t *testing.T) {
 	m.Always(model.Text("Fine."), model.Usage(4000, 3000, 10))
 	e := editor.Start(t, editor.Config{Model: m, Files: map[string]string{".claude/commands/own.md": "Do my thing.", ".claude/commands/undo.md": "Shadowed."}})
 	s := e.NewSession(editor.Params{"mcpServers": []editor.Params{{"name": "broken", "command": e.Path("missing"), "args": []string{}, "env": []string{}}}})
-	names := []string{"compact", "undo", "redo", "rewind", "fork", "status", "permissions", "init", "help", "own"}
+	names := []string{"compact", "undo", "redo", "rewind", "diff", "review", "fork", "status", "permissions", "init", "help", "own"}
 	equal(t, "the commands", announcedCommands(s), names)
 	contains(t, "/help", s.Run("/help").Answer(), append(names, "Do my thing.", "`/rewind <how many>`")...)
 	contains(t, "/status before a prompt", s.Run("/status").Answer(), "`fake`", "ask", "of 200000 tokens")
