@@ -43,9 +43,8 @@ func (f *Files) patchTool() tools.Tool {
 
 // A patching is a patch whose paths have been located.
 type patching struct {
-	workspace *workspace.Workspace
-	sections  []patch.Section
-	needs     []tools.Need
+	sections []patch.Section
+	needs    []tools.Need
 	// paths has each file once; byName and byReal give its index there.
 	paths          []workspace.Path
 	byName, byReal map[string]int
@@ -56,15 +55,15 @@ func (f *Files) preparePatch(args patchArgs) (tools.Action, error) {
 	if err != nil {
 		return tools.Action{}, err
 	}
-	p := patching{workspace: f.workspace, sections: sections, byName: map[string]int{}, byReal: map[string]int{}}
+	p := patching{sections: sections, byName: map[string]int{}, byReal: map[string]int{}}
 	for _, section := range sections {
 		// A moved file is made before it is removed, so that a crash cannot lose it.
 		if section.MoveTo != "" {
-			if _, err := p.locate(section.MoveTo); err != nil {
+			if _, err := p.locate(section.MoveTo, f.workspace.Locate); err != nil {
 				return tools.Action{}, err
 			}
 		}
-		path, err := p.locate(section.Path)
+		path, err := p.locate(section.Path, f.workspace.Find)
 		if err != nil {
 			return tools.Action{}, err
 		}
@@ -79,8 +78,8 @@ func (f *Files) preparePatch(args patchArgs) (tools.Action, error) {
 	return call.action(p.needs...), nil
 }
 
-func (p *patching) locate(name string) (workspace.Path, error) {
-	path, err := p.workspace.Locate(name)
+func (p *patching) locate(name string, resolve func(string) (workspace.Path, error)) (workspace.Path, error) {
+	path, err := resolve(name)
 	if err != nil {
 		return path, err
 	}

@@ -59,7 +59,7 @@ func (f *Files) prepareEdit(args editArgs) (tools.Action, error) {
 	case args.NewString:
 		return tools.Action{}, errors.New("old_string and new_string are the same, so there is nothing to change")
 	}
-	path, err := f.workspace.Locate(args.FilePath)
+	path, err := f.workspace.Find(args.FilePath)
 	if err != nil {
 		return tools.Action{}, err
 	}

@@ -5,6 +5,7 @@ package builtin
 import (
 	"os"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -105,6 +106,18 @@ func TestSearchesFollowNoLink(t *testing.T) {
 	f.put("in/own", "x")
 	f.ok(os.Symlink("../outside", f.path("in/dir")))
 	f.ok(os.Symlink("../outside/secret", f.path("in/file")))
-	f.says("grep", fileArgs{"pattern": "x", "path": "in"}, "in/own\n1:x\n")
-	f.says("glob", fileArgs{"pattern": "in/**"}, "in/own\n")
+	const links = "[Links not followed: in/dir/, in/file; give one as path to search it]"
+	f.says("grep", fileArgs{"pattern": "x", "path": "in"}, "in/own\n1:x\n"+links)
+	f.says("glob", fileArgs{"pattern": "in/**"}, "in/own\n"+links)
+	f.says("glob", fileArgs{"pattern": "in/dir/*"}, "outside/secret\n")
+	for _, denied := range []string{"outside/", "in/dir/"} {
+		f.mayRead = func(path string) bool {
+			return !strings.HasPrefix(path, f.path(denied)+"/") && path != f.path("in/file")
+		}
+		f.says("grep", fileArgs{"pattern": "x", "path": "in"}, "in/own\n1:x\n")
+		f.says("glob", fileArgs{"pattern": "in/dir/*"}, "No files match.")
+	}
+	f.mayRead = func(path string) bool { return path != f.path("outside/secret") }
+	f.says("glob", fileArgs{"pattern": "in/f*"}, "No files match.")
+	f.says("grep", fileArgs{"pattern": "y"}, "No matches.") // what the links lead to was searched
 }

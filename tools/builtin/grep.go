@@ -68,30 +68,48 @@ func (f *Files) prepareGrep(args grepArgs) (tools.Action, error) {
 	if err != nil {
 		return tools.Action{}, err
 	}
-	return scope.action(func(ctx context.Context, run tools.Runtime) (string, error) {
-		hits, err := search.Grep{
-			Tree:      scope.tree,
+	grep := func(run tools.Runtime, tree search.Tree, limit int) search.Grep {
+		return search.Grep{
+			Tree:      tree,
 			Pattern:   pattern,
 			Context:   min(wholeNumber(args.Context), maxGrepContext),
-			Limit:     maxGrepMatches + 1, // one more shows that there are more
+			Limit:     limit,
 			FirstOnly: args.FilesOnly,
 			Encodings: f.workspace.Encodings(),
 			MayRead:   run.MayRead,
 			Redact:    redactor(run),
-		}.Run(ctx)
+		}
+	}
+	call := finder{none: "No matches.", advice: patternAdvice(args.Pattern), byContent: args.Glob == ""}
+	call.holds = func(ctx context.Context, run tools.Runtime, tree search.Tree) bool {
+		hits, _ := grep(run, tree, 1).Run(ctx)
+		return len(hits) > 0
+	}
+	call.find = func(ctx context.Context, run tools.Runtime, tree search.Tree) (string, error) {
+		hits, err := grep(run, tree, maxGrepMatches+1).Run(ctx) // one more shows that there are more
 		found := scope.showHits(hits, args)
 		if strings.Contains(found, "\ufffd") {
 			found += "[\ufffd may stand for text that is not UTF-8, which the user's encodings setting would make searchable.]\n"
 		}
 		return found, err
-	}), nil
+	}
+	return scope.action(call), nil
+}
+
+// patternAdvice names the habits from other greps that make a pattern match nothing here.
+func patternAdvice(pattern string) (advice string) {
+	escapes := strings.NewReplacer(`\\`, "", `[^\n]`, "", `\r\n]`, "").Replace(pattern)
+	if strings.Contains(escapes, `\|`) {
+		advice += "\n[\\| matches a | itself. For alternatives, write a|b.]"
+	}
+	if strings.Contains(escapes, `\n`) || strings.Contains(escapes, "\n") || strings.Contains(escapes, "(?s)") || strings.Contains(escapes, `[\s\S]`) {
+		advice += "\n[A match cannot span lines. Search for one line, with context.]"
+	}
+	return advice
 }
 
 // showHits lists each file's lines under its name, marked as grep -n marks them.
 func (s searchScope) showHits(hits []search.Hit, args grepArgs) string {
-	if len(hits) == 0 {
-		return "No matches."
-	}
 	var out strings.Builder
 	matches := 0
 	for i, hit := range hits {

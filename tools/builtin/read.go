@@ -55,12 +55,16 @@ func (f *Files) readTool() tools.Tool {
 		Mending:    mend.Rules{Translate: translateRead},
 		Concurrent: true,
 		Prepare: tools.Typed(func(args readArgs) (tools.Action, error) {
-			path, err := f.workspace.Locate(args.FilePath)
+			path, err := f.workspace.Find(args.FilePath)
 			call := reading{Path: path, first: max(wholeNumber(args.Offset), 1), count: cmp.Or(wholeNumber(args.Limit), defaultReadLines)}
 			return tools.Action{
 				Needs: []tools.Need{path.Need(tools.Read)},
 				Run: func(ctx context.Context, run tools.Runtime) (tools.Output, error) {
-					return f.read(ctx, run, call)
+					output, err := f.read(ctx, run, call)
+					if err == nil && path.Respelled {
+						output.Advise(fmt.Sprintf("\n[A command needs the exact name, which is %+q.]", path.Short))
+					}
+					return output, err
 				},
 			}, err
 		}),
@@ -165,8 +169,9 @@ func (r reading) folder(ctx context.Context, run tools.Runtime) (tools.Output, e
 		return tools.Output{}, r.Fault(err)
 	}
 	var list strings.Builder
+	mayRead := readableIn(r.Path, run)
 	for _, entry := range entries {
-		if run.MayRead == nil || run.MayRead(filepath.Join(r.Real, entry.Name())) {
+		if mayRead(filepath.Join(r.Real, entry.Name())) {
 			list.WriteString(entry.Name())
 			if entry.IsDir() {
 				list.WriteByte('/')

@@ -38,7 +38,7 @@ func (f *Files) writeTool() tools.Tool {
 }
 
 func (f *Files) prepareWrite(args writeArgs) (tools.Action, error) {
-	path, err := f.workspace.Locate(args.FilePath)
+	path, err := f.workspace.Find(args.FilePath)
 	if err != nil {
 		return tools.Action{}, err
 	}

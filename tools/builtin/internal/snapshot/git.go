@@ -15,23 +15,8 @@ import (
 	"time"
 
 	"sluice/tools"
+	"sluice/tools/builtin/internal/git"
 )
-
-// git prepares a command that runs outside the sandbox, in a repository whose
-// settings may be anybody's. It is only for ls-tree and cat-file, which read
-// objects alone: they run no hook or filter, and touch neither the index nor a lock.
-func git(ctx context.Context, dir string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"--no-replace-objects", "-c", "core.fsmonitor=false"}, args...)...)
-	if program, err := tools.Resolve(cmd.Path); err != nil || tools.Within(dir, program) {
-		cmd.Err = errors.New("git is in the workspace, where a command could have put it")
-	}
-	// A partial clone would fetch what it lacks, with the programs that its settings name.
-	cmd.Dir, cmd.WaitDelay, cmd.Env = dir, time.Second, []string{"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", "GIT_OPTIONAL_LOCKS=0"}
-	for _, name := range []string{"PATH", "HOME", "XDG_CONFIG_HOME", "USERPROFILE"} {
-		cmd.Env = append(cmd.Env, name+"="+os.Getenv(name))
-	}
-	return cmd
-}
 
 // committedBlobs returns, by path from dir, the ids of HEAD's files, or none if git cannot
 // say. What is only staged is left out: a reset and a gc would take it away.
@@ -39,7 +24,7 @@ func committedBlobs(ctx context.Context, dir string) map[string]string {
 	if _, inRepository := tools.GitRoot(dir, ""); !inRepository {
 		return nil
 	}
-	listing, err := git(ctx, dir, "ls-tree", "-r", "-z", "HEAD").Output()
+	listing, err := git.Command(ctx, dir, nil, "ls-tree", "-r", "-z", "HEAD").Output()
 	if err != nil {
 		return nil
 	}
@@ -78,7 +63,7 @@ type blobReader struct {
 
 func newBlobReader(dir string, limit time.Duration) *blobReader {
 	ctx, stop := context.WithTimeout(context.Background(), limit)
-	b := &blobReader{cmd: git(ctx, dir, "cat-file", "--batch"), stop: stop}
+	b := &blobReader{cmd: git.Command(ctx, dir, nil, "cat-file", "--batch"), stop: stop}
 	ask, askErr := b.cmd.StdinPipe()
 	answers, answersErr := b.cmd.StdoutPipe()
 	if b.err = errors.Join(askErr, answersErr); b.err == nil {

@@ -57,6 +57,8 @@ type Path struct {
 	Root string
 	// Encoding is the one that the settings declare for the file, if any.
 	Encoding string
+	// Respelled says that the name which was given only looks like this one.
+	Respelled bool
 }
 
 // Locate resolves a name, which may start from the working folder or from ~.
