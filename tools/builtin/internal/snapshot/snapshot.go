@@ -25,7 +25,7 @@ import (
 
 // Limits say what is too much to cover.
 type Limits struct {
-	// Entries counts files, links and folders.
+	// Entries counts files, links and folders. Each adds about 15 µs of CPU time to every command.
 	Entries int64
 	// Copied bounds the bytes that git does not hold. A command may add as many again.
 	Copied int64
@@ -37,7 +37,7 @@ type Limits struct {
 
 // DefaultLimits are those that the manual states.
 func DefaultLimits() Limits {
-	return Limits{Entries: 150_000, Copied: 256 << 20, Small: 16 << 20, Time: 5 * time.Second}
+	return Limits{Entries: 75_000, Copied: 256 << 20, Small: 16 << 20, Time: 5 * time.Second}
 }
 
 // maxTimeouts is how often a scan may run out of time. Each goes on from where the last one stopped.

@@ -162,7 +162,7 @@ func BenchmarkCommand(b *testing.B) {
 	for _, files := range []int{11_000, 100_000} {
 		b.Run(fmt.Sprint(files), func(b *testing.B) {
 			limits := DefaultLimits()
-			limits.Time = time.Minute
+			limits.Time, limits.Entries = time.Minute, 1_000_000
 			f, n := newFixture(b, limits), 0
 			f.plant(files)
 			command := func() {
