@@ -66,8 +66,8 @@ func TestUndoNamesWhatACommandLeftUncovered(t *testing.T) {
 	u := newUndoable(t, editor.Config{Mode: event.ModeFull, Settings: "permissions: {deny: [Read(./secret)]}", Files: map[string]string{
 		".gitignore": "*.log\n", "a.log": "x\n", "secret": "petrel\n", "wipe.sh": "rm a.log secre?",
 	}})
-	u.does("One.", model.Bash("sh wipe.sh"), model.Call("bash", "command", "sleep 60", "background", true))
-	u.says("/undo", "a.log`: git ignores it", "secret`: a rule forbids", "not undone:\n- `sleep 60`\n\n")
+	u.does("One.", model.Bash("sh wipe.sh"), model.Call("bash", "command", "sleep 60; touch late", "background", true))
+	u.says("/undo", "a.log`: git ignores it", "secret`: a rule forbids", "not undone:\n- `sleep 60; touch late`\n\n")
 	if strings.Contains(u.journalText(), "petrel") {
 		t.Error("a file that may not be read is in the journal")
 	}
