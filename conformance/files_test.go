@@ -141,7 +141,7 @@ func TestFileThatChangedSinceItWasReadIsNotOverwritten(t *testing.T) {
 		e.Write("a", "old\nthe user's\n")
 
 		for range 2 {
-			for _, call := range []model.Step{model.Write("a", "new\n"), model.Edit("a", "old", "new"), patchCall("*** Delete File: a")} {
+			for _, call := range []model.Step{model.Write("a", "new\n"), model.Edit("a", "gone", "new"), patchCall("*** Delete File: a")} {
 				contains(t, "the result", resultOfCall(m, s, call), "Error", "changed")
 			}
 			equal(t, "the file", e.Read("a"), "old\nthe user's\n")
@@ -179,6 +179,7 @@ func TestEditorsBuffersAndFormatterAreRespected(t *testing.T) {
 	e.OnSave(func(_, content string) string { return strings.ReplaceAll(content, "x=", "x = ") })
 	s := e.NewSession()
 
+	resultOfCall(m, s, model.Read("a"))
 	results := resultsOfCalls(m, s, model.Edit("a", "x=1", "x=2"), model.Edit("a", "x = 2", "x = 3"))
 	contains(t, "the first result", results[0], "format")
 	equal(t, "the file", e.Read("a"), "x = 3\nunsaved\n")

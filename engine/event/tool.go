@@ -93,7 +93,7 @@ type File struct {
 	Path string `json:"path"`
 	// Line counts from 1; 0 means the file as a whole.
 	Line int `json:"line,omitempty"`
-	// Hash identifies the content, so that a later write can tell if it has changed.
+	// Hash identifies the content as the model last saw it, so that a later write can tell if it has changed.
 	Hash string `json:"hash,omitempty"`
 }
 

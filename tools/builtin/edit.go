@@ -63,16 +63,36 @@ func (f *Files) prepareEdit(args editArgs) (tools.Action, error) {
 	if err != nil {
 		return tools.Action{}, err
 	}
-	call := revision{files: f, paths: []workspace.Path{path}, revise: func(edits []workspace.Edit) (string, error) {
-		var count int
-		err := rewriteText(&edits[0], func(s string) (result string, err error) {
-			result, count, err = text.Replace(s, args.OldString, args.NewString, args.ReplaceAll)
-			return result, err
-		})
-		if count > 1 {
-			return fmt.Sprintf("Edited %s in %d places.", path.Short, count), err
-		}
-		return fmt.Sprintf("Edited %s at line %d.", path.Short, edits[0].Line()), err
+	call := revision{files: f, paths: []workspace.Path{path}, checksStale: true, revise: func(edits []workspace.Edit) (string, error) {
+		return args.apply(&edits[0], f.stale(path.Known, edits[0].From.Hash()))
 	}}
 	return call.action(path.Need(tools.Read), path.Need(tools.Write)), nil
+}
+
+// apply makes the edit. In a file that has changed since the model saw it,
+// one match is safe to replace, as all else stays; several may not all be meant.
+func (args editArgs) apply(edit *workspace.Edit, stale bool) (report string, err error) {
+	var count int
+	var loose bool
+	err = rewriteText(edit, func(s string) (result string, err error) {
+		result, count, err = text.Replace(s, args.OldString, args.NewString, args.ReplaceAll)
+		if loose = errors.Is(err, text.ErrNotFound); loose {
+			return text.ReplaceLines(s, args.OldString, args.NewString)
+		}
+		return result, err
+	})
+	switch {
+	case stale && (count > 1 || errors.Is(err, text.ErrNotFound)):
+		return "", edit.From.Fault(errStaleFile)
+	case count > 1:
+		return fmt.Sprintf("Edited %s in %d places.", edit.From.Short, count), err
+	}
+	report = fmt.Sprintf("Edited %s at line %d.", edit.From.Short, edit.Line())
+	if loose {
+		report += " The match ignored blanks and line numbers, and the new text has the file's indentation."
+	}
+	if stale {
+		report += " The file has other changes since it was last read, which were kept."
+	}
+	return report, err
 }

@@ -57,6 +57,7 @@ func TestEditRefusals(t *testing.T) {
 	f.refuses("edit", toEdit("binary", "a", "b"), "binary")
 	f.refuses("edit", toEdit("locked", "a", "b"), "read-only")
 	f.refuses("edit", fileArgs{"file_path": "f", "old_string": "line", "new_string": strings.Repeat("x", 1<<20), "replace_all": true}, "over 16 MiB")
+	f.must("read", toRead("locked"))
 	f.refuses("write", toWrite("locked", "b"), "read-only")
 	f.refuses("write", toWrite(".", "b"), "is a folder")
 	f.refuses("write", toWrite("new/", "b"), "is a folder")
@@ -80,6 +81,7 @@ func TestWritePutsWhatWasSent(t *testing.T) {
 		} {
 			if c.before != "" {
 				f.put(c.name, c.before)
+				_, _ = f.call("read", toRead(c.name)) // a binary file is refused, but counts as seen
 			}
 			f.must("write", toWrite(c.name, c.content))
 			f.holds(c.name, c.want)
@@ -90,7 +92,7 @@ func TestWritePutsWhatWasSent(t *testing.T) {
 func TestChangedFileIsNotOverwritten(t *testing.T) {
 	for tool, args := range map[string]fileArgs{
 		"write":       toWrite("f", "model\n"),
-		"edit":        toEdit("f", "first", "model"),
+		"edit":        {"file_path": "f", "old_string": "r", "new_string": "R", "replace_all": true},
 		"apply_patch": toPatch("*** Update File: f", "-first", "+model"),
 	} {
 		f := newFilesFixture(t, nil)
@@ -102,8 +104,7 @@ func TestChangedFileIsNotOverwritten(t *testing.T) {
 		f.Remember(stored)
 		f.refuses(tool, args, "read it again")
 
-		// One that was never read is guarded only from the time that the user is asked.
-		f.restart()
+		f.must("read", toRead("f"))
 		action, err := f.prepare(tool, args)
 		f.ok(err)
 		_, err = action.Preview(t.Context())
@@ -123,9 +124,51 @@ func TestChangedFileIsNotOverwritten(t *testing.T) {
 	}
 }
 
+func TestWriteReplacesOnlyWhatWasSeen(t *testing.T) {
+	withEachEditor(t, func(f *filesFixture) {
+		f.put("f", "one\ntwo\n")
+		f.put("empty", "")
+		f.must("write", toWrite("empty", "x"))
+		f.must("write", toWrite("empty", "y"))
+		f.refuses("write", toWrite("f", "x"), "has not been read")
+		f.must("edit", toEdit("f", "one", "1"))
+		f.must("apply_patch", toPatch("*** Update File: f", "-1", "+I"))
+		f.refuses("write", toWrite("f", "x"), "has not been read")
+		f.holds("f", "I\ntwo\n")
+	})
+}
+
+func TestEditGoesAheadInAChangedFile(t *testing.T) {
+	withEachEditor(t, func(f *filesFixture) {
+		f.put("f", "a  = 1\r\n  b = 2\r\n")
+		stored := f.must("read", toRead("f")).Files
+		f.put("f", "a = 1\r\n\tb = 2\r\nuser\r\n")
+		f.refuses("edit", toEdit("f", "gone", "x"), "read it again")
+		output := f.must("edit", toEdit("f", "  b = 2", "  b = 3\n  c = 4"))
+		if !strings.Contains(output.Text, "ignored blanks") || !strings.Contains(output.Text, "other changes") {
+			f.Errorf("the model was told %q", output.Text)
+		}
+		f.refuses("write", toWrite("f", "x"), "read it again")
+		f.restart()
+		f.Remember(append(stored, output.Files...))
+		f.refuses("write", toWrite("f", "x"), "read it again")
+		f.holds("f", "a = 1\r\n\tb = 3\r\n\tc = 4\r\nuser\r\n")
+	})
+}
+
+func TestLooseEditKeepsTheEncoding(t *testing.T) {
+	f := newFilesFixture(t, nil)
+	for before, want := range map[string]string{inUTF16("é\r\n\ta\r\n"): inUTF16("é\r\n\tb\r\n"), "caf\xe9\n\ta\n": "caf\xe9\n\tb\n"} {
+		f.put("f", before)
+		f.must("edit", toEdit("f", "  a", "  b"))
+		f.holds("f", want)
+	}
+}
+
 func TestChangeInALargeFileIsItsLinesAndContext(t *testing.T) {
 	f := newFilesFixture(t, nil)
 	f.put("f", numberedLines(2000))
+	f.must("read", toRead("f"))
 	output := f.must("edit", toEdit("f", "<5>", "five"))
 	got := output.Changes[0]
 	want := event.Change{

@@ -87,6 +87,17 @@ func (f *Files) stale(path, hash string) bool {
 	return f.seen[path] != "" && hash != "" && f.seen[path] != hash
 }
 
+// seenAfter is the hash of what the model knows of a file once it has changed it. To change
+// a part is not to see the rest, which a later write must not replace.
+func (f *Files) seenAfter(edit workspace.Edit) string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if seen := f.seen[edit.From.Known]; edit.From.Content != "" && edit.To.Exists && seen != edit.From.Hash() {
+		return seen
+	}
+	return edit.To.Hash()
+}
+
 // redactor returns what must see a line before it is clipped.
 func redactor(run tools.Runtime) func(string) string {
 	if run.Redact == nil {

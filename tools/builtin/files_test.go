@@ -291,6 +291,7 @@ func TestUndoAndRedoGiveTheSameBytes(t *testing.T) {
 			if _, err := os.Stat(f.path(name)); err != nil {
 				tool, args = "write", toWrite(name, long)
 			}
+			_, _ = f.call("read", toRead(name)) // it may be gone
 			changes = append(changes, f.must(tool, args).Changes...)
 		}
 		after := f.tree()

@@ -21,6 +21,8 @@ type revision struct {
 	// revise sets the wanted states in edits, which match paths one for one and
 	// begin as no change. It returns what the model is told on success.
 	revise func(edits []workspace.Edit) (string, error)
+	// checksStale leaves it to revise what to do with a file that has changed since the model saw it.
+	checksStale bool
 
 	// What came of the preview, if there was one.
 	previewed  bool
@@ -41,7 +43,7 @@ func (r *revision) plan(ctx context.Context) (edits []workspace.Edit, report str
 		if err != nil {
 			return nil, "", err
 		}
-		if r.files.stale(path.Known, file.Hash()) {
+		if !r.checksStale && r.files.stale(path.Known, file.Hash()) {
 			return nil, "", path.Fault(errStaleFile)
 		}
 		edits = append(edits, workspace.Edit{From: file, To: file.State})
@@ -81,7 +83,7 @@ func (r *revision) run(ctx context.Context, _ tools.Runtime) (tools.Output, erro
 	made, err := r.files.workspace.Apply(ctx, edits)
 	output := tools.Output{Changes: changesOf(made)}
 	for _, edit := range made {
-		output.Files = append(output.Files, event.File{Path: edit.From.Known, Line: edit.Line(), Hash: edit.To.Hash()})
+		output.Files = append(output.Files, event.File{Path: edit.From.Known, Line: edit.Line(), Hash: r.files.seenAfter(edit)})
 	}
 	r.files.Remember(output.Files)
 	r.files.snapshot.Edited(output.Changes)

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"errors"
 	"os"
 
 	"sluice/engine/event"
@@ -8,6 +9,8 @@ import (
 	"sluice/tools/builtin/internal/workspace"
 	"sluice/tools/internal/mend"
 )
+
+var errUnreadFile = tools.Advise(errors.New("exists and has not been read, so it was not replaced"), "read it first")
 
 type writeArgs struct {
 	FilePath string `json:"file_path"`
@@ -46,6 +49,9 @@ func (f *Files) prepareWrite(args writeArgs) (tools.Action, error) {
 		return tools.Action{}, path.Fault(workspace.ErrFolder)
 	}
 	call := revision{files: f, paths: []workspace.Path{path}, revise: func(edits []workspace.Edit) (string, error) {
+		if from := edits[0].From; from.Content != "" && !f.hasSeen(path.Known, from.Hash()) {
+			return "", path.Fault(errUnreadFile)
+		}
 		note, err := replaceText(&edits[0], args.Content)
 		if !edits[0].From.Exists {
 			return "Created " + path.Short + ".", err

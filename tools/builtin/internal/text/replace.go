@@ -59,7 +59,7 @@ func Replace(s, old, replacement string, all bool) (result string, count int, er
 	first := strings.Index(view, old)
 	switch {
 	case first < 0:
-		return "", 0, tools.Advise(errors.New("old_string was not found"), "it must match exactly, indentation included."+Nearest(view, old))
+		return "", 0, ErrNotFound
 	case !all && strings.Contains(view[first+1:], old):
 		return "", 0, tools.Advise(errors.New("old_string occurs more than once"), "add surrounding lines, or set replace_all. Matches begin at:\n"+occurrences(view, old))
 	}
@@ -79,6 +79,9 @@ func Replace(s, old, replacement string, all bool) (result string, count int, er
 	}
 	return Apply(s, splices), count, nil
 }
+
+// ErrNotFound says that the text to replace is not there.
+var ErrNotFound = errors.New("old_string was not found")
 
 // MaxSize is the largest file that is held in memory, and so can be changed.
 const MaxSize = 16 << 20
