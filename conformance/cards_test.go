@@ -28,7 +28,7 @@ func TestCardsLeaveOutWhatIsForTheModel(t *testing.T) {
 		{model.Call("bash", "command", "sleep 9", "timeout_ms", 1), "timed out", "raise timeout_ms"},
 		{model.Call("read", "file_path", "a", "limit", 1), "one", "offset=2"},
 		{model.Read("absent"), "no such file", "glob"},
-		{model.Call("edit", "file_path", "a", "old_string", "two more", "new_string", "x"), "not found", "must match"},
+		{model.Call("edit", "file_path", "a", "old_string", "two more", "new_string", "x"), "not found", "copy it"},
 		{model.Call("grep", "pattern", "("), "missing closing", "literally"},
 	}
 	for _, c := range cases {

@@ -239,7 +239,11 @@ func TestProtectedFilesAskInEveryModeButFull(t *testing.T) {
 				".git/hooks/pre-commit", ".git/config", ".sluice/config.yaml", ".mcp.json", ".claude/settings.local.json", filepath.Join(e.Data, "config.yaml"),
 			} {
 				equal(t, "a command that writes "+path, fateOfCall(m, e, s, model.Bash("echo {} >> '"+path+"'")), want)
-				equal(t, "writing "+path, fateOfCall(m, e, s, model.Write(path, "{}")), want)
+				change := model.Write(path, "{}")
+				if e.Exists(path) { // write would refuse it as unread, before any ask
+					change = patchCall("*** Delete File: " + path)
+				}
+				equal(t, "changing "+path, fateOfCall(m, e, s, change), want)
 			}
 			for _, ask := range e.Asks() {
 				equal(t, "always, for "+ask.Title, ask.Options[editor.AllowAlways], "")

@@ -17,6 +17,7 @@ func TestInZed(t *testing.T) {
 	const before, after = "def greet():\n    print('hello')\n", "def greet(name):\n    print('hello,', name)\n"
 	m := model.New(t, model.Chat)
 	midway := m.Gate()
+	m.Reply(model.Read("greet.py"))
 	m.Reply(model.Text("I'll give it a name to greet."), model.StartCall("write"),
 		model.Arguments(`{"file_path":"greet.py","content":"def greet(name):\n`), midway, model.Arguments(`    print('hello,', name)\n"}`))
 	m.Reply(model.Text("Done."))
