@@ -2,7 +2,6 @@ package engine
 
 import (
 	"slices"
-	"sync/atomic"
 
 	"sluice/engine/event"
 	"sluice/engine/internal/scope"
@@ -15,8 +14,7 @@ type dispatcher struct {
 	tools     []tools.Tool
 	scheduler *tools.Scheduler
 	started   []*call
-	// setback says why later changes are skipped; nil if they are not.
-	setback atomic.Pointer[string]
+	setback   setback
 }
 
 // A call is a committed call. The rest is set once the dispatcher has been waited for.
@@ -38,19 +36,10 @@ func (d *dispatcher) start(committed event.ToolCall) *call {
 	t, c := d.turn, &call{ToolCall: committed}
 	d.started, t.reminders, t.askedForWords = append(d.started, c), 0, false
 	g := &gate{turn: t, call: c, setback: &d.setback}
-	pipeline := tools.Pipeline{Tools: d.tools, Host: g, OutputDir: t.scope.OutputDir(), Note: t.note, Record: t.session.recorder.Finish, Ask: g.askQuestion}
-	pipeline.Unanswered = func() bool { return g.unanswered }
-	g.exclusive = slices.ContainsFunc(d.tools, func(tool tools.Tool) bool {
-		return tool.Name == c.Name && !tool.Concurrent && tool.Traits.Effect != event.EffectNone
-	})
-	d.scheduler.Go(t.ctx, pipeline.Concurrent(c.Name), func() {
-		g.enter()
-		defer g.exit()
-		c.result = pipeline.Run(t.ctx, committed)
-		d.noteSetback(c)
-		// The stream or an ask may go on for minutes, and a crash must not lose the record of what ran.
-		_ = t.ledger.Save()
-	})
+	if i := slices.IndexFunc(d.tools, func(tool tools.Tool) bool { return tool.Name == c.Name }); i >= 0 {
+		g.tool = d.tools[i]
+	}
+	d.scheduler.Go(t.ctx, g.tool.Concurrent, func() { g.run(d.tools) })
 	return c
 }
 
@@ -61,5 +50,5 @@ func (d *dispatcher) wait() {
 		d.turn.noteInstructions(c.result.Files)
 	}
 	d.started = nil
-	d.setback.Store(nil)
+	d.setback.clear()
 }

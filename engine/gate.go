@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"sync"
-	"sync/atomic"
 
 	"sluice/engine/event"
 	"sluice/engine/internal/record"
@@ -15,21 +14,41 @@ import (
 // A gate is the [tools.Host] of one call. It judges the call against one
 // snapshot of the settings, and takes another only after waiting for the user or a hook.
 type gate struct {
-	turn *Turn
-	call *call
-	now  scope.Snapshot
-	// exclusive marks a call that may change something. It holds the scope's
-	// lock from being judged to its result, but not while the user thinks.
-	exclusive bool
-	unlock    func()
-	// setback is the dispatcher's.
-	setback *atomic.Pointer[string]
-	// unanswered says that the call's ask got no answer.
-	unanswered bool
+	turn    *Turn
+	call    *call
+	tool    tools.Tool // zero if the call names none
+	setback *setback   // shared by the reply's calls
+
+	now        scope.Snapshot
+	unlock     func()
+	unanswered bool // the call's ask got no answer
 }
 
+// run takes the call through the pipeline to its result.
+func (g *gate) run(offered []tools.Tool) {
+	t := g.turn
+	pipeline := tools.Pipeline{
+		Tools:      offered,
+		Host:       g,
+		OutputDir:  t.scope.OutputDir(),
+		Note:       t.note,
+		Record:     t.session.recorder.Finish,
+		Ask:        g.askQuestion,
+		Unanswered: func() bool { return g.unanswered },
+	}
+	g.enter()
+	defer g.exit()
+	g.call.result = pipeline.Run(t.ctx, g.call.ToolCall)
+	g.setback.note(g.tool, g.call)
+	// The stream or an ask may go on for minutes, and a crash must not lose the record of what ran.
+	_ = t.ledger.Save()
+}
+
+// enter begins a stretch of the call's work. A call that may change something holds
+// the workspace's lock from being judged to its result, but not while the user thinks.
 func (g *gate) enter() {
-	if g.unlock = func() {}; g.exclusive {
+	g.unlock = func() {}
+	if g.tool.Name != "" && !g.tool.Concurrent && g.tool.Traits.Effect != event.EffectNone {
 		g.unlock = g.turn.scope.LockWorkspace(g.turn.ctx)
 	}
 	g.now = g.turn.scope.Snapshot()
@@ -47,7 +66,7 @@ func (g *gate) Hooks(ctx context.Context, call tools.Call) (tools.Verdict, json.
 	if reason := t.halted.Load(); reason != nil {
 		return tools.Verdict{Ruling: tools.Deny, By: event.ByHook, Detail: *reason}, nil
 	}
-	if skipped := g.skip(call); skipped.Ruling == tools.Deny {
+	if skipped := g.setback.judge(g.now, call); skipped.Ruling == tools.Deny {
 		return skipped, nil
 	}
 	if g.now.WantsTrust() {

@@ -1,41 +1,45 @@
 package engine
 
 import (
-	"slices"
+	"sync/atomic"
 
 	"sluice/engine/event"
+	"sluice/engine/internal/scope"
 	"sluice/tools"
 )
 
+// A setback is why a reply's later changes are skipped, if they are.
+//
 // A reply's calls are written before any has run, so the later ones count on the earlier:
-// a commit on the edit before it. Once one is denied, or an edit fails, the later changes are skipped.
+// a commit on the edit before it. One that is denied, or an edit that fails, undermines them.
+type setback struct{ reason atomic.Pointer[string] }
 
-// noteSetback records a call whose result undermines those after it.
-func (d *dispatcher) noteSetback(c *call) {
-	isEdit := slices.ContainsFunc(d.tools, func(tool tools.Tool) bool { return tool.Name == c.Name && tool.Traits.Effect == event.EffectRecorded })
-	var setback string
+// note takes in a call's result.
+func (s *setback) note(tool tools.Tool, c *call) {
+	reason := "an earlier " + c.Name + " call in this reply "
 	switch {
 	case c.result.Outcome == event.OutcomeDenied:
-		setback = "was denied"
-	case c.result.Outcome == event.OutcomeError && isEdit && len(c.result.Changes) == 0:
-		setback = "failed"
+		reason += "was denied."
+	case c.result.Outcome == event.OutcomeError && tool.Traits.Effect == event.EffectRecorded && len(c.result.Changes) == 0:
+		reason += "failed."
 	default:
 		return
 	}
-	setback = "an earlier " + c.Name + " call in this reply " + setback + "."
-	d.setback.CompareAndSwap(nil, &setback)
+	s.reason.CompareAndSwap(nil, &reason)
 }
 
-// skip denies a call that may change something after a setback, and otherwise abstains.
-func (g *gate) skip(call tools.Call) tools.Verdict {
-	setback := g.setback.Load()
-	if setback == nil || call.Traits.Effect == event.EffectNone && call.Name != subagentName {
+func (s *setback) clear() { s.reason.Store(nil) }
+
+// judge denies a call that may change something after a setback, and otherwise abstains.
+func (s *setback) judge(now scope.Snapshot, call tools.Call) tools.Verdict {
+	reason := s.reason.Load()
+	if reason == nil || call.Traits.Effect == event.EffectNone && call.Name != subagentName {
 		return tools.Verdict{}
 	}
 	// A command that plan mode would let through only reads.
-	planning := g.now.Policy()
+	planning := now.Policy()
 	if planning.Mode = event.ModePlan; len(call.Needs) == 1 && call.Needs[0].Kind == tools.Execute && planning.Judge(call).Ruling != tools.Deny {
 		return tools.Verdict{}
 	}
-	return tools.Verdict{Ruling: tools.Deny, By: event.BySkip, Detail: *setback}
+	return tools.Verdict{Ruling: tools.Deny, By: event.BySkip, Detail: *reason}
 }
