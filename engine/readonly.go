@@ -37,8 +37,8 @@ func (p profile) judge(rules policy.Policy, call tools.Call) tools.Verdict {
 	runsCommand := slices.ContainsFunc(call.Needs, func(need tools.Need) bool { return need.Kind == tools.Execute })
 	switch {
 	case verdict.Ruling == tools.Deny && verdict.By == event.ByMode, call.Traits.Effect != event.EffectNone && !runsCommand:
-		return tools.Verdict{Ruling: tools.Deny, By: event.ByGuard,
-			Detail: "This agent can only read. Use the file tools, or plain commands such as ls, grep and git log."}
+		const advice = " Use the file tools, or plain commands such as ls, grep and git log."
+		return tools.Verdict{Ruling: tools.Deny, By: event.ByGuard, Detail: "This agent can only read." + advice, Advice: []string{advice}}
 	case verdict.By == event.ByMode:
 		verdict.Detail = "read-only"
 	}

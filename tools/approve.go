@@ -105,7 +105,7 @@ func (p *Pipeline) guard(ctx context.Context, in *invocation, verdict Verdict) V
 	}
 	if verdict.By == event.ByUser { // a no too, as the host gives one for a call that was forbidden while it waited
 		if now := p.Host.Rules(in.Call); now.Ruling == Deny {
-			return deny(event.ByGuard, now.Detail)
+			return Verdict{Ruling: Deny, By: event.ByGuard, Detail: now.Detail, Advice: now.Advice}
 		}
 	}
 	return verdict

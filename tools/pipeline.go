@@ -176,7 +176,7 @@ func (p *Pipeline) find(name string) (Tool, error) {
 	for i, tool := range p.Tools {
 		names[i] = tool.Name
 	}
-	return Tool{}, fmt.Errorf("there is no tool named %q. Call one of: %s", name, strings.Join(names, ", "))
+	return Tool{}, advisedError{fmt.Errorf("there is no tool named %q", name), ". Call one of: " + strings.Join(names, ", ")}
 }
 
 // maxDetail bounds text that may quote a call's arguments.

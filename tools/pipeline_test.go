@@ -192,6 +192,19 @@ func TestWhatHappensDuringAnAskCounts(t *testing.T) {
 	}
 }
 
+func TestALateDenialAndAnUnknownToolKeepTheirAdviceMarked(t *testing.T) {
+	for _, name := range []string{"echo", "nothing"} {
+		tr := newTrial()
+		tr.rules.Ruling, tr.answer = Unsure, func() bool {
+			tr.rules = Verdict{Ruling: Deny, Detail: "No. Give up.", Advice: []string{" Give up."}}
+			return true
+		}
+		if _, result := tr.call(t.Context(), t, name, `{"word":"hi"}`); len(result.Advice) != 1 || !strings.HasSuffix(result.Text, result.Advice[0]) {
+			t.Errorf("%q has the advice %q", result.Text, result.Advice)
+		}
+	}
+}
+
 func TestAFailedPreviewQuotesOnlyWhatMayBeRead(t *testing.T) {
 	for _, readable := range []bool{true, false} {
 		tr := newTrial()

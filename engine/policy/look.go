@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"sluice/engine/event/snippet"
 	"sluice/engine/policy/internal/rule"
 	"sluice/engine/policy/internal/shell"
 	"sluice/tools"
@@ -34,10 +35,21 @@ func (c command) grantLook() tools.Verdict {
 	return verdict
 }
 
+// maxPart is how many bytes of a command's part a denial quotes.
+const maxPart = 80
+
 // grantInPlan lets a command look, and no more. An allow rule can only widen what it looks at.
 func (c command) grantInPlan() tools.Verdict {
 	if verdict := c.grantLook(); verdict.Ruling != tools.Abstain {
 		return verdict
+	}
+	for _, part := range c.Commands { // so that the model need not guess which to leave out
+		if _, ok := part.Look(); !ok && len(c.Commands) > 1 && !c.Opaque {
+			return deniedInPlan(fmt.Sprintf("this command, as its part %q may do more than read", snippet.Ends(spell(part.Assigns, part.Words, written), maxPart)))
+		}
+	}
+	if c.Opaque || c.Variables {
+		return deniedInPlan("this command: with syntax such as a loop, a variable or {a,b}, it may do more than read")
 	}
 	return deniedInPlan("this command, which may do more than read")
 }

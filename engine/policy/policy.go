@@ -120,8 +120,13 @@ func allowedBy(r config.Rule) tools.Verdict {
 }
 
 func deniedInPlan(what string) tools.Verdict {
-	return tools.Verdict{Ruling: tools.Deny, By: event.ByMode, Detail: "Plan mode does not allow " + what +
-		". Read and search with the file tools, or with plain commands such as ls, grep and git log, then present your plan."}
+	return denial(event.ByMode, "Plan mode does not allow "+what+".",
+		"Read and search with the file tools, or with plain commands such as ls, grep and git log, then present your plan.")
+}
+
+// denial tells the user and the model the fact, and the model alone the advice.
+func denial(by event.Decider, fact, advice string) tools.Verdict {
+	return tools.Verdict{Ruling: tools.Deny, By: by, Detail: fact + " " + advice, Advice: []string{" " + advice}}
 }
 
 // A restriction is the deny or ask rule that covers something. The zero restriction abstains.
@@ -145,8 +150,8 @@ func (p Policy) restricted(matches func(config.Rule) bool) restriction {
 func (r restriction) verdict(what string) tools.Verdict {
 	switch r.Ruling {
 	case tools.Deny:
-		return tools.Verdict{Ruling: tools.Deny, By: event.ByRule, Detail: fmt.Sprintf(
-			"The user's rule %s forbids %s. Do not look for a way around it; if you cannot do without, tell the user.", r.rule, what)}
+		return denial(event.ByRule, fmt.Sprintf("The user's rule %s forbids %s.", r.rule, what),
+			"Do not look for a way around it; if you cannot do without, tell the user.")
 	case tools.Ask:
 		return tools.Verdict{Ruling: tools.Ask, By: event.ByRule, Detail: r.rule.String(),
 			Reason: fmt.Sprintf("The rule %s asks before %s.", r.rule, what)}

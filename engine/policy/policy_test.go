@@ -137,9 +137,12 @@ func with(p Policy, always []string) Policy {
 	return p
 }
 
-// checkAlways holds a verdict to its promise: what it offers settles the call.
-func checkAlways(t *testing.T, p Policy, call tools.Call, v tools.Verdict) {
+// checkPromises checks that what a verdict offers settles the call, and a denial's advice is marked.
+func checkPromises(t *testing.T, p Policy, call tools.Call, v tools.Verdict) {
 	t.Helper()
+	if v.Ruling == tools.Deny && (len(v.Advice) != 1 || !strings.HasSuffix(v.Detail, v.Advice[0])) {
+		t.Errorf("the denial %q has the advice %q", v.Detail, v.Advice)
+	}
 	for _, offer := range [][]string{v.Always, v.Family} {
 		if next := with(p, offer).Judge(call); len(offer) > 0 && (v.Ruling != tools.Unsure || next.Ruling != tools.Allow) {
 			t.Errorf("%+v is %s and offers %q, with which it is %s", call.Needs, gist(v), offer, gist(next))
@@ -179,7 +182,7 @@ func TestCases(t *testing.T) {
 			if gist(v) != want || !strings.Contains(v.Detail+v.Reason, says) {
 				t.Errorf("%s:%d: %s\ngot %s: %+v", file, i+1, line, gist(v), v)
 			}
-			checkAlways(t, p, call, v)
+			checkPromises(t, p, call, v)
 		}
 	}
 }
@@ -228,7 +231,7 @@ func TestFamilies(t *testing.T) {
 		if got := strings.NewReplacer("Bash(", "", ":*)", "").Replace(strings.Join(v.Family, ", ")); got != want {
 			t.Errorf("%s: offers %q, want %q", command, got, want)
 		}
-		checkAlways(t, p, call, v)
+		checkPromises(t, p, call, v)
 	}
 }
 
@@ -302,7 +305,7 @@ func FuzzJudge(f *testing.F) {
 			if v.Ruling == tools.Abstain {
 				t.Errorf("no ruling on %+v", call)
 			}
-			checkAlways(t, asking, call, v)
+			checkPromises(t, asking, call, v)
 		}
 		if v := w.policy("plan-landlock allow=Bash").Judge(w.call("bash", text)); v.Ruling != tools.Deny && !v.ReadOnly {
 			t.Errorf("plan mode does not confine %q: %s", text, gist(v))

@@ -143,8 +143,7 @@ func (r restriction) reached(through shell.File, verb, path, advice string) tool
 	if r.Ruling != tools.Deny || through.Doubtful {
 		return r.mayApply(fmt.Sprintf("the command could %s %s", verb, path))
 	}
-	return tools.Verdict{Ruling: tools.Deny, By: event.ByRule, Advice: []string{" " + advice}, Detail: fmt.Sprintf(
-		"This command could also %s %s, which the user's rule %s forbids. %s", verb, path, r.rule, advice)}
+	return denial(event.ByRule, fmt.Sprintf("This command could also %s %s, which the user's rule %s forbids.", verb, path, r.rule), advice)
 }
 
 // grantsRedirects reports whether a tool could open each of the script's redirected files unasked.

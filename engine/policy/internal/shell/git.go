@@ -3,8 +3,10 @@ package shell
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // git returns a git command as it would be without the options before its
@@ -48,6 +50,10 @@ func (c Command) gitLook() (Look, bool) {
 		v.usage, v.acts = grepUsage, v.acts+" -O --open-files-in-pager"
 	case "branch", "tag":
 		v.accepts = onlyListsRefs
+	case "config": // other settings may hold a token
+		v.accepts = func(a arguments) bool {
+			return len(a.operands) == 1 && listed("user.name user.email", strings.TrimPrefix(joinText(a.all), "--get "))
+		}
 	case "remote":
 		v.accepts = func(a arguments) bool { return len(a.all) == 0 || joinText(a.all) == "-v" }
 	case "stash", "worktree", "reflog":
@@ -63,6 +69,26 @@ func (c Command) gitLook() (Look, bool) {
 		look.Files = append(look.Files, c.files([]Word{literal(".")}, History)...)
 	}
 	return look, ok
+}
+
+// someCommit stands for the id of a commit that is found only at run time.
+const someCommit = "0000000"
+
+var mergeBase = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^"?\$\(git merge-base(?: \w[\w./-]*){2}\)"?(?:\.\.\.?HEAD)?"?$`)
+})
+
+// knowMergeBases fills in the $(git merge-base A B) from which a branch is reviewed.
+// That is a commit's id or nothing, and to git diff and git log neither is a path or an option.
+func (c Command) knowMergeBases() {
+	if len(c.Words) < 3 || c.Words[0].Text != "git" || !listed("diff log", c.Words[1].Text) {
+		return
+	}
+	for i, word := range c.Words {
+		if !word.Known() && mergeBase().MatchString(word.Source) {
+			c.Words[i].Text = strings.Replace(word.Text, Unknown, someCommit, 1)
+		}
+	}
 }
 
 // onlyListsRefs accepts the forms of git branch and git tag that make and change nothing.

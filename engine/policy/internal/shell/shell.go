@@ -140,6 +140,7 @@ func (r *reader) command(cmd syntax.Command, input string, dirs []string) (passe
 	case *syntax.CallExpr:
 		r.within(cmd, dirs)
 		c := Command{Assigns: r.assigns(cmd.Assigns), Words: r.words(cmd.Args), Dirs: dirs}
+		c.knowMergeBases()
 		passed = r.follow(&c, input)
 		r.Commands = append(r.Commands, c)
 		return passed, r.union(passed, dirs)
