@@ -84,8 +84,12 @@ func TestWithoutFormsTheModelAsksInItsReply(t *testing.T) {
 		m := model.New(t, model.Chat)
 		askTwice(m)
 		e := editor.Start(t, editor.Config{Model: m, Engine: engine})
-		e.NewSession().Run("Ask.")
+		s := e.NewSession()
+		s.Run("Ask.")
 		contains(t, "the result", m.LastRequest().Last().Text, "ask in your reply")
+		if !engine {
+			equal(t, "the card's status", s.View().Cards[0].Status, "completed")
+		}
 		equal(t, "the asks", len(e.Asks()), 0)
 	}
 }

@@ -100,7 +100,7 @@ func (s *Session) briefing(now scope.Snapshot, offered []tools.Tool) event.Brief
 			text.WriteString("\n\n" + part)
 		}
 	}
-	briefing := event.Briefing{System: s.profile.prompt, PlanNote: planNote, Project: strings.ToValidUTF8(text.String(), "\uFFFD")}
+	briefing := event.Briefing{System: s.profile.prompt, PlanNote: s.profile.planNote(), Project: strings.ToValidUTF8(text.String(), "\uFFFD")}
 	if s.profile.readOnly {
 		briefing.System += readOnlyPrompt
 	}
@@ -110,5 +110,11 @@ func (s *Session) briefing(now scope.Snapshot, offered []tools.Tool) event.Brief
 	return briefing
 }
 
-const planNote = "Plan mode is on: edits are denied, and so are commands but for plain ones that only read, such as ls, grep and git log. " +
-	"Read, search, and propose a plan."
+// planNote is what the model is told when plan mode begins.
+func (p profile) planNote() string {
+	const limits = "Plan mode is on: edits are denied, and so are commands but for plain ones that only read, such as ls, grep and git log. "
+	if p.interactive {
+		return limits + "Read and search, then submit your plan with exit_plan."
+	}
+	return limits + "Read, search, and propose a plan."
+}

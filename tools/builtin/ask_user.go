@@ -111,14 +111,18 @@ func (a askArgs) report(fields []event.Field, values event.Values, err error) (t
 			lines = append(lines, "Not answered.")
 		}
 	}
-	out := tools.Output{Text: strings.Join(lines, "\n"), Failed: !answered}
-	switch {
+	out := tools.Output{Text: strings.Join(lines, "\n")}
+	switch { // that no form could be put is no failure of the call
 	case errors.Is(err, tools.ErrNoForms):
-		err = tools.Advise(err, "ask in your reply instead, and end your turn")
+		out.Advise("\n[The user's editor cannot show a form; ask in your reply instead, and end your turn.]")
 	case errors.Is(err, tools.ErrUnattended):
-		err = tools.Advise(err, "make the safest choice yourself, and say which you made")
-	case err == nil && !answered:
+		out.Text += "\nNot answered: nobody can be asked in this session."
+		out.Advise(" Make the safest choice yourself, and say which you made.")
+	case err != nil:
+		return out, err
+	case !answered:
+		out.Failed = true
 		out.Advise(" Do not put this form again. Choose yourself and say so, or ask in your reply.")
 	}
-	return out, err
+	return out, nil
 }
