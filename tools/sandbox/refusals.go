@@ -43,6 +43,8 @@ func (c *Command) Refusals(output string) []string {
 			c.refuse("The sandbox reaches only those ports of localhost that the user lists in sandbox.ports.")
 		case says(portErrors):
 			c.explainPort(line)
+		case c.kind != Seatbelt && strings.Contains(lower, "kill") && strings.Contains(lower, "operation not permitted"):
+			c.refuse("The sandbox lets a command signal only what it started itself. The job tool stops a job, and all else ends with the session.")
 		case says(fileErrors):
 			c.explainFile(line)
 		}

@@ -166,6 +166,14 @@ func TestACommandIsOurChildAndGetsWhatItWasGiven(t *testing.T) {
 	}
 }
 
+func TestARefusedSignalIsExplained(t *testing.T) {
+	c := Command{kind: Namespaces}
+	told := c.Refusals("bash: line 1: kill: (3696) - Operation not permitted\n")
+	if len(told) != 1 || !strings.Contains(told[0], "signal only what it started") {
+		t.Errorf("told %q", told)
+	}
+}
+
 func TestKillingACommandKillsItsDaemons(t *testing.T) {
 	c, out := newBench(t).start("(setsid sh -c 'echo up; exec sleep 60' &); sleep 60")
 	_, _ = out.ReadString('\n')
