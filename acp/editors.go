@@ -31,7 +31,7 @@ type quirks struct {
 // editors is all that sluice does differently for one editor, by its name in clientInfo.
 var editors = map[string]quirks{
 	"zed": {
-		display: mapping.Client{InlineAsks: true, UnnamedDiffs: true}, plainEditTitlesSince: version{0, 230},
+		display: mapping.Client{InlineAsks: true, WholeAsks: true, UnnamedDiffs: true}, plainEditTitlesSince: version{0, 230},
 		missesCommands: true, mixesProjects: true, keepsOldProcess: true,
 	},
 	"CodeCompanion.nvim": {

@@ -90,7 +90,7 @@ func (c *card) questionTitle(ask event.AskOpened) string {
 		reason = "It " + rest
 	}
 	// A question of its own has a title that was written for it.
-	if reason != "" && (c.key != askKey(ask.AskID) || m.client.OnePartAsks) {
+	if reason != "" && !m.client.WholeAsks && (c.key != askKey(ask.AskID) || m.client.OnePartAsks) {
 		more = append(more, reason)
 	}
 	for _, text := range more {

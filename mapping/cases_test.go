@@ -62,7 +62,7 @@ func play(t *testing.T, how string, events []event.Event) string {
 	ed := newEditor(t, mapping.Client{
 		Terminal: has("terminal"), Notices: has("notices"), Compaction: has("compaction"), Subagents: has("subagents"),
 		MarkdownEditTitles: has("markdown"), UnnamedDiffs: has("unnamed"), OnePartAsks: has("one-part"),
-		OneOptionPerKind: has("one-option"), FoldedCards: has("folded"), PlainTitles: has("plain"), InlineAsks: has("inline"),
+		WholeAsks: has("whole"), OneOptionPerKind: has("one-option"), FoldedCards: has("folded"), PlainTitles: has("plain"), InlineAsks: has("inline"),
 	})
 	for _, e := range events {
 		switch {

@@ -29,6 +29,8 @@ type Client struct {
 	PlainTitles bool
 	// InlineAsks says that it draws an ask in the thread, where later words push it out of sight.
 	InlineAsks bool
+	// WholeAsks says that it draws all of an ask's content, so the title need not repeat the reason.
+	WholeAsks bool
 	// OnePartAsks says that of an ask it draws the first item if that is a diff, and otherwise the title.
 	OnePartAsks bool
 	// OneOptionPerKind says that it tells an ask's options apart by their kind alone.

@@ -79,7 +79,7 @@ func randomClient(r *rand.Rand) mapping.Client {
 	maybe := func() bool { return r.IntN(2) == 0 }
 	return mapping.Client{
 		Terminal: maybe(), Notices: maybe(), Subagents: maybe(),
-		UnnamedDiffs: maybe(), InlineAsks: maybe(), OnePartAsks: maybe(), FoldedCards: maybe(),
+		UnnamedDiffs: maybe(), WholeAsks: maybe(), InlineAsks: maybe(), OnePartAsks: maybe(), FoldedCards: maybe(),
 	}
 }
 
