@@ -76,7 +76,8 @@ func (args editArgs) apply(edit *workspace.Edit, stale bool) (report string, err
 	var loose bool
 	err = rewriteText(edit, func(s string) (result string, err error) {
 		result, count, err = text.Replace(s, args.OldString, args.NewString, args.ReplaceAll)
-		if loose = errors.Is(err, text.ErrNotFound); loose {
+		// What was "n = 1" may now be "n = 10", or be indented further.
+		if loose = errors.Is(err, text.ErrNotFound) || stale && count == 1 && text.CutsRun(s, args.OldString); loose {
 			return text.ReplaceLines(s, args.OldString, args.NewString)
 		}
 		return result, err

@@ -156,6 +156,16 @@ func TestEditGoesAheadInAChangedFile(t *testing.T) {
 	})
 }
 
+func TestEditInAChangedFileTakesNoPartForTheWhole(t *testing.T) {
+	f := newFilesFixture(t, nil)
+	f.put("f", "n = 1\nif n:\n  a\n")
+	f.must("read", toRead("f"))
+	f.put("f", "n = 10\nif n:\n    a\n")
+	f.refuses("edit", toEdit("f", "n = 1", "n = 2"), "read it again")
+	f.must("edit", toEdit("f", "  a", "  a\n  b"))
+	f.holds("f", "n = 10\nif n:\n    a\n    b\n")
+}
+
 func TestLooseEditKeepsTheEncoding(t *testing.T) {
 	f := newFilesFixture(t, nil)
 	for before, want := range map[string]string{inUTF16("é\r\n\ta\r\n"): inUTF16("é\r\n\tb\r\n"), "caf\xe9\n\ta\n": "caf\xe9\n\tb\n"} {

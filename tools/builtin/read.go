@@ -62,6 +62,7 @@ func (f *Files) readTool() tools.Tool {
 				Run: func(ctx context.Context, run tools.Runtime) (tools.Output, error) {
 					output, err := f.read(ctx, run, call)
 					if err == nil && path.Respelled {
+						output.Text = strings.TrimSuffix(output.Text, "\n")
 						output.Advise(fmt.Sprintf("\n[A command needs the exact name, which is %+q.]", path.Short))
 					}
 					return output, err

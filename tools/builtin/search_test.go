@@ -64,7 +64,7 @@ func TestSearchSeesWhatGitSees(t *testing.T) {
 	f.put("home/.config/git/ignore", "usual\n")
 	f.put("home/skip", "chosen\n")
 	f.put("work/.gitignore", "*.log\nout/\njobs/*\n")
-	for _, name := range strings.Fields("a.log kept.log out/deep/kept out/deep/made.log jobs/a usual chosen") {
+	for name := range strings.FieldsSeq("a.log kept.log out/deep/kept out/deep/made.log jobs/a usual chosen") {
 		f.put("work/"+name, "x")
 	}
 	git("init -q")

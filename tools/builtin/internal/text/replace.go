@@ -3,6 +3,8 @@ package text
 import (
 	"errors"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"sluice/tools"
 )
@@ -78,6 +80,19 @@ func Replace(s, old, replacement string, all bool) (result string, count int, er
 		splices[i] = Splice{at + head, at + len(old) - tail, replacement[head : len(replacement)-tail]}
 	}
 	return Apply(s, splices), count, nil
+}
+
+// CutsRun reports whether the first match of old begins or ends within a word, a number or a run of blanks.
+func CutsRun(s, old string) bool {
+	before, after, found := strings.Cut(LF(s), LF(old))
+	return found && (oneRun(before, old) || oneRun(old, after))
+}
+
+func oneRun(left, right string) bool {
+	word := func(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+	last, _ := utf8.DecodeLastRuneInString(left)
+	first, _ := utf8.DecodeRuneInString(right)
+	return word(last) && word(first) || strings.ContainsRune(blanks, last) && strings.ContainsRune(blanks, first)
 }
 
 // ErrNotFound says that the text to replace is not there.
