@@ -133,6 +133,7 @@ func (c *Command) supervise(cmd *exec.Cmd) {
 	select {
 	case <-c.pipe.drained:
 	case <-c.tree.Done():
+		c.pipe.close() // or its reader, a moment behind, would pass for a child that lingers
 	case <-time.After(lateOutput):
 	}
 	close(c.exited)
