@@ -15,6 +15,7 @@ import (
 	"sluice/conformance/internal/editor"
 	"sluice/conformance/internal/model"
 	"sluice/engine/event"
+	"sluice/engine/why"
 )
 
 func (u *undoable) neverSays(command string, parts ...string) {
@@ -114,6 +115,30 @@ func TestAKeyInADiffStaysOutOfTheJournal(t *testing.T) {
 	must(t, os.RemoveAll(filepath.Join(u.e.Store().Dir, ".contents")))
 	u.says("/redo", "no longer stored")
 	u.has("a", "one\n"+key, "b", key)
+}
+
+func TestAMissOfStoredContentsNamesTheCap(t *testing.T) {
+	u := newUndoable(t, editor.Config{Mode: event.ModeFull})
+	u.does("One.", model.Bash("seq 100000 > big"))
+	must(t, os.RemoveAll(filepath.Join(u.e.Store().Dir, ".contents")))
+	u.says("/diff", "`big`", "max_storage")
+	answer, err := why.Find(u.e.Store(), u.e.Path("big"), 5)
+	must(t, err)
+	contains(t, "the doubts of why", strings.Join(answer.Doubts, "\n"), "max_storage")
+	u.says("/undo", "Left `big` alone", "max_storage")
+}
+
+func TestASandboxedCommandCannotReadStoredContents(t *testing.T) {
+	m, e := startSandboxed(t)
+	s := e.NewSession()
+	resultOfCall(m, s, model.Bash("seq 100000 > big"))
+	stored, _ := filepath.Glob(filepath.Join(e.Store().Dir, ".contents", "*", "*"))
+	equal(t, "the count of stored contents", len(stored), 1)
+	// In a script, so that it is the sandbox that refuses, and not the rules.
+	e.Write("copy.sh", fmt.Sprintf("cat big > control; cat '%s' > copy", stored[0]))
+	resultOfCall(m, s, model.Bash("sh copy.sh"))
+	equal(t, "the size of the control", len(e.Read("control")), len(e.Read("big")))
+	equal(t, "the size of the copy", len(e.Read("copy")), 0)
 }
 
 func TestUndoSaysFirstThatHeadHasMoved(t *testing.T) {

@@ -20,6 +20,8 @@ import (
 // ErrMissing reports stored contents that have been dropped or damaged.
 var ErrMissing = errors.New("its content is no longer stored")
 
+var errDropped = fmt.Errorf("%w (the oldest are dropped to keep within `max_storage`)", ErrMissing)
+
 // Contents holds the text of changes that is kept out of journals: what is large,
 // and what has a provider's key in it. All sessions share it, from any process.
 //
@@ -124,7 +126,7 @@ func (c Contents) get(name string) (event.Bytes, error) {
 	}
 	data, err := os.ReadFile(c.path(name))
 	if errors.Is(err, fs.ErrNotExist) {
-		return "", ErrMissing
+		return "", errDropped
 	} else if err != nil {
 		return "", fmt.Errorf("%w: %w", ErrMissing, err)
 	}

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"sluice/engine/event"
 	"sluice/engine/event/snippet"
 	"sluice/engine/internal/netdiff"
 	"sluice/engine/internal/record"
@@ -53,7 +52,7 @@ func (s Session) netChange(ctx context.Context, line *timeline.Timeline, turns [
 	if len(turns) == 0 {
 		return "", "", nil
 	}
-	sum := netdiff.Diff{Load: record.ContentsOf(s.Store).Load}
+	sum, now := netdiff.Diff{Load: record.ContentsOf(s.Store).Load}, s.Ledger.Facts().Meta
 	var missing []string
 	miss := func(what string) {
 		if len(missing) <= maxUnrecorded && !slices.Contains(missing, what) {
@@ -68,13 +67,14 @@ func (s Session) netChange(ctx context.Context, line *timeline.Timeline, turns [
 			return "", "", err
 		}
 		for _, change := range entry.Changes {
+			change.Path, _ = timeline.Place(change.Path, entry.Folders, now)
 			sum.Add(change)
 		}
 		if entry.Irreversible != "" {
 			miss(snippet.Code(snippet.Shorten(entry.Irreversible, 200)))
 		}
 		for _, gap := range entry.Record.Gaps {
-			miss(s.describeGap(gap))
+			miss(s.describeGap(gap, entry.Folders))
 		}
 	}
 	if len(missing) > maxUnrecorded {
@@ -84,13 +84,6 @@ func (s Session) netChange(ctx context.Context, line *timeline.Timeline, turns [
 		unrecorded = "\nNot on record, so not shown:\n- " + strings.Join(missing, "\n- ") + "\n"
 	}
 	return sum.Markdown(netdiff.Format{Limit: limit, Name: s.shortPath, Readable: readable, Redact: s.Scope.Redact}), unrecorded, nil
-}
-
-func (s Session) describeGap(gap event.Gap) string {
-	if gap.Path == "" {
-		return gap.Why
-	}
-	return snippet.Code(s.shortPath(gap.Path)) + ": " + gap.Why
 }
 
 // shortPath gives a path from the working folder, if it lies there.

@@ -38,11 +38,7 @@ func (s Session) effectsOf(line *timeline.Timeline, turns []string) (e effects, 
 			}
 		}
 		for _, gap := range entry.Record.Gaps {
-			if gap.Path == "" {
-				e.gaps.add("%s", gap.Why)
-			} else {
-				e.gaps.add("%s: %s", snippet.Code(gap.Path), gap.Why)
-			}
+			e.gaps.add("%s", s.describeGap(gap, entry.Folders))
 		}
 		if entry.Irreversible != "" {
 			e.irreversible.add("%s", snippet.Code(snippet.Shorten(entry.Irreversible, maxCall)))
@@ -52,19 +48,28 @@ func (s Session) effectsOf(line *timeline.Timeline, turns []string) (e effects, 
 	return e, nil
 }
 
-func (e effects) describeFiles(restored builtin.Restored) string {
+func (s Session) describeFiles(e effects, restored builtin.Restored) string {
 	var done, kept list
 	for _, path := range restored.Done {
 		verb := "Restored"
 		if restored.Removed[path] {
 			verb = "Removed"
 		}
-		done.add("%s %s", verb, snippet.Code(path))
+		done.add("%s %s", verb, snippet.Code(s.shortPath(path)))
 	}
 	for _, file := range restored.Kept {
-		kept.add("Left %s alone: %s", snippet.Code(file.Path), file.Why)
+		kept.add("Left %s alone: %s", snippet.Code(s.shortPath(file.Path)), file.Why)
 	}
 	return done.markdown("", "restored or removed") + kept.markdown("", "left alone") + e.elsewhere.markdown("", "outside")
+}
+
+// describeGap takes the folders in which the gap was recorded.
+func (s Session) describeGap(gap event.Gap, then event.Meta) string {
+	if gap.Path == "" {
+		return gap.Why
+	}
+	path, _ := timeline.Place(gap.Path, then, s.Ledger.Facts().Meta)
+	return snippet.Code(s.shortPath(path)) + ": " + gap.Why
 }
 
 // describeRest names what an undo cannot take back.

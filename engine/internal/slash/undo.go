@@ -43,7 +43,7 @@ func rewind(ctx context.Context, s Session, arguments string) (string, error) {
 	}
 	// Once begun, this is carried through: a cancel must not leave it half done.
 	restored := s.Files.Revert(context.WithoutCancel(ctx), done.changes)
-	report := fmt.Sprintf("Took back %s.%s\n%s%s", plural(prompts, "turn"), moved, done.describeFiles(restored), done.describeRest())
+	report := fmt.Sprintf("Took back %s.%s\n%s%s", plural(prompts, "turn"), moved, s.describeFiles(done, restored), done.describeRest())
 	return report, s.markRewind(event.Rewind{Turns: turns, Head: head})
 }
 
@@ -67,7 +67,7 @@ func redo(ctx context.Context, s Session, arguments string) (string, error) {
 		return warning, nil
 	}
 	restored := s.Files.Reapply(context.WithoutCancel(ctx), done.changes)
-	return "Brought back what was undone.\n" + done.describeFiles(restored), s.markRewind(event.Rewind{Turns: undo.Turns, Redo: true})
+	return "Brought back what was undone.\n" + s.describeFiles(done, restored), s.markRewind(event.Rewind{Turns: undo.Turns, Redo: true})
 }
 
 // timeline outlines the session as it is now. The command is saved first, so that [CutShort] can find it.
