@@ -51,6 +51,12 @@ func TestACommandsChangesAreShownAndTold(t *testing.T) {
 	}
 }
 
+func TestAnUndoListsFilesInOrderWithoutTheirFolders(t *testing.T) {
+	u := newUndoable(t, editor.Config{Mode: event.ModeFull, Files: map[string]string{"old/f": "x\n"}})
+	u.does("One.", model.Bash("touch z; mv old new"), model.Bash("mkdir empty"))
+	u.says("/undo", "Took back 1 turn.\n- Removed `empty`\n- Removed `new/f`\n- Restored `old/f`\n- Removed `z`\n")
+}
+
 func TestWhatTheUserSavesDuringAnAskStaysTheirs(t *testing.T) {
 	u := newUndoable(t, editor.Config{Mode: event.ModeAsk, Asks: editor.Hold})
 	u.m.Reply(model.Bash("touch made"))

@@ -142,6 +142,27 @@ func TestTheUsersChangesStayTheirs(t *testing.T) {
 	}
 }
 
+func TestAFileThatCannotBeMovedBackStays(t *testing.T) {
+	f := newObserved(t, `echo only > a; echo other > b`)
+	changes, _ := f.observe(`mkdir -m 700 d; mv a d/a; mv b c`, `echo more >> d/a`)
+	f.shell(`echo user > a`)
+	want := f.everything()
+	want["/b"] = want["/c"]
+	delete(want, "/c")
+	restored := f.Revert(t.Context(), changes)
+	if got := f.everything(); !maps.Equal(got, want) || len(restored.Kept) != 3 || len(restored.Done) != 2 {
+		t.Errorf("the folder holds\n%q, want\n%q\nafter %+v", got, want, restored)
+	}
+}
+
+func TestAMoveThatTheUserTookBackIsNotMadeAgain(t *testing.T) {
+	f := newObserved(t, `echo only > a`)
+	changes, _ := f.observe(`mv a b`)
+	f.shell(`mv b a; echo user >> a`)
+	f.Revert(t.Context(), changes)
+	f.shell(`test ! -e b; grep -q user a`)
+}
+
 func TestACommandIsNotGivenAnEditNorTakenForTheUser(t *testing.T) {
 	f := newObserved(t, `echo one > a; echo one > b`)
 	f.must("edit", toEdit("a", "one", "two"))

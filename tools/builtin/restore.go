@@ -3,6 +3,8 @@ package builtin
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -24,22 +26,29 @@ type Kept struct{ Path, Why string }
 // Revert takes back changes, which are given in the order in which they were
 // made. A file's changes are taken back all together or not at all.
 func (f *Files) Revert(ctx context.Context, changes []event.Change) Restored {
-	var inverse []event.Change
-	for _, change := range slices.Backward(changes) {
-		inverse = append(inverse, change.Inverse())
-	}
-	restored := f.Reapply(ctx, inverse)
+	restored := f.Reapply(ctx, inverse(changes))
 	slices.Reverse(restored.Done)
 	slices.Reverse(restored.Kept)
 	return restored
 }
 
+func inverse(changes []event.Change) (inverted []event.Change) {
+	for _, change := range slices.Backward(changes) {
+		inverted = append(inverted, change.Inverse())
+	}
+	return inverted
+}
+
 // Reapply makes changes again after [Files.Revert], on the same terms.
 func (f *Files) Reapply(ctx context.Context, changes []event.Change) Restored {
 	histories := byFile(changes)
-	for _, h := range slices.SortedStableFunc(slices.Values(histories), (*fileHistory).compare) {
+	ordered := slices.SortedStableFunc(slices.Values(histories), (*fileHistory).compare)
+	for _, h := range ordered {
+		info, err := os.Lstat(h.path)
 		h.err = f.replay(ctx, h.changes)
+		h.removed = h.err == nil && h.after == "" && err == nil && (info.IsDir() || info.Size() > 0)
 	}
+	f.keepStranded(ctx, ordered)
 	restored := Restored{Removed: map[string]bool{}}
 	for _, h := range histories {
 		removed, listed := restored.Removed[h.path]
@@ -61,12 +70,44 @@ func (f *Files) Reapply(ctx context.Context, changes []event.Change) Restored {
 	return restored
 }
 
+var errStranded = errors.New("it could not be moved back, as the file at its other name was left alone")
+
+// keepStranded puts back each file that was removed as one half of a move whose other half
+// failed, with its folders. That is not known beforehand, since the one may be in the other's way.
+func (f *Files) keepStranded(ctx context.Context, ordered []*fileHistory) {
+	unplaced := map[string]bool{} // by hash
+	for _, h := range ordered {
+		for _, change := range h.changes {
+			if h.err != nil && h.after != "" && change.Kind == "" && change.Before == "" {
+				unplaced[change.After] = true
+			}
+		}
+	}
+	var back []*fileHistory
+	folders := map[string]bool{}
+	for _, h := range ordered { // a folder is after what it held
+		if !h.removed {
+			continue
+		}
+		if folders[h.path] || slices.ContainsFunc(h.changes, func(c event.Change) bool { return c.After == "" && unplaced[c.Before] }) {
+			back, folders[filepath.Dir(h.path)] = append(back, h), true
+		}
+	}
+	for _, h := range slices.Backward(back) {
+		if f.replay(ctx, inverse(h.changes)) == nil {
+			h.err = errStranded
+		}
+	}
+}
+
 // A fileHistory is the changes to what is at one path, while it is of one kind.
 type fileHistory struct {
 	path          string
 	changes       []event.Change
 	before, after string // the hashes at its two ends
 	err           error
+	// removed is false if the user had already removed or emptied it.
+	removed bool
 }
 
 func byFile(changes []event.Change) (histories []*fileHistory) {

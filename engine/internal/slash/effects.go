@@ -3,6 +3,8 @@ package slash
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"sluice/engine/event"
@@ -15,6 +17,8 @@ import (
 type effects struct {
 	// changes are in the order in which they were made, at the paths that they have now.
 	changes []event.Change
+	// ownLine has the paths at which more happened than that a folder came or went.
+	ownLine map[string]bool
 	// head is the commit that git had checked out at first.
 	head string
 	// Lines of a report: the files that are no longer the session's, the calls that left
@@ -25,6 +29,7 @@ type effects struct {
 
 func (s Session) effectsOf(line *timeline.Timeline, turns []string) (e effects, _ error) {
 	now := s.Ledger.Facts().Meta
+	e.ownLine = map[string]bool{}
 	for entry, err := range line.Entries(turns) {
 		if err != nil {
 			return e, err
@@ -33,6 +38,7 @@ func (s Session) effectsOf(line *timeline.Timeline, turns []string) (e effects, 
 			path, ours := timeline.Place(change.Path, entry.Folders, now)
 			if change.Path = path; ours {
 				e.changes = append(e.changes, change)
+				e.ownLine[path] = e.ownLine[path] || change.Kind != event.KindFolder || change.Chmod != event.Chmod{}
 			} else {
 				e.elsewhere.add("Left %s alone: it is outside this session's folders", snippet.Code(path))
 			}
@@ -50,7 +56,14 @@ func (s Session) effectsOf(line *timeline.Timeline, turns []string) (e effects, 
 
 func (s Session) describeFiles(e effects, restored builtin.Restored) string {
 	var done, kept list
+	holdsOthers := map[string]bool{} // such a folder goes without saying
 	for _, path := range restored.Done {
+		holdsOthers[filepath.Dir(path)] = true
+	}
+	for _, path := range slices.Sorted(slices.Values(restored.Done)) {
+		if holdsOthers[path] && !e.ownLine[path] {
+			continue
+		}
 		verb := "Restored"
 		if restored.Removed[path] {
 			verb = "Removed"

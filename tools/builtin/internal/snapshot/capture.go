@@ -173,11 +173,14 @@ func (n *node) readLink(path string) {
 	}
 }
 
+// tick is more than a file system's clock lags, unless that counts in seconds.
+const tick = 50 * time.Millisecond
+
 // isOld reports whether the file system's clock has ticked since the stamp, so that any further change will show in it.
 func (s stamp) isOld() bool {
-	tick := 50 * time.Millisecond
+	lag := tick
 	if s.changed%int64(time.Second) == 0 { // it may count in seconds, or in twos
-		tick += 2 * time.Second
+		lag += 2 * time.Second
 	}
-	return time.Since(time.Unix(0, s.changed)) > tick
+	return time.Since(time.Unix(0, s.changed)) > lag
 }

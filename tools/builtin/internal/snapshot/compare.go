@@ -18,6 +18,8 @@ type comparison struct {
 	root     *root
 	mayRead  func(string) bool
 	found    func([]event.Change)
+	// covered gives the inodes of all that was covered before, in any root.
+	covered func() map[uint64]bool
 
 	blobs *blobReader // once one is needed
 	gaps  []event.Gap
@@ -90,13 +92,38 @@ func (c *comparison) uncovered(path string, old, now *node) string {
 		return old.unread
 	case now != nil && now.unread != "":
 		return now.unread
-	case now != nil && c.lost[now.identity()] != "":
+	case now != nil && c.lost[now.identity()] != "", old == nil && c.movedIn(path, now):
 		return "it was moved here from where it was not covered"
 	case !utf8.ValidString(path):
 		return "its name is not UTF-8"
 	}
 	return ""
 }
+
+// movedIn reports whether what seems new is older than the command, and was not covered where it
+// came from. An undo could not put it back there, so to remove it would be to remove the only copy.
+func (c *comparison) movedIn(path string, now *node) bool {
+	began := c.snapshot.began
+	// A move sets the time of change. If that is early too, it is the file system's clock that is behind.
+	return now.changed > began.UnixNano() && bornBefore(c.resolved(path), began) && !c.covered()[now.inode]
+}
+
+func coveredInodes(trees []*node) map[uint64]bool {
+	inodes := map[uint64]bool{}
+	var add func(nodes []*node)
+	add = func(nodes []*node) {
+		for _, n := range nodes {
+			if n.unread == "" {
+				inodes[n.inode] = true
+				add(n.children)
+			}
+		}
+	}
+	add(trees)
+	return inodes
+}
+
+func (c *comparison) resolved(path string) string { return c.root.real + path[len(c.root.known):] }
 
 // worthNaming leaves out what has not changed, and the build products and pipes that most commands make.
 func worthNaming(old, now *node) bool {
@@ -166,7 +193,7 @@ func (c *comparison) compareFiles(path string, old, now *node) {
 	if hash, edited := c.snapshot.edited[path]; edited && hash == to.Hash() {
 		return
 	}
-	changes := workspace.Changes(path, c.snapshot.config.Encodings().Of(c.root.real+path[len(c.root.known):]), from, to, 0)
+	changes := workspace.Changes(path, c.snapshot.config.Encodings().Of(c.resolved(path)), from, to, 0)
 	if from.Exists && to.Exists && from.Perm != to.Perm {
 		hash := to.Hash()
 		changes = append(changes, event.Change{Path: path, Before: hash, After: hash, Chmod: event.Chmod{Old: uint32(from.Perm), New: uint32(to.Perm)}})

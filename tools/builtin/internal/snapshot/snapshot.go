@@ -61,6 +61,7 @@ type Snapshot struct {
 	roots    []*root
 	copies   copies
 	running  int               // commands between Begin and End
+	began    time.Time         // all that they make is born after this
 	edited   map[string]string // by path, the hashes that edits have left since the first of them began
 	timeouts int
 	refusal  error // why no more scans are tried
@@ -98,6 +99,7 @@ func (s *Snapshot) Begin(ctx context.Context, mayRead func(string) bool) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.running == 0 {
+		s.began = time.Now().Add(-tick)
 		if err := s.catchUp(ctx, mayRead); err != nil {
 			return err
 		}
@@ -159,8 +161,9 @@ func (s *Snapshot) End(mayRead func(string) bool, found func([]event.Change)) ([
 		return nil, err
 	}
 	var gaps []event.Gap
+	covered := sync.OnceValue(func() map[uint64]bool { return coveredInodes(before) })
 	for i, r := range s.roots {
-		c := comparison{snapshot: s, root: r, mayRead: mayRead, found: found}
+		c := comparison{snapshot: s, root: r, mayRead: mayRead, found: found, covered: covered}
 		gaps = append(gaps, c.run(before[i])...)
 	}
 	return gaps, nil
