@@ -169,6 +169,7 @@ func TestUndoFollowsAProjectThatWasCopied(t *testing.T) {
 	must(t, os.CopyFS(copied, os.DirFS(u.e.Workspace)))
 	u.e = u.e.Restart()
 	u.s = u.e.Load(u.s.ID, editor.Params{"cwd": copied})
+	u.says("/diff", "`a`: +1 -1")
 	u.says("/undo", "outside` alone")
 	u.has("a", "new\n", filepath.Join(copied, "a"), "old\n", outside, "x")
 }

@@ -75,21 +75,23 @@ func (o *oracle) step(th *oracleThread) string {
 		o.now[name] = o.content()
 		o.place.Write(name, o.now[name])
 		return "the user saves " + name
-	case n < 3:
+	case n < 3 && len(th.standing)+len(th.undone) > 0: // a session is stored from its first prompt
 		th.restart()
 		return "restart"
 	case n < 8:
 		if th.s.Run("/undo"); len(th.standing) > 0 {
 			turn := pop(&th.standing)
 			th.undone = append(th.undone, turn)
-			o.restore(turn, turn.worlds[0])
+			backward := slices.Clone(turn.worlds)
+			slices.Reverse(backward)
+			o.restore(backward)
 		}
 		return "undo"
 	case n < 11:
 		if th.s.Run("/redo"); len(th.undone) > 0 {
 			turn := pop(&th.undone)
 			th.standing = append(th.standing, turn)
-			o.restore(turn, turn.worlds[len(turn.worlds)-1])
+			o.restore(turn.worlds)
 		}
 		return "redo"
 	}
@@ -103,11 +105,31 @@ func pop(turns *[]oracleTurn) oracleTurn {
 }
 
 // restore moves each file that is as it was at some point of the turn. Any other is somebody else's work.
-func (o *oracle) restore(turn oracleTurn, to world) {
+// A file that cannot be moved to its other name for that reason is not removed.
+func (o *oracle) restore(worlds []world) {
+	from, to := worlds[0], worlds[len(worlds)-1]
+	fits := func(name string) bool {
+		return slices.ContainsFunc(worlds, func(w world) bool { return w[name] == o.now[name] })
+	}
+	unplaced := map[string]bool{}
 	for _, name := range oracleFiles {
-		if slices.ContainsFunc(turn.worlds, func(w world) bool { return w[name] == o.now[name] }) {
-			o.now[name] = to[name]
+		for i, w := range worlds[1:] {
+			if !fits(name) && to[name] != "" && worlds[i][name] == "" && w[name] != "" {
+				unplaced[w[name]] = true
+			}
 		}
+	}
+	for _, name := range oracleFiles {
+		if !fits(name) {
+			continue
+		}
+		result := to[name]
+		for i, w := range worlds[1:] {
+			if o.now[name] != "" && to[name] == "" && w[name] == "" && unplaced[worlds[i][name]] {
+				result = from[name]
+			}
+		}
+		o.now[name] = result
 	}
 }
 
