@@ -25,7 +25,7 @@ func list(path string) ([]entry, error) {
 	defer unix.Close(folder)
 	buffer := buffers.Get().(*[16 << 10]byte)
 	defer buffers.Put(buffer)
-	var names []string
+	names := make([]string, 0, 32)
 	for {
 		n, err := retry(func() (int, error) { return unix.ReadDirent(folder, buffer[:]) })
 		if err != nil {

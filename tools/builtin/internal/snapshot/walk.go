@@ -95,12 +95,12 @@ func (w *walker) fill(folder *node, path string, old *node, rules search.Ignores
 	rules = rules.Enter(path, has(".git"), has(".gitignore"))
 	folder.children = make([]*node, len(entries))
 	for i, e := range entries {
-		path, was := path+string(filepath.Separator)+e.name, old.child(e.name)
+		was := old.child(e.name)
 		n := w.node(e, path, was, rules)
 		if folder.children[i] = n; !e.mode.IsDir() || n.ignored {
 			continue
 		}
-		if fill := func() error { return w.fill(n, path, was, rules) }; !w.group.TryGo(fill) {
+		if fill := func() error { return w.fill(n, join(path, e.name), was, rules) }; !w.group.TryGo(fill) {
 			if err := fill(); err != nil {
 				return err
 			}
@@ -109,11 +109,15 @@ func (w *walker) fill(folder *node, path string, old *node, rules search.Ignores
 	return nil
 }
 
-func (w *walker) node(e entry, path string, was *node, rules search.Ignores) *node {
+// join spares each file the cleaning that [filepath.Join] does.
+func join(folder, name string) string { return folder + string(filepath.Separator) + name }
+
+func (w *walker) node(e entry, folder string, was *node, rules search.Ignores) *node {
 	var ignored bool
 	if w.afterCommand && was != nil && was.mode.Type() == e.mode.Type() {
 		ignored = was.ignored
 	} else {
+		path := join(folder, e.name)
 		ignored = e.name == ".git" || path == w.private || rules.Ignored(path, e.mode.IsDir())
 	}
 	if was != nil && was.settled && was.stamp == e.stamp && was.ignored == ignored {
