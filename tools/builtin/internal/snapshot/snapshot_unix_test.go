@@ -117,6 +117,13 @@ func TestGitRunsNothingAndWritesNothing(t *testing.T) {
 	}
 }
 
+func TestAWorkspaceThatARepositoryAboveIgnores(t *testing.T) {
+	f := newFixture(t, DefaultLimits())
+	f.shell(`git init -q; echo '*' > .gitignore; mkdir project; cd project; echo a > a; echo b > b; echo b > .gitignore`)
+	f.config.Roots = []string{filepath.Join(f.dir, "project")}
+	f.loses(`cd project; rm a b`, fmt.Sprintf(`map["a":"a\n" "b":%q]`, whyIgnored))
+}
+
 func TestLimits(t *testing.T) {
 	for want, limit := range map[string]func(*Limits){
 		"more than 2 files": func(l *Limits) { l.Entries = 2 },

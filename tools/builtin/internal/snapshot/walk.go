@@ -71,7 +71,11 @@ func newWalker(ctx context.Context, private string, limit int64, afterCommand bo
 // walk returns the tree at path, sharing with the old one what has not changed.
 func (w *walker) walk(path string, old *node) (*node, error) {
 	tree := &node{entry: entry{stamp: stamp{mode: fs.ModeDir}}}
-	w.group.Go(func() error { return w.fill(tree, path, old, search.IgnoresAbove(path)) })
+	rules := search.IgnoresAbove(path)
+	if rules.Ignored(path, true) { // it is no part of that repository, which may be one of dotfiles that ignores "*"
+		rules = search.Ignores{}
+	}
+	w.group.Go(func() error { return w.fill(tree, path, old, rules) })
 	return tree, w.group.Wait()
 }
 
