@@ -8,7 +8,9 @@ import (
 
 // unknownOutcome is what the model is told of a call that a crash left open.
 const unknownOutcome = "The agent stopped before this call's result was stored, so its outcome is unknown: " +
-	"it may have run fully, in part or not at all. It was not run again. Check its effects before you repeat it."
+	"it may have run fully, in part or not at all. It was not run again." + unknownAdvice
+
+const unknownAdvice = " Check its effects before you repeat it."
 
 // Repair returns the events that close what a crash left open at the end of
 // events: the request, the compaction, each call, the step and the turn.
@@ -60,7 +62,7 @@ func (u *unfinished) observe(e event.Event) {
 	case event.ToolCall:
 		u.calls = append(u.calls,
 			event.Approval{ToolCallID: p.ToolCallID, By: event.ByCrash},
-			event.ToolResult{ToolCallID: p.ToolCallID, Outcome: event.OutcomeUnknown, Text: unknownOutcome})
+			event.ToolResult{ToolCallID: p.ToolCallID, Outcome: event.OutcomeUnknown, Text: unknownOutcome, Advice: []string{unknownAdvice}})
 	case event.Approval:
 		u.settle(p.ToolCallID, false)
 	case event.ToolResult:

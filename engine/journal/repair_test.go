@@ -86,9 +86,9 @@ func TestRepairOfCallsInMidStream(t *testing.T) {
 	var want []event.Event
 	for i, payload := range []event.Payload{
 		event.RequestEnd{Status: event.StatusCancelled},
-		event.ToolResult{ToolCallID: "ran", Outcome: event.OutcomeUnknown, Text: unknownOutcome},
+		event.ToolResult{ToolCallID: "ran", Outcome: event.OutcomeUnknown, Text: unknownOutcome, Advice: []string{unknownAdvice}},
 		event.Approval{ToolCallID: "asking", By: event.ByCrash},
-		event.ToolResult{ToolCallID: "asking", Outcome: event.OutcomeUnknown, Text: unknownOutcome},
+		event.ToolResult{ToolCallID: "asking", Outcome: event.OutcomeUnknown, Text: unknownOutcome, Advice: []string{unknownAdvice}},
 		event.StepEnd{Step: 3},
 		event.TurnEnd{Reason: event.Interrupted},
 	} {

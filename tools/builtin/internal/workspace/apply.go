@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"sluice/tools"
 	"sluice/tools/builtin/internal/text"
 )
 
@@ -93,7 +94,7 @@ func (w *Workspace) store(ctx context.Context, edit Edit, exact bool) (State, er
 
 var errUnanswered = errors.New("the editor was given the change and has not answered, so it may still make it")
 
-var errChanged = errors.New("changed while it was being written; read it again")
+var errChanged = tools.Advise(errors.New("changed while it was being written"), "read it again")
 
 func (w *Workspace) writeDisk(edit Edit) (State, error) {
 	from, to := edit.From, edit.To

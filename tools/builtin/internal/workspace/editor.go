@@ -99,7 +99,7 @@ func (w *Workspace) throughEditor(edit Edit) bool {
 	return fitsBuffer(from.saved, from.Encoding) && (from.buffer != nil || w.editor.Read == nil)
 }
 
-var errUnsaved = errors.New("has unsaved changes in the editor, and this change can only be made on the disk; ask the user to save it")
+var errUnsaved = tools.Advise(errors.New("has unsaved changes in the editor, and this change can only be made on the disk"), "ask the user to save it")
 
 // writeBuffer makes a change through the editor, and returns what the file then
 // holds. With exact set, whatever the editor did on saving is taken back, if the editor will follow.

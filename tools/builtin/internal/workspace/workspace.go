@@ -101,7 +101,7 @@ func (p Path) Need(kind tools.NeedKind) tools.Need {
 	return tools.Need{Kind: kind, Target: p.Real, Named: p.Named}
 }
 
-var errRelinked = errors.New("a link on this path has changed since the call was made; try again")
+var errRelinked = tools.Advise(errors.New("a link on this path has changed since the call was made"), "try again")
 
 // Check fails if the path no longer leads where it did.
 func (p Path) Check() error {
