@@ -97,8 +97,10 @@ func (s *Shell) watchJob(job *shellJob, timeoutMs float64, note func(string)) {
 	case <-job.Exited():
 	case <-job.forgotten:
 	case <-deadline:
-		job.timedOut.Store(true)
-		job.Kill()
+		if !job.EndedByItself() {
+			job.timedOut.Store(true)
+			job.Kill()
+		}
 	}
 	s.mu.Lock()
 	closed := s.closed

@@ -5,6 +5,7 @@ package process
 import (
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 )
 
@@ -15,6 +16,9 @@ type members struct {
 	// emptied is set once the group has been seen empty. Until then the system
 	// gives its id to nobody else.
 	emptied bool
+	// strays are those outside the group that were asked to end, and have not.
+	// On macOS they cannot be found again once their parents have ended.
+	strays []int
 }
 
 func start(cmd *exec.Cmd) (*members, error) {
@@ -39,6 +43,37 @@ func (m *members) alive() bool {
 	return !m.emptied || len(m.find()) > 0
 }
 
+// running is alive, but for zombies, which a container's first process may be slow to reap.
+func (m *members) running() bool {
+	if m.strays = slices.DeleteFunc(m.strays, hasEnded); len(m.strays) > 0 {
+		return true
+	}
+	if found := m.find(); len(found) > 0 {
+		// One may have forked just before it ended, so look twice.
+		runs := func(pid int) bool { return !hasEnded(pid) }
+		return slices.ContainsFunc(found, runs) || slices.ContainsFunc(m.find(), runs)
+	}
+	m.signalGroup(0)
+	return !m.emptied
+}
+
+// terminate asks the members to end, and reports that they are worth waiting for.
+// Each gets one SIGTERM, since many programs take a second as an order not to tidy up.
+func (m *members) terminate() bool {
+	m.strays = slices.DeleteFunc(m.find(), func(pid int) bool {
+		group, err := syscall.Getpgid(pid)
+		return err != nil || group == m.group
+	})
+	// A stopped process handles no signal until it is continued.
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGCONT} {
+		m.signalGroup(signal)
+		for _, pid := range m.strays {
+			_ = syscall.Kill(pid, signal) // it has gone, or is not ours to end
+		}
+	}
+	return true
+}
+
 func (m *members) kill() {
 	// Stopped, the group neither forks nor orphans a stray while we look.
 	m.signalGroup(syscall.SIGSTOP)
@@ -46,7 +81,7 @@ func (m *members) kill() {
 	killed := map[int]bool{}
 	for before := -1; before < len(killed); {
 		before = len(killed)
-		for _, pid := range m.find() {
+		for _, pid := range append(m.find(), m.strays...) {
 			killed[pid] = true
 			_ = syscall.Kill(pid, syscall.SIGKILL) // it has gone, or is not ours to kill
 		}

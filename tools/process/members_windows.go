@@ -80,6 +80,21 @@ func (m *members) alive() bool {
 	return err != nil || info.active > 0
 }
 
+func (m *members) running() bool { return m.alive() }
+
+// terminate reports that the members cannot be asked to end.
+func (m *members) terminate() bool { return false }
+
+func hasEnded(pid int) bool {
+	process, err := windows.OpenProcess(windows.SYNCHRONIZE, false, uint32(pid))
+	if err != nil {
+		return true
+	}
+	defer func() { _ = windows.CloseHandle(process) }()
+	state, _ := windows.WaitForSingleObject(process, 0) // a failure has a state of its own
+	return state == windows.WAIT_OBJECT_0
+}
+
 func (m *members) kill() { _ = windows.TerminateJobObject(m.job, 1) }
 
 func (m *members) release() { _ = windows.CloseHandle(m.job) }

@@ -209,3 +209,42 @@ func BenchmarkKill(b *testing.B) {
 		_ = tree.Wait()
 	}
 }
+
+func TestStopLetsProcessesTidyUp(t *testing.T) {
+	const tidy = `sh -c 'trap "echo tidied; exit" TERM; echo ready; while :; do sleep .01; done' 2>/dev/null`
+	for name, script := range map[string]string{"child": tidy + " & wait", "stray": "setsid " + tidy + " & wait"} {
+		t.Run(name, func(t *testing.T) {
+			if name == "stray" {
+				needStrays(t)
+			}
+			tree, pipe := started(t, script)
+			go func() { _ = tree.Wait() }()
+			tree.Stop(time.Minute) // waited out, it would pass the pipe's deadline
+			if rest, err := io.ReadAll(pipe); string(rest) != "tidied\n" || err != nil {
+				t.Errorf("the script printed %q, %v", rest, err)
+			}
+		})
+	}
+}
+
+func TestStopKillsWhatRefuses(t *testing.T) {
+	tree, pipe := started(t, "trap '' TERM; "+sleeper+"; true")
+	if tree.Exited() || !tree.Running() {
+		t.Error("the tree seems to have ended")
+	}
+	tree.Stop(time.Millisecond)
+	wantAllGone(t, pipe)
+	_ = tree.Wait()
+}
+
+func TestAnEndIsKnownBeforeWait(t *testing.T) {
+	tree, _ := started(t, "echo ready")
+	for deadline := time.Now().Add(20 * time.Second); !tree.Exited() || tree.Running(); time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("the tree seems to run on")
+		}
+	}
+	if err := tree.Wait(); err != nil {
+		t.Error(err)
+	}
+}

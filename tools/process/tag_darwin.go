@@ -42,3 +42,10 @@ func (m *members) find() (pids []int) {
 
 // killScript is [members.kill] for the watchdog.
 func (m *members) killScript() string { return fmt.Sprintf("kill -s KILL -- -%d", m.group) }
+
+// hasEnded reports whether a process is gone or a zombie.
+func hasEnded(pid int) bool {
+	const zombie = 5 // SZOMB
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	return err != nil || info.Proc.P_stat == zombie
+}

@@ -1,6 +1,7 @@
 package process
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -78,4 +79,15 @@ func (m *members) killScript() string {
 	return fmt.Sprintf(`for pass in 1 2 3; do
 		for f in $(grep -ls %d /proc/[0-9]*/limits); do f=${f%%/limits}; kill -s KILL "${f#/proc/}"; done
 	done`, m.tag)
+}
+
+// hasEnded reports whether a process is gone or a zombie.
+func hasEnded(pid int) bool {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	if err != nil {
+		return unix.Kill(pid, 0) == unix.ESRCH
+	}
+	// The state follows the name, which is in brackets and may hold any.
+	state := stat[bytes.LastIndexByte(stat, ')')+1:]
+	return bytes.HasPrefix(state, []byte(" Z")) || bytes.HasPrefix(state, []byte(" X"))
 }

@@ -19,6 +19,8 @@ const (
 	watchdogDelay = 100 * time.Millisecond
 	// checkEvery is how often a tree is asked whether anything of it is left.
 	checkEvery = time.Second
+	// maxStopPause is the longest time between two looks at a tree that was asked to end.
+	maxStopPause = 16 * time.Millisecond
 )
 
 // A Tree is a started process and its descendants. It is killed if this
@@ -60,6 +62,36 @@ func (t *Tree) Wait() error {
 // It may be called at any time, from any goroutine, and more than once.
 func (t *Tree) Kill() {
 	t.endIf(func(m *members) bool { m.kill(); return true })
+}
+
+// Stop asks every process of the tree to end, with SIGTERM, and kills what is
+// left after grace. It returns as soon as all have ended. Windows has no way
+// to ask, so there it is [Tree.Kill].
+func (t *Tree) Stop(grace time.Duration) {
+	defer t.Kill()
+	running := false
+	t.endIf(func(m *members) bool { running = m.terminate(); return false })
+	deadline := time.Now().Add(grace)
+	for pause := time.Millisecond; running && time.Now().Before(deadline); pause = min(2*pause, maxStopPause) {
+		time.Sleep(pause)
+		running = t.Running()
+	}
+}
+
+// Running reports whether any process of the tree runs at this moment.
+func (t *Tree) Running() (running bool) {
+	t.endIf(func(m *members) bool { running = m.running(); return false })
+	return running
+}
+
+// Exited reports whether the first process has ended, even if [Tree.Wait] has yet to notice.
+func (t *Tree) Exited() bool {
+	select {
+	case <-t.waited:
+		return true
+	default:
+		return hasEnded(t.cmd.Process.Pid)
+	}
 }
 
 // Done is closed once the tree has been killed, or soon after its last process has ended.

@@ -20,6 +20,8 @@ const (
 	// lateOutput is how long a child that outlives the shell is waited for. It
 	// may be only a moment behind, like the tee in `make > >(tee log)`.
 	lateOutput = 50 * time.Millisecond
+	// stopGrace is how long a command gets to tidy up, as git removes its lock, before it is killed.
+	stopGrace = 250 * time.Millisecond
 	// stuckTimeout bounds a wait for what should be at once. A process may be stuck
 	// in the kernel, or belong to another user.
 	stuckTimeout = 2 * time.Second
@@ -56,7 +58,9 @@ type Command struct {
 // A tree is a [process.Tree], in the sandbox or not.
 type tree interface {
 	Wait() error
-	Kill()
+	Exited() bool
+	Running() bool
+	Stop(grace time.Duration)
 	Done() <-chan struct{}
 }
 
@@ -133,8 +137,12 @@ func (c *Command) supervise(cmd *exec.Cmd) {
 	select {
 	case <-c.pipe.drained:
 	case <-c.tree.Done():
-		c.pipe.close() // or its reader, a moment behind, would pass for a child that lingers
 	case <-time.After(lateOutput):
+	}
+	// An open pipe does not prove that a child lingers: its reader may be behind,
+	// or another program that we are starting may hold it until its exec.
+	if !closed(c.pipe.drained) && !c.tree.Running() {
+		c.pipe.close()
 	}
 	close(c.exited)
 
@@ -173,10 +181,24 @@ func (c *Command) Gone() bool { return closed(c.gone) }
 
 // Kill ends the shell and all that it started, and waits for their last output.
 func (c *Command) Kill() {
-	c.tree.Kill()
+	c.tree.Stop(stopGrace)
 	select {
 	case <-c.gone:
 	case <-time.After(stuckTimeout):
+	}
+}
+
+// EndedByItself reports whether the shell has ended, and if so waits for [Command.Exited].
+// Ask it when time is up: after a stall, the deadline may be noticed before an end that came first.
+func (c *Command) EndedByItself() bool {
+	if !c.tree.Exited() {
+		return false
+	}
+	select {
+	case <-c.exited:
+		return true
+	case <-time.After(stuckTimeout):
+		return false
 	}
 }
 
@@ -211,8 +233,11 @@ func (c *Command) FollowOrKill(ctx context.Context, show func(string)) bool {
 		case <-c.exited:
 			killed <- false
 		case <-ctx.Done():
-			c.Kill()
-			killed <- true
+			running := !c.EndedByItself()
+			if running {
+				c.Kill()
+			}
+			killed <- running
 		}
 	}()
 	c.Follow(ctx, show)
