@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -90,11 +91,22 @@ func secretsOf(env environ, layers []layer) secrets {
 
 // without returns env less every variable that is, or holds, a key.
 func (s secrets) without(env environ) environ {
+	inPaths := secrets{keys: slices.DeleteFunc(slices.Clone(s.keys), isWord)}
 	return slices.DeleteFunc(slices.Clone(env), func(pair string) bool {
 		name, value, _ := strings.Cut(pair, "=")
+		sought := s
+		if sameVariable(name, "PATH") || filepath.IsAbs(value) {
+			sought = inPaths
+		}
 		return slices.ContainsFunc(s.variables, func(v string) bool { return sameVariable(v, name) }) ||
-			slices.Contains(s.keys, strings.TrimSpace(value)) || s.redact(value) != value
+			slices.Contains(s.keys, strings.TrimSpace(value)) || sought.redact(value) != value
 	})
+}
+
+// isWord reports whether a key is a short name, such as the placeholder
+// "lm-studio". In a path, that is a program's folder and not the key.
+func isWord(key string) bool {
+	return len(key) < keyEnd && strings.Trim(key, "abcdefghijklmnopqrstuvwxyz-_.") == ""
 }
 
 // keyEnd is how much of a key's start or end gives it away in text that was cut.

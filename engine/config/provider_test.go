@@ -109,6 +109,13 @@ func TestChildEnv(t *testing.T) {
 	}
 }
 
+func TestAPlaceholderKeyCostsNoPath(t *testing.T) {
+	dir := t.TempDir()
+	kept := environ{"PATH=bin:/opt/lm-studio/bin", "MODELS=" + dir + "/lm-studio"}
+	env := append(environ{"HEADER=Bearer lm-studio", "FILE=" + dir + "/sk-4f9a01c7"}, kept...)
+	equal(t, "environment", secrets{keys: []string{"lm-studio", "sk-4f9a01c7"}}.without(env), kept)
+}
+
 func TestExpand(t *testing.T) {
 	env := environ{"A=0", "A=1", "EMPTY=", "LOOP=${A}"}
 	for text, want := range map[string]string{
