@@ -12,6 +12,7 @@ type output struct {
 	fresh chan struct{} // has a value when there is something to show at once
 
 	mu        sync.Mutex
+	screen    screen // what has yet to reach capture
 	capture   tools.Capture
 	live      liveBuffer
 	half      []byte // the first bytes of a character whose last have not come
@@ -40,7 +41,7 @@ func (o *output) Write(p []byte) (int, error) {
 }
 
 func (o *output) add(p []byte) {
-	_, _ = o.capture.Write(p) // it never fails
+	o.screen.draw(&o.capture, p)
 	if o.live.add(p) {
 		select {
 		case o.fresh <- struct{}{}:
@@ -63,6 +64,7 @@ func (o *output) take(last bool) (text, unshown string) {
 		o.add(o.half)
 		o.half = nil
 	}
+	o.screen.flush(&o.capture)
 	text, unshown = o.capture.Finish(), o.live.next(true)
 	o.capture, o.live = tools.Capture{Dir: o.capture.Dir}, liveBuffer{}
 	return text, unshown
