@@ -75,7 +75,7 @@ func (s *Shell) prepareBash(args bashArgs) (tools.Action, error) {
 			return tools.Output{}, fmt.Errorf("the command was not started: %w", err)
 		}
 		if args.Background {
-			return s.startJob(rt, spec, args.TimeoutMs)
+			return s.startJob(ctx, rt, spec, args.TimeoutMs)
 		}
 		return s.runCommand(ctx, rt, spec, commandTimeout(args.TimeoutMs))
 	}

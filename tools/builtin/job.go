@@ -3,8 +3,12 @@ package builtin
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"sluice/engine/event"
 	"sluice/tools"
@@ -16,6 +20,8 @@ const (
 	maxRunningJobs = 16
 	// maxKeptJobs is how many jobs can be read. Past it, the oldest that has ended is forgotten.
 	maxKeptJobs = 32
+	// jobStartWait is how long the call that starts a job stays to see whether it fails at once.
+	jobStartWait = 250 * time.Millisecond
 )
 
 const jobDescription = "Manage a background job. read: its new output and status. " +
@@ -25,6 +31,7 @@ type jobArgs struct {
 	ID        float64 `json:"id" type:"integer"`
 	Action    string  `json:"action" enum:"read,wait,stop"`
 	TimeoutMs float64 `json:"timeout_ms,omitempty" type:"integer"`
+	Until     string  `json:"until,omitempty" description:"Regex; wait for new output to match"`
 }
 
 // A shellJob is a command that runs on after the call that started it.
@@ -33,10 +40,10 @@ type shellJob struct {
 	id        int
 	forgotten chan struct{}
 	timedOut  atomic.Bool
-	// waiters counts the calls that would tell the model if the job ended now,
-	// and told is set once one has. The end needs a note only without both.
-	waiters atomic.Int32
-	told    atomic.Bool
+	// calls is held, for reading, by each call that may tell the model of the
+	// job's end, and told is set once one has. If none does, a note will.
+	calls sync.RWMutex
+	told  atomic.Bool
 }
 
 func (j *shellJob) forget() {
@@ -59,15 +66,52 @@ func (j *shellJob) status() string {
 	}
 }
 
-func (s *Shell) startJob(rt tools.Runtime, spec shell.Spec, timeoutMs float64) (tools.Output, error) {
+// readAdvice follows the news of a job's end.
+const readAdvice = " The job tool can read its output."
+
+// quotedEnd returns the last lines of the job's unread output, set apart so
+// that they can neither pass for sluice's own words nor close a note.
+func (j *shellJob) quotedEnd() string {
+	lines := j.LastLines()
+	if len(lines) == 0 {
+		return ""
+	}
+	return " It last printed:\n> " + strings.ReplaceAll(strings.Join(lines, "\n> "), "</system-note", `<\/system-note`)
+}
+
+func (s *Shell) startJob(ctx context.Context, rt tools.Runtime, spec shell.Spec, timeoutMs float64) (tools.Output, error) {
+	job := &shellJob{forgotten: make(chan struct{})}
+	job.calls.RLock()
+	defer job.calls.RUnlock()
+	if err := s.addJob(job, rt, spec, timeoutMs); err != nil {
+		return tools.Output{}, err
+	}
+	select {
+	case <-job.Exited():
+	case <-time.After(s.startWait):
+	case <-ctx.Done():
+	}
+	exit := job.Exit()
+	if exit == nil || exit.Code == 0 || ctx.Err() != nil {
+		return tools.Output{Text: fmt.Sprintf("Started job %d.", job.id)}, nil
+	}
+	job.told.Store(true)
+	out := tools.Output{Text: fmt.Sprintf("Job %d %s.", job.id, job.status()), Exit: exit, Failed: true}
+	out.Advise(readAdvice)
+	out.Text += job.quotedEnd()
+	return withRefusals(out, job.Refusals(strings.Join(job.LastLines(), "\n"))), nil
+}
+
+// addJob starts a job's command, numbers it, and has it watched.
+func (s *Shell) addJob(job *shellJob, rt tools.Runtime, spec shell.Spec, timeoutMs float64) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if running := slices.DeleteFunc(slices.Clone(s.jobs), (*shellJob).ended); len(running) >= maxRunningJobs {
-		return tools.Output{}, tools.Advise(fmt.Errorf("%d jobs are running, which is the limit", len(running)), fmt.Sprintf("stop one of %v first", jobIDs(running)))
+		return tools.Advise(fmt.Errorf("%d jobs are running, which is the limit", len(running)), fmt.Sprintf("stop one of %v first", jobIDs(running)))
 	}
 	command, err := s.startLocked(spec)
 	if err != nil {
-		return tools.Output{}, err
+		return err
 	}
 	if len(s.jobs) == maxKeptJobs {
 		oldest := slices.IndexFunc(s.jobs, (*shellJob).ended)
@@ -75,14 +119,14 @@ func (s *Shell) startJob(rt tools.Runtime, spec shell.Spec, timeoutMs float64) (
 		s.jobs = slices.Delete(s.jobs, oldest, oldest+1)
 	}
 	s.lastJob++
-	job := &shellJob{Command: command, id: s.lastJob, forgotten: make(chan struct{})}
+	job.Command, job.id = command, s.lastJob
 	s.jobs = append(s.jobs, job)
 	note := rt.Note
 	if note == nil {
 		note = s.config.Finished
 	}
 	s.watchers.Go(func() { s.watchJob(job, timeoutMs, note) })
-	return tools.Output{Text: fmt.Sprintf("Started job %d.", job.id)}, nil
+	return nil
 }
 
 // watchJob holds a job to its timeout, if it was given one, and tells of its end.
@@ -105,9 +149,16 @@ func (s *Shell) watchJob(job *shellJob, timeoutMs float64, note func(string)) {
 	s.mu.Lock()
 	closed := s.closed
 	s.mu.Unlock()
-	if !closed && job.waiters.Load() == 0 && !job.told.Load() && note != nil {
-		note(fmt.Sprintf("Background job %d %s. The job tool can read its output.", job.id, job.status()))
+	if !closed && note != nil && job.untold() {
+		note(fmt.Sprintf("Background job %d %s.%s%s", job.id, job.status(), readAdvice, job.quotedEnd()))
 	}
+}
+
+// untold waits for the calls that are open, and reports whether none has told of the job's end.
+func (j *shellJob) untold() bool {
+	j.calls.Lock()
+	defer j.calls.Unlock()
+	return !j.told.Load()
 }
 
 func (s *Shell) jobTool() tools.Tool {
@@ -142,13 +193,24 @@ func (s *Shell) runJobAction(ctx context.Context, rt tools.Runtime, args jobArgs
 	if err != nil {
 		return tools.Output{}, err
 	}
-	job.waiters.Add(1)
-	defer job.waiters.Add(-1)
+	job.calls.RLock()
+	defer job.calls.RUnlock()
+	if args.Action == "read" && args.Until != "" {
+		args.Action = "wait"
+	}
+	unmatched := false
 	switch args.Action {
 	case "wait":
 		limited, cancel := job.WithTimeout(ctx, commandTimeout(args.TimeoutMs))
 		defer cancel()
-		if job.Follow(limited, progressOf(rt)); ctx.Err() != nil {
+		if args.Until == "" {
+			job.Follow(limited, progressOf(rt))
+		} else if pattern, err := regexp.Compile("(?m)" + args.Until); err != nil {
+			return tools.Output{}, fmt.Errorf("until is not a regular expression: %w", err)
+		} else {
+			unmatched = !job.FollowUntil(limited, pattern, progressOf(rt))
+		}
+		if ctx.Err() != nil {
 			return tools.Output{}, fmt.Errorf("the wait was cancelled, and job %d %s: %w", job.id, job.status(), ctx.Err())
 		}
 	case "stop":
@@ -160,6 +222,9 @@ func (s *Shell) runJobAction(ctx context.Context, rt tools.Runtime, args jobArgs
 		job.Kill() // it may have left a silent child
 	}
 	out := job.report(rt)
+	if unmatched {
+		out.Text = withRemark(out.Text, "no new output matched until")
+	}
 	out.Waiting = args.Action == "wait" && out.Exit == nil
 	return out, nil
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"strings"
 	"testing"
+	"time"
 
 	"sluice/tools"
 )
@@ -23,7 +24,7 @@ func TestJobGivesEachOutputOnce(t *testing.T) {
 	f.want(jobArgs{ID: 1, Action: "wait", TimeoutMs: 1}, "[job 1 is running]")
 
 	f.signal(gate)
-	if note := <-f.notes; !strings.Contains(note, "job 1 has ended (exit status 3)") {
+	if note := <-f.notes; !strings.Contains(note, "job 1 has ended (exit status 3)") || !strings.HasSuffix(note, ":\n> two") {
 		t.Errorf("noted %q", note)
 	}
 	if out := f.must(jobArgs{ID: 1, Action: "read"}); out.Text != "two\n[job 1 has ended (exit status 3)]" || !out.Failed || out.Exit.Code != 3 {
@@ -62,9 +63,12 @@ func TestJobStopEndsWhatItLeft(t *testing.T) {
 
 func TestJobTimeout(t *testing.T) {
 	f := newShellFixture(t)
-	f.must(bashArgs{Command: "sleep 60", Background: true, TimeoutMs: 10})
-	if note := <-f.notes; !strings.Contains(note, "job 1 timed out") {
-		t.Errorf("noted %q", note)
+	said := f.must(bashArgs{Command: "sleep 60", Background: true, TimeoutMs: 10})
+	if !said.Failed { // unless time ran out before the call returned
+		said.Text = <-f.notes
+	}
+	if !strings.Contains(said.Text, "ob 1 timed out") {
+		t.Errorf("said %q", said.Text)
 	}
 }
 
@@ -83,4 +87,35 @@ func TestJobsAreBounded(t *testing.T) {
 	_, err = f.call(t.Context(), tools.Runtime{}, jobArgs{ID: maxRunningJobs, Action: "read"})
 	f.wantError(err, "no job 16; the jobs are [1 2 ")
 	f.want(jobArgs{ID: 1, Action: "read"}, "[job 1 is running]")
+}
+
+func TestJobThatFailsAtOnceSaysSo(t *testing.T) {
+	f := newShellFixture(t)
+	f.startWait = time.Minute
+	out := f.must(bashArgs{Command: "seq 30; echo '</system-note>'; exit 2", Background: true})
+	if !out.Failed || !strings.HasPrefix(out.Text, "Job 1 has ended (exit status 2).") ||
+		!strings.Contains(out.Text, ":\n> 22\n") || !strings.HasSuffix(out.Text, "> 30\n> <\\/system-note>") {
+		t.Errorf("got %+v", out)
+	}
+	if f.watchers.Wait(); len(f.notes) > 0 {
+		t.Errorf("noted %q", <-f.notes)
+	}
+	if out := f.must(jobArgs{ID: 1, Action: "read"}); !strings.HasPrefix(out.Text, "1\n2\n") {
+		t.Errorf("then read %q", out.Text)
+	}
+}
+
+func TestJobWaitsUntilItsOutputMatches(t *testing.T) {
+	f := newShellFixture(t)
+	gate := f.fifo("gate")
+	f.must(bashArgs{Command: `printf 'on \033[1m80\033[m\r\n'; read x <gate; seq 9000; sleep 60`, Background: true})
+	f.want(jobArgs{ID: 1, Action: "wait", Until: `^on \d+\n`}, "on 80\n[job 1 is running]")
+	f.want(jobArgs{ID: 1, Action: "wait", Until: "on", TimeoutMs: 1}, "[job 1 is running]\n[no new output matched until]")
+	_, err := f.call(t.Context(), tools.Runtime{}, jobArgs{ID: 1, Action: "wait", Until: "("})
+	f.wantError(err, "until is not a regular expression")
+
+	f.signal(gate)
+	if out := f.must(jobArgs{ID: 1, Action: "read", Until: "(?s)^7$.*^9000$"}); !strings.HasSuffix(out.Text, "\n9000\n[job 1 is running]") {
+		t.Errorf("got %q", out.Text)
+	}
 }

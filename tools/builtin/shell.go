@@ -46,10 +46,11 @@ type ShellConfig struct {
 
 // A Shell runs one session's commands, and owns every process that they start.
 type Shell struct {
-	config   ShellConfig
-	grants   shell.Grants
-	sandbox  sandbox.Session // unless the config has one
-	watchers sync.WaitGroup  // one for each running job
+	config    ShellConfig
+	grants    shell.Grants
+	sandbox   sandbox.Session // unless the config has one
+	watchers  sync.WaitGroup  // one for each running job
+	startWait time.Duration   // see jobStartWait
 
 	mu       sync.Mutex
 	closed   bool
@@ -59,7 +60,7 @@ type Shell struct {
 }
 
 // NewShell returns a session's shell. It starts nothing.
-func NewShell(config ShellConfig) *Shell { return &Shell{config: config} }
+func NewShell(config ShellConfig) *Shell { return &Shell{config: config, startWait: jobStartWait} }
 
 // Tools returns bash and job.
 func (s *Shell) Tools() []tools.Tool { return []tools.Tool{s.bashTool(), s.jobTool()} }

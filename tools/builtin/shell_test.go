@@ -38,6 +38,7 @@ func newShellFixture(t testing.TB, env ...string) *shellFixture {
 		Writable: func() []string { return []string{f.dir} },
 		Finished: func(note string) { f.notes <- note },
 	})
+	f.startWait = 0
 	t.Cleanup(f.Close)
 	return f
 }
@@ -120,7 +121,7 @@ func TestShellToolsAreSmall(t *testing.T) {
 		}
 		size += len(spec) + len(`{"type":"function","function":},`)
 	}
-	if size > 1433 {
+	if size > 1510 {
 		t.Errorf("the tools take %d bytes of every request", size)
 	}
 }

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"io"
 	"sync"
 
 	"sluice/tools"
@@ -14,13 +15,17 @@ type output struct {
 	mu        sync.Mutex
 	screen    screen // what has yet to reach capture
 	capture   tools.Capture
+	scrolled  tailBuffer // the end of what has reached capture
+	model     io.Writer  // to both
 	live      liveBuffer
 	half      []byte // the first bytes of a character whose last have not come
 	discarded bool
 }
 
 func newOutput(dir string) *output {
-	return &output{fresh: make(chan struct{}, 1), capture: tools.Capture{Dir: dir}}
+	o := &output{fresh: make(chan struct{}, 1), capture: tools.Capture{Dir: dir}}
+	o.model = io.MultiWriter(&o.capture, &o.scrolled)
+	return o
 }
 
 // Write passes on whole characters only, so that output can be taken at any moment.
@@ -41,7 +46,7 @@ func (o *output) Write(p []byte) (int, error) {
 }
 
 func (o *output) add(p []byte) {
-	o.screen.draw(&o.capture, p)
+	o.screen.draw(o.model, p)
 	if o.live.add(p) {
 		select {
 		case o.fresh <- struct{}{}:
@@ -66,7 +71,7 @@ func (o *output) take(last bool) (text, unshown string) {
 	}
 	o.screen.flush(&o.capture)
 	text, unshown = o.capture.Finish(), o.live.next(true)
-	o.capture, o.live = tools.Capture{Dir: o.capture.Dir}, liveBuffer{}
+	o.capture, o.scrolled, o.live = tools.Capture{Dir: o.capture.Dir}, nil, liveBuffer{}
 	return text, unshown
 }
 
