@@ -150,6 +150,7 @@ func (e *Engine) start(id string, options Options, shared *scope.Scope, writer *
 		shared.Warn("The stored session was damaged", notice)
 	}
 	session.reportCutShort(stored.Events)
+	shared.WatchModels()
 	session.refresh()
 
 	e.mu.Lock()

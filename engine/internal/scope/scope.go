@@ -68,9 +68,10 @@ func Open(c Config) (*Scope, error) {
 }
 
 // Attach gives the scope its root session, whose stream has the choice of mode and model, and takes the notices.
-func (s *Scope) Attach(root *ledger.Ledger) {
-	s.root, s.unwatch = root, s.Models.Listings.Watch(s.emitState)
-}
+func (s *Scope) Attach(root *ledger.Ledger) { s.root = root }
+
+// WatchModels announces the state whenever a server's list arrives, which may be at once and for another session's sake.
+func (s *Scope) WatchModels() { s.unwatch = s.Models.Listings.Watch(s.emitState) }
 
 // Close ends the MCP servers, and the scope's use of its root session.
 func (s *Scope) Close() {
