@@ -49,7 +49,7 @@ func newTrial(t *testing.T, settings string, own ...tools.Tool) *trial {
 
 func newTrialIn(t *testing.T, window int, settings string, own ...tools.Tool) *trial {
 	tr := &trial{t: t, home: t.TempDir(), cwd: t.TempDir(), script: map[string][][]move{}}
-	tr.write(filepath.Join(tr.home, "config.yaml"), settings)
+	tr.write(filepath.Join(tr.home, "config.yaml"), settings+"\n") // an empty file would be waited for
 	agent := engine.New(config.Source{Environ: []string{"SLUICE_HOME=" + tr.home, "SLUICE_API_KEY=" + testKey, fmt.Sprint("SLUICE_CONTEXT_WINDOW=", window), "PATH=" + os.Getenv("PATH")}})
 	t.Cleanup(agent.Close)
 	var err error

@@ -104,7 +104,7 @@ func TestAHalfSavedFileIsNotTakenForTheWhole(t *testing.T) {
 	// Times are set ahead, so that a slow machine does not outlast the wait.
 	halfSaved := func(path string) bool {
 		w.must(os.Chtimes(path, time.Time{}, time.Now().Add(settleTime*9/10)))
-		return f.mayBeHalfSaved(f.read())
+		return f.mayBeHalfSaved(f.read(), settleTime)
 	}
 	equal(t, "unchanged", halfSaved(f.path), false)
 	w.write(userFile, start)
@@ -115,7 +115,8 @@ func TestAHalfSavedFileIsNotTakenForTheWhole(t *testing.T) {
 	equal(t, "emptied", halfSaved(f.path), true)
 
 	w.write(userFile, "")
-	equal(t, "empty for long", f.mayBeHalfSaved(f.read()), false)
+	equal(t, "emptied, with its old time still", f.mayBeHalfSaved(f.read(), 0), true)
+	equal(t, "empty for long", f.mayBeHalfSaved(f.read(), settleTime), false)
 }
 
 func TestASessionThatOpensDuringASaveWaitsForIt(t *testing.T) {

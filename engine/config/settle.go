@@ -18,20 +18,20 @@ const (
 // readSettled is [file.read], but waits for a save that may be under way.
 func (f *file) readSettled() content {
 	now := f.read()
-	for start := time.Now(); f.mayBeHalfSaved(now) && time.Since(start) < maxSettleTime; now = f.read() {
+	for start := time.Now(); f.mayBeHalfSaved(now, time.Since(start)) && time.Since(start) < maxSettleTime; now = f.read() {
 		time.Sleep(settlePoll)
 	}
 	return now
 }
 
-func (f *file) mayBeHalfSaved(now content) bool {
+func (f *file) mayBeHalfSaved(now content, watched time.Duration) bool {
 	switch {
 	case f.format == memoryFormat, f.format == keysFormat: // sluice replaces these in one step
 		return false
-	case now.empty && f.text != "":
-		return sinceChange(f.path) < emptySettleTime
+	case now.empty && !f.empty: // a file loses its content a moment before its time is set
+		return watched < settleTime || sinceChange(f.path) < emptySettleTime
 	}
-	return (now.empty || f.text != "" && now != f.content) && sinceChange(f.path) < settleTime
+	return f.text != "" && now != f.content && sinceChange(f.path) < settleTime
 }
 
 // sinceChange returns how long ago a file was written, or removed from its folder. A clock may be ahead.

@@ -37,8 +37,8 @@ func TestDoctor(t *testing.T) {
 		{working + " SLUICE_HOME=.sluice/config.yaml", "", "", "FAIL  sessions  cannot write in"},
 	} {
 		src := newSource(t)
-		writeFile(t, filepath.Join(src.ConfigDir(), "config.yaml"), c.settings)
-		writeFile(t, ".sluice/config.yaml", c.project)
+		writeFile(t, filepath.Join(src.ConfigDir(), "config.yaml"), c.settings+"\n")
+		writeFile(t, ".sluice/config.yaml", c.project+"\n")
 		src.Environ = append(src.Environ, strings.Fields(c.env)...)
 		out, err := runDoctor(t, src)
 		wantOutput(t, out, c.want, "shell", "sandbox")
