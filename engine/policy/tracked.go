@@ -3,9 +3,10 @@ package policy
 import (
 	"context"
 	"iter"
-	"os/exec"
 	"strings"
 	"time"
+
+	"sluice/tools"
 )
 
 // To judge one call, git is asked for its files at most maxListings times, each for at most listTimeout.
@@ -21,7 +22,7 @@ func (r *reach) tracked(dir, pathspec string) iter.Seq[string] {
 		query := gitQuery{dir, pathspec}
 		names, known := r.listed[query]
 		if !known && len(r.listed) < maxListings {
-			names = query.run(r.Home)
+			names = query.run(r.Home, r.Roots)
 			r.listed[query] = names
 		}
 		if names == nil {
@@ -39,12 +40,11 @@ func (r *reach) tracked(dir, pathspec string) iter.Seq[string] {
 type gitQuery struct{ dir, pathspec string }
 
 // run returns nil if git fails.
-func (q gitQuery) run(home string) []string {
+func (q gitQuery) run(home string, workspace []string) []string {
 	ctx, cancel := context.WithTimeout(context.Background(), listTimeout)
 	defer cancel()
-	// This runs unconfined, so the repository's configuration must start nothing: no monitor, and no transport.
-	git := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=", "ls-files", "-z", "--recurse-submodules", "--", q.pathspec)
-	git.Dir, git.Env = q.dir, []string{"GIT_ALLOW_PROTOCOL=none", "HOME=" + home}
+	git := tools.Git(ctx, q.dir, workspace, "ls-files", "-z", "--recurse-submodules", "--", q.pathspec)
+	git.Env = append(git.Env, "HOME="+home)
 	list, err := git.Output()
 	if err != nil {
 		return nil

@@ -3,13 +3,13 @@ package slash
 import (
 	"context"
 	"fmt"
-	"os/exec"
 	"slices"
 	"strings"
 	"unicode"
 
 	"sluice/engine/event"
 	"sluice/engine/event/snippet"
+	"sluice/tools"
 )
 
 const reviewTask = `Review %s. Read the code around it, and find what is wrong: bugs, cases that are not handled, security holes, missing tests, and breaks with the project's conventions.
@@ -91,7 +91,7 @@ func isPlainRevision(text string) bool {
 
 // gitKnows runs outside the sandbox, so it only resolves a name, and lets the repository's settings start nothing.
 func (s Session) gitKnows(ctx context.Context, revision string) bool {
-	git := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=", "rev-parse", revision, "--")
-	git.Dir, git.Env = s.Scope.Cwd, []string{"GIT_ALLOW_PROTOCOL=none", "HOME=" + s.Scope.Source.Home()}
+	git := tools.Git(ctx, s.Scope.Cwd, s.Scope.Roots(), "rev-parse", revision, "--")
+	git.Env = append(git.Env, "HOME="+s.Scope.Source.Home())
 	return git.Run() == nil
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"sluice/tools"
-	"sluice/tools/builtin/internal/git"
 )
 
 // A repository is what git knows of a work tree beyond its .gitignore files.
@@ -22,7 +21,7 @@ type repository struct {
 
 func openRepository(ctx context.Context, dir string, workspace []string) *repository {
 	return &repository{dir: dir, ask: func(args ...string) string {
-		out, _ := git.Command(ctx, dir, workspace, args...).Output()
+		out, _ := tools.Git(ctx, dir, workspace, args...).Output()
 		return strings.TrimSuffix(string(out), "\n")
 	}}
 }

@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"sluice/tools"
-	"sluice/tools/builtin/internal/git"
 )
 
 // committedBlobs returns, by path from dir, the ids of HEAD's files, or none if git cannot
@@ -24,7 +23,7 @@ func committedBlobs(ctx context.Context, dir string) map[string]string {
 	if _, inRepository := tools.GitRoot(dir, ""); !inRepository {
 		return nil
 	}
-	listing, err := git.Command(ctx, dir, nil, "ls-tree", "-r", "-z", "HEAD").Output()
+	listing, err := tools.Git(ctx, dir, nil, "ls-tree", "-r", "-z", "HEAD").Output()
 	if err != nil {
 		return nil
 	}
@@ -63,7 +62,7 @@ type blobReader struct {
 
 func newBlobReader(dir string, limit time.Duration) *blobReader {
 	ctx, stop := context.WithTimeout(context.Background(), limit)
-	b := &blobReader{cmd: git.Command(ctx, dir, nil, "cat-file", "--batch"), stop: stop}
+	b := &blobReader{cmd: tools.Git(ctx, dir, nil, "cat-file", "--batch"), stop: stop}
 	ask, askErr := b.cmd.StdinPipe()
 	answers, answersErr := b.cmd.StdoutPipe()
 	if b.err = errors.Join(askErr, answersErr); b.err == nil {

@@ -1,5 +1,4 @@
-// Package git runs git to ask about a repository whose settings may be anybody's.
-package git
+package tools
 
 import (
 	"context"
@@ -7,18 +6,16 @@ import (
 	"os"
 	"os/exec"
 	"time"
-
-	"sluice/tools"
 )
 
-// Command prepares a command that runs outside the sandbox. It is only for those that run
-// no hook or filter and take no lock, such as ls-tree, ls-files, cat-file and config.
+// Git prepares a question about a repository whose settings may be anybody's. It runs outside the sandbox,
+// so it is only for commands that run no hook or filter and take no lock, such as ls-files and cat-file.
 // It fails if git itself lies in dir or in one of the workspace's folders.
-func Command(ctx context.Context, dir string, workspace []string, args ...string) *exec.Cmd {
+func Git(ctx context.Context, dir string, workspace []string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", append([]string{"--no-replace-objects", "-c", "core.fsmonitor=false"}, args...)...)
-	program, err := tools.Resolve(cmd.Path)
+	program, err := Resolve(cmd.Path)
 	for _, folder := range append([]string{dir}, workspace...) {
-		if folder, _ = tools.Resolve(folder); err != nil || tools.Within(folder, program) {
+		if folder, _ = Resolve(folder); err != nil || Within(folder, program) {
 			cmd.Err = errors.New("git is in the workspace, where a command could have put it")
 		}
 	}
