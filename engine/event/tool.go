@@ -18,6 +18,9 @@ type ToolCall struct {
 	Seal      string `json:"seal,omitempty"`
 	// Written is set if Name and Arguments are mended, and not as the model wrote them.
 	Written WrittenCall `json:"written,omitzero"`
+	// ParentID is set on a nested call: one that the running call with that id made, and not the model.
+	// It has its result before its parent does, and the model's history leaves it out.
+	ParentID string `json:"parentId,omitempty"`
 }
 
 // A WrittenCall is a call before its slips were mended.
