@@ -10,7 +10,7 @@ import (
 
 // settings decodes sluice's own format.
 func (d *decoder) settings(root *tree.Node) {
-	names := append(optionNames(""), "providers", "permissions", "hooks", "mcp_servers", "sandbox", "encodings")
+	names := append(optionNames(""), "providers", "permissions", "hooks", "mcp_servers", "language_servers", "sandbox", "encodings")
 	for _, n := range d.fields(root, names...) {
 		switch n.Key {
 		case "providers":
@@ -21,6 +21,8 @@ func (d *decoder) settings(root *tree.Node) {
 			d.hooks(n)
 		case "mcp_servers":
 			d.servers(n)
+		case "language_servers":
+			d.languageServers(n)
 		case "sandbox":
 			d.sandbox(n)
 		case "encodings":

@@ -27,6 +27,8 @@ type Settings struct {
 	Permissions Permissions
 	Hooks       []Hook
 	Servers     []Server
+	// LanguageServers are told of edits, and say what errors those cause.
+	LanguageServers LanguageServers
 	// Writable are further folders that sandboxed commands may write in.
 	Writable []string
 	// Hosts are those that sandboxed commands reach unasked, in lower case; * stands for any text.

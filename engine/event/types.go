@@ -31,6 +31,7 @@ func (ToolCall) Type() Type         { return "tool.call" }
 func (Approval) Type() Type         { return "approval.decision" }
 func (ToolResult) Type() Type       { return "tool.result" }
 func (FilesChanged) Type() Type     { return "files.changed" }
+func (ErrorsFound) Type() Type      { return "errors.found" }
 func (Todos) Type() Type            { return "todo.list" }
 func (CompactionBegin) Type() Type  { return "compaction.begin" }
 func (CompactionEnd) Type() Type    { return "compaction.end" }
@@ -66,6 +67,7 @@ var decoders = byType(
 	decoderOf[Approval](),
 	decoderOf[ToolResult](),
 	decoderOf[FilesChanged](),
+	decoderOf[ErrorsFound](),
 	decoderOf[Todos](),
 	decoderOf[CompactionBegin](),
 	decoderOf[CompactionEnd](),

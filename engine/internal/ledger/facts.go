@@ -26,6 +26,8 @@ type Facts struct {
 	Undone map[string]bool
 	// Spent is summed over all requests, subagents' included, and TurnSpent over those of the running turn.
 	Spent, TurnSpent event.Spending
+	// Errors are those that the session's changes have caused, as language servers last told them.
+	Errors event.OpenErrors
 	// Author is the model of the latest request.
 	Author  history.Author
 	Windows map[history.Author]Window
@@ -65,6 +67,8 @@ func (f *Facts) apply(e event.Event) {
 	case event.TurnStart, event.TurnEnd:
 		number, _ := strconv.Atoi(strings.TrimPrefix(e.TurnID, "t"))
 		f.Turns, f.TurnSpent = max(f.Turns, number), event.Spending{}
+	case event.ErrorsFound:
+		f.Errors = f.Errors.With(p)
 	case event.Rewind:
 		f.Undone = with(f.Undone, !p.Redo, p.Turns...)
 	case event.RequestBegin:
