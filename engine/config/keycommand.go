@@ -22,11 +22,11 @@ var keyCommands, printedKeys sync.Map
 // A keyCommand is an [llm.KeySource] that keeps what a script printed until a server refuses it.
 type keyCommand struct {
 	script, dir string
-	env         []string
+	env         func() []string
 	key         chan string // holds the key or "", except while one caller has taken it
 }
 
-func keyCommandFor(script, dir string, env []string) *keyCommand {
+func keyCommandFor(script, dir string, env func() []string) *keyCommand {
 	c := &keyCommand{script: script, dir: dir, env: env, key: make(chan string, 1)}
 	c.key <- ""
 	known, _ := keyCommands.LoadOrStore([2]string{dir, script}, c)
@@ -70,7 +70,7 @@ func (c *keyCommand) run(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("cannot start: %w", err)
 	}
 	var out keyOutput
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.WaitDelay = c.dir, c.env, &out, time.Second
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.WaitDelay = c.dir, c.env(), &out, time.Second
 	tree, err := process.Start(cmd)
 	if err != nil {
 		return "", fmt.Errorf("cannot start: %w", err)

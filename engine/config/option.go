@@ -32,6 +32,7 @@ func options() []option {
 		{"max_context", "", "", func(s *Settings, v string) error { return number(&s.MaxContext, v, 0) }},
 		{"compress", "", "false", func(s *Settings, v string) error { return boolean(&s.Compress, v) }},
 		{"max_storage", "", "2GB", func(s *Settings, v string) error { return s.MaxStorage.Set(v) }},
+		{"login_path", "", "", func(s *Settings, v string) error { err := boolean(&s.ownPath, v); s.ownPath = !s.ownPath; return err }},
 		{"silence", "", "5m", func(s *Settings, v string) error { return duration(&s.silence, v) }},
 		{"retry.attempts", "", "10", func(s *Settings, v string) error { return number(&s.Retry.Attempts, v, 1) }},
 		{"retry.delay", "", "500ms", func(s *Settings, v string) error { return duration(&s.Retry.Delay, v) }},

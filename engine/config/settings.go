@@ -48,8 +48,10 @@ type Settings struct {
 	providers providers
 	silence   time.Duration
 	window    int
-	childEnv  []string
-	secrets   secrets
+	childEnv  environ
+	// ownPath says that children get sluice's PATH as it is.
+	ownPath bool
+	secrets secrets
 }
 
 // Retry is the policy for failed model requests.

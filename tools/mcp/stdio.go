@@ -3,13 +3,13 @@ package mcp
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -73,23 +73,16 @@ func startChild(life context.Context, server Server, config Config) (transport, 
 }
 
 func command(server Server, config Config) *exec.Cmd {
-	program := server.Command
-	// An editor's PATH often lacks npx or uvx, and users fix that in env.
-	for _, dir := range filepath.SplitList(server.Env["PATH"]) {
-		if filepath.IsAbs(dir) && program == filepath.Base(program) {
-			if path, err := exec.LookPath(filepath.Join(dir, program)); err == nil {
-				program = path
-			}
-		}
-	}
-	cmd := exec.Command(program, server.Args...)
-	cmd.Dir, cmd.Env = config.Cwd, []string{} // nil would pass on our own, with its keys
+	env := []string{} // nil would pass on our own, with its keys
 	if config.Env != nil {
-		cmd.Env = append(cmd.Env, config.Env()...)
+		env = append(env, config.Env()...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(server.Env)) {
-		cmd.Env = append(cmd.Env, name+"="+server.Env[name])
+		env = append(env, name+"="+server.Env[name])
 	}
+	program, _ := process.LookPath(server.Command, env) // starting it will say what is wrong
+	cmd := exec.Command(cmp.Or(program, server.Command), server.Args...)
+	cmd.Dir, cmd.Env = config.Cwd, env
 	return cmd
 }
 

@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -64,6 +63,7 @@ func Doctor(ctx context.Context, src config.Source, args []string, stdout io.Wri
 		if endpoint, ok := c.key(src, settings); ok && !*offline {
 			c.model(ctx, settings, endpoint)
 		}
+		c.loginPath(settings)
 		c.servers(settings)
 	}
 	if ctx.Err() != nil {
@@ -144,6 +144,14 @@ func (c *checkup) model(ctx context.Context, settings config.Settings, endpoint 
 	}
 }
 
+func (c *checkup) loginPath(settings config.Settings) {
+	if path, err := settings.LoginPath(); err != nil {
+		c.note("path", "%v, so commands get sluice's own PATH; login_path: false saves the wait", err)
+	} else if path != "" {
+		c.ok("path", "with what your login shell adds")
+	}
+}
+
 // servers looks for each MCP server's program, without starting it.
 func (c *checkup) servers(settings config.Settings) {
 	for _, server := range settings.Servers {
@@ -151,7 +159,7 @@ func (c *checkup) servers(settings config.Settings) {
 		if server.Command == "" || server.Env["PATH"] != "" {
 			continue
 		}
-		if path, err := exec.LookPath(server.Command); err != nil {
+		if path, err := process.LookPath(server.Command, settings.ChildEnv()); err != nil {
 			c.fail("mcp", "%s: cannot find the program %s; install it, or give its full path", server.Name, server.Command)
 		} else {
 			c.ok("mcp", "%s: %s", server.Name, path)
