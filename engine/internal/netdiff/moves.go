@@ -70,6 +70,7 @@ func (f *file) resembles() func(*file) bool {
 
 func (f *file) takeOver(old *file) {
 	f.movedFrom, f.before, f.mode = old.path, old.before, event.Chmod{}
+	f.authors.source = &old.authors
 	if old.mode.Old != 0 && f.perm != 0 {
 		f.mode = event.Chmod{Old: old.mode.Old, New: f.perm}
 	}

@@ -18,6 +18,8 @@ const maxText = 64 << 20
 type Diff struct {
 	// Load supplies the text of a change.
 	Load func(event.Change) (event.Change, error)
+	// Author, if it is not 0, is who makes the changes that are added next. [Diff.Files] gives each line its own.
+	Author int
 
 	files map[key]*file
 	text  int
@@ -45,7 +47,8 @@ type file struct {
 	oldTarget, newTarget string
 	movedFrom            string
 	// hidden says why its text is not known.
-	hidden string
+	hidden  string
+	authors authors
 }
 
 // Add takes the next change.
@@ -55,8 +58,9 @@ func (d *Diff) Add(change event.Change) {
 		if change.Before == "" { // somebody removed the file, and the earlier changes with it
 			*f = file{key: f.key}
 		}
-		f.runs = append(f.runs, nil)
+		f.runs, f.authors.lines = append(f.runs, nil), nil
 	}
+	f.authors.last = d.Author
 	switch f.after = change.After; {
 	case change.Before == "":
 		f.created, f.perm = change.After, change.Perm
@@ -109,7 +113,9 @@ func (d *Diff) addText(f *file, change event.Change) {
 	d.text -= latest.size()
 	latest.add(change)
 	d.text += latest.size()
-	f.encoding = change.Encoding
+	if f.encoding = change.Encoding; d.Author != 0 {
+		f.authors.add(change, d.Author)
+	}
 }
 
 // net returns the files that are not as they were, in order of path. Each then has one run.
