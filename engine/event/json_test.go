@@ -79,7 +79,7 @@ func TestEveryTypeReadsBack(t *testing.T) {
 	for _, name := range Types() {
 		t.Run(string(name), func(t *testing.T) {
 			e := filled(t, name)
-			ignorable := name == SubagentUsage{}.Type() || name == FilesChanged{}.Type() || name == ErrorsFound{}.Type() // which is rare, and read the long way
+			ignorable := name == SubagentUsage{}.Type() || name == FilesChanged{}.Type() || name == ErrorsFound{}.Type() || name == Receipt{}.Type() // which is rare, and read the long way
 			if line := roundTrip(t, e); !ignorable && !new(Event).unmarshalUsual(line) {
 				t.Errorf("the short cut no longer fits %s", line)
 			}

@@ -32,6 +32,7 @@ func (Approval) Type() Type         { return "approval.decision" }
 func (ToolResult) Type() Type       { return "tool.result" }
 func (FilesChanged) Type() Type     { return "files.changed" }
 func (ErrorsFound) Type() Type      { return "errors.found" }
+func (Receipt) Type() Type          { return "turn.receipt" }
 func (Todos) Type() Type            { return "todo.list" }
 func (CompactionBegin) Type() Type  { return "compaction.begin" }
 func (CompactionEnd) Type() Type    { return "compaction.end" }
@@ -68,6 +69,7 @@ var decoders = byType(
 	decoderOf[ToolResult](),
 	decoderOf[FilesChanged](),
 	decoderOf[ErrorsFound](),
+	decoderOf[Receipt](),
 	decoderOf[Todos](),
 	decoderOf[CompactionBegin](),
 	decoderOf[CompactionEnd](),
