@@ -181,7 +181,7 @@ func inspectSubagent(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
 	equal(t, "the messages, from the child's journal", b.eval(messages).Str, want)
 	b.click("#request summary")
 	b.see("#step-name", "Subagent, step 1")
-	b.see("#request .tree", "messages1 item")
+	b.see("#request .tree", "messages2 items")
 }
 
 func inspectEditor(t *testing.T, b *chromium, c *apiClient, m *model.Server) {

@@ -170,6 +170,7 @@ func (p *performance) expand(line string) string {
 // normalise names what differs from one run to the next.
 func (p *performance) normalise(text string) string {
 	text = strings.NewReplacer(p.Workspace, "$WORKSPACE", p.session.ID, "$SESSION", `"version":"`+config.Version+`"`, `"version":"$VERSION"`).Replace(text)
+	text = regexp.MustCompile(`Today is [^.]+\. Shell: \w+`).ReplaceAllLiteralString(text, "Today is $DATE. Shell: $SHELL")
 	text = regexp.MustCompile(`notice-\d+-\d+`).ReplaceAllLiteralString(text, "$NOTICE")
 	return regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z`).ReplaceAllLiteralString(text, "$TIME")
 }

@@ -11,6 +11,7 @@ func (t *Turn) note(text string) { t.session.inbox.addNote(note{t.id, text}) }
 
 // takeNotes gives the model each note that has been waiting, unless its turn has been taken back.
 func (t *Turn) takeNotes() {
+	t.noteSurroundings()
 	t.noteSandbox()
 	t.noteOverrides()
 	undone, told := t.ledger.Facts().Undone, map[string]bool{}

@@ -35,6 +35,7 @@ type Session struct {
 	start    startHooks
 	// buffersChecked is the latest turn to have asked the editor what became of the model's edits.
 	buffersChecked string
+	surroundings   surroundings
 
 	closing sync.Once
 	release func() // of what a root session holds for its subagents too
@@ -60,6 +61,7 @@ func newSession(stream *ledger.Ledger, shared *scope.Scope, store journal.Store,
 	s.profile.files, s.profile.recorder, s.recovery.Observer = s.files, s.recorder, s.recorder.Hooks
 	s.files.Remember(timeline.SeenIn(stored).Files())
 	s.files.Watch(timeline.LatestChanges(stored))
+	s.surroundings.resume(stored)
 	s.shell = builtin.NewShell(builtin.ShellConfig{
 		Cwd: shared.Cwd, Env: shared.ChildEnv, OutputDir: shared.OutputDir(),
 		Writable: func() []string { return slices.Concat(shared.Roots(), shared.Settings().Writable) },
@@ -133,6 +135,7 @@ func (s *Session) Set(name event.Setting, value string) error {
 func (s *Session) Close() {
 	s.closing.Do(func() {
 		s.inbox.close()
+		s.surroundings.close()
 		s.shell.Close()
 		if err := s.ledger.Close(); err != nil {
 			slog.Error("the session could not be saved", "session", s.ID(), "cause", err)

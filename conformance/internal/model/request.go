@@ -100,7 +100,12 @@ func parse(dialect Dialect, header http.Header, data []byte) Request {
 	return r
 }
 
-func (r *Request) add(item Item) { r.Items = append(r.Items, item) }
+// add leaves out the note of the date and the branch, which every conversation has and no test can foresee.
+func (r *Request) add(item Item) {
+	if item.Kind != User || !strings.HasPrefix(item.Text, "<system-note>\nToday is ") {
+		r.Items = append(r.Items, item)
+	}
+}
 
 // addContent reads a string or a list of blocks. Content with nothing in it makes a blank item.
 func (r *Request) addContent(role Kind, content gjson.Result) {
