@@ -38,7 +38,7 @@ func (c *card) title() string {
 	case c.small:
 		l.subject = oneLine(l.subject)
 	case l.subject != "":
-		l.subject = c.ending(a.Args.Subject)
+		l.subject = a.cd() + c.ending(a.Args.Subject)
 	}
 	return c.thread.m.title(a.kind(), l)
 }

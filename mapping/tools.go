@@ -6,6 +6,7 @@ import (
 
 	"sluice/acp/wire"
 	"sluice/engine/event"
+	"sluice/engine/event/snippet"
 	"sluice/mapping/partialjson"
 )
 
@@ -36,7 +37,7 @@ func (a args) kind() wire.ToolKind {
 // wholeRoles counts the roles whose argument has all arrived.
 func (a args) wholeRoles() (count int) {
 	r := a.Args
-	for _, key := range [...]string{r.Subject, r.Title, r.Path, r.Line, r.Glob, r.Old, r.New, r.Patch, r.Text} {
+	for _, key := range [...]string{r.Subject, r.Title, r.Path, r.Line, r.Glob, r.Folder, r.Old, r.New, r.Patch, r.Text} {
 		if a.field(key).Whole {
 			count++
 		}
@@ -52,7 +53,7 @@ func (a args) label() label {
 	path := relative(a.cwd, a.whole(a.Args.Path))
 	switch {
 	case a.Kind == event.ToolExecute && strings.TrimSpace(a.soFar(a.Args.Subject)) != "":
-		return label{subject: a.soFar(a.Args.Subject)}
+		return label{subject: a.cd() + a.soFar(a.Args.Subject)}
 	case a.Kind == event.ToolExecute:
 		l.subject = ""
 	case a.Args.Patch != "":
@@ -79,6 +80,9 @@ func (a args) words() string {
 	}
 	return cmp.Or(strings.TrimSpace(value), a.Title)
 }
+
+// cd is shown before a command that runs in another folder.
+func (a args) cd() string { return snippet.Cd(relative(a.cwd, a.whole(a.Args.Folder))) }
 
 func (a args) aboutFile() bool { return a.Args.Path != "" && a.Args.Path == a.Args.Subject }
 

@@ -57,6 +57,8 @@ type Need struct {
 	Target string
 	// Named is the absolute path as the model named it, before links were resolved.
 	Named string
+	// Dir is the absolute path of the folder in which a command starts, if that is not the session's.
+	Dir string
 	// Unconfined marks a command that asks to run outside the sandbox.
 	Unconfined bool
 }

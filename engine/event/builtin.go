@@ -27,7 +27,7 @@ var builtinTraits = sync.OnceValue(func() map[string]Traits {
 			Title: "Find", Args: ArgRoles{Subject: "pattern", Path: "path"}},
 		"bash": {Kind: ToolExecute, Effect: EffectUnrecorded, Family: FamilyBash, Aliases: []string{"Bash"},
 			ArgAliases: map[string]string{"timeout": "timeout_ms", "run_in_background": "background", "description": ""},
-			Title:      "Run a command", Args: ArgRoles{Subject: "command"}},
+			Title:      "Run a command", Args: ArgRoles{Subject: "command", Folder: "workdir"}},
 		"job": {Effect: EffectNone, Aliases: []string{"BashOutput", "KillShell"},
 			Title: "Check job", Titles: map[string]string{"wait": "Wait for job", "stop": "Stop job"},
 			Args: ArgRoles{Subject: "id", Title: "action"}},

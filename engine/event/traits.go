@@ -4,6 +4,8 @@ import (
 	"reflect"
 
 	"github.com/tidwall/gjson"
+
+	"sluice/engine/event/snippet"
 )
 
 // Traits are what a tool says of itself, so that nothing else knows it by name.
@@ -53,6 +55,8 @@ type ArgRoles struct {
 	Path string `json:"path,omitempty"`
 	Line string `json:"line,omitempty"`
 	Glob string `json:"glob,omitempty"`
+	// Folder is where a command runs, if not in the session's.
+	Folder string `json:"folder,omitempty"`
 	// New is text that replaces Old in the file, or all of it. They are shown as a live diff.
 	Old string `json:"old,omitempty"`
 	New string `json:"new,omitempty"`
@@ -114,7 +118,11 @@ func (t Traits) Subject(arguments string) string {
 	if t.Args.Subject == "" {
 		return ""
 	}
-	return gjson.Get(arguments, gjson.Escape(t.Args.Subject)).Str
+	subject := gjson.Get(arguments, gjson.Escape(t.Args.Subject)).Str
+	if t.Args.Folder != "" {
+		subject = snippet.Cd(gjson.Get(arguments, gjson.Escape(t.Args.Folder)).Str) + subject
+	}
+	return subject
 }
 
 // OrBuiltin returns t, unless it is empty and the named tool is one of [BuiltinTraits].

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"runtime"
@@ -9,6 +10,7 @@ import (
 
 	"sluice/engine/config"
 	"sluice/engine/event"
+	"sluice/engine/event/snippet"
 	"sluice/engine/policy/internal/rule"
 	"sluice/engine/policy/internal/shell"
 	"sluice/tools"
@@ -25,11 +27,25 @@ type command struct {
 	unconfined bool
 }
 
+// parse reads a command that starts in another folder as if it began with a cd.
+func (p Policy) parse(need tools.Need) command {
+	c := command{Script: shell.Parse(need.Target, cmp.Or(need.Dir, p.Cwd), p.Home), text: rule.Trim(need.Target), unconfined: need.Unconfined}
+	c.Opaque = c.Opaque || runsPowerShell()
+	if dir := need.Dir; dir != "" {
+		if short, err := filepath.Rel(p.Cwd, dir); err == nil && filepath.IsLocal(short) {
+			dir = short
+		}
+		cd := shell.Parse(strings.TrimSuffix(snippet.Cd(dir), "&& "), p.Cwd, p.Home)
+		c.text, c.Commands, c.Opaque = snippet.Cd(dir)+c.text, append(cd.Commands, c.Commands...), c.Opaque || cd.Opaque
+	}
+	return c
+}
+
 // judgeCommand tries each way in which the mode lets a command run, and takes the first of the least strict.
 func (f *files) judgeCommand(need tools.Need) (best tools.Verdict) {
-	c := command{files: f, Script: shell.Parse(need.Target, f.Cwd, f.Home), text: rule.Trim(need.Target), unconfined: need.Unconfined}
-	c.Opaque = c.Opaque || runsPowerShell()
-	restricted := f.restrictScript(c.text, c.Script)
+	c := f.parse(need)
+	c.files = f
+	restricted := f.restrictScript(c.Script, c.text, rule.Trim(need.Target))
 	for _, way := range c.ways() {
 		grant := way()
 		if grant.Ruling == tools.Abstain {
@@ -136,8 +152,8 @@ func runsPowerShell() bool {
 	return !strings.EqualFold(filepath.Base(path), "bash.exe")
 }
 
-// restrictScript holds each of a script's commands against the deny and ask rules.
-func (p Policy) restrictScript(text string, script shell.Script) tools.Verdict {
+// restrictScript holds a script's texts, and each of its commands, against the deny and ask rules.
+func (p Policy) restrictScript(script shell.Script, texts ...string) tools.Verdict {
 	patterns := map[config.Rule]rule.Text{}
 	for _, r := range slices.Concat(p.Rules.Deny, p.Rules.Ask) {
 		if p.inFamily(r, event.FamilyBash) {
@@ -150,7 +166,7 @@ func (p Policy) restrictScript(text string, script shell.Script) tools.Verdict {
 			return ok && slices.ContainsFunc(texts, func(text string) bool { return test(pattern, text) })
 		})
 	}
-	verdict := find(rule.Text.Match, text).verdict("this command")
+	verdict := find(rule.Text.Match, texts...).verdict("this command")
 	if script.Unreadable {
 		some := p.restricted(func(r config.Rule) bool {
 			return p.inFamily(r, event.FamilyBash) || p.inFamily(r, event.FamilyRead) || p.inFamily(r, event.FamilyEdit)

@@ -106,6 +106,10 @@ func (w world) call(tool, arg string) tools.Call {
 		}
 	case "bash", "unconfined":
 		call = tools.Call{Name: "bash", Needs: []tools.Need{{Kind: tools.Execute, Target: arg, Unconfined: tool == "unconfined"}}}
+	case "bash-in": // the folder, then the command
+		dir, command, _ := strings.Cut(arg, " ")
+		dir = filepath.Clean(file(tools.Read, dir).Named)
+		call = tools.Call{Name: "bash", Needs: []tools.Need{{Kind: tools.Execute, Target: command, Dir: dir}}}
 	case "fetch":
 		call.Needs = []tools.Need{{Kind: tools.Fetch, Target: arg}}
 	default:

@@ -14,8 +14,8 @@ func (p Policy) OnlyReads(needs []tools.Need) bool {
 		if need.Kind != tools.Execute {
 			return need.Kind != tools.Read
 		}
-		c := command{Script: shell.Parse(need.Target, p.Cwd, p.Home)}
+		c := p.parse(need)
 		look, ok := c.look(c.Commands)
-		return !ok || look.Risk > shell.GitConfig || c.Opaque || runsPowerShell() || slices.ContainsFunc(c.Redirects, mayWrite)
+		return !ok || look.Risk > shell.GitConfig || c.Opaque || slices.ContainsFunc(c.Redirects, mayWrite)
 	})
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"time"
@@ -18,13 +20,14 @@ import (
 
 const bashDescription = "Run a shell command: builds, tests, git and other programs. " +
 	"Use read, grep, glob and edit for files. " +
-	"Each call starts afresh in the project folder; cd and variables do not carry over. " +
+	"Each call starts afresh; cd and variables do not carry over. " +
 	"There is no stdin, terminal or editor, so pass non-interactive flags. " +
 	"Long output is cut to its head and tail and saved to a file, so do not pipe to head or tail. " +
 	"Commit, push or destroy work only when asked."
 
 type bashArgs struct {
 	Command     string  `json:"command"`
+	Workdir     string  `json:"workdir,omitempty" description:"Default: the working folder"`
 	TimeoutMs   float64 `json:"timeout_ms,omitempty" type:"integer" description:"Default 120000, at most 3600000"`
 	Background  bool    `json:"background,omitempty" description:"Start a job and return at once; for servers and watchers"`
 	Unsandboxed bool    `json:"unsandboxed,omitempty" description:"Ask to leave the sandbox, only if it blocked this command"`
@@ -45,11 +48,12 @@ func (s *Shell) bashTool() tools.Tool {
 			Traits: event.Traits{
 				Kind: event.ToolExecute, Effect: event.EffectUnrecorded, Family: event.FamilyBash, Aliases: []string{"Bash"},
 				ArgAliases: map[string]string{"timeout": "timeout_ms", "run_in_background": "background", "description": ""},
-				Title:      "Run a command", Args: event.ArgRoles{Subject: "command"},
+				Title:      "Run a command", Args: event.ArgRoles{Subject: "command", Folder: "workdir"},
 				Spellings: event.Spellings{
 					Names: []string{"shell", "shell_command", "exec_command", "container.exec", "run_shell_command", "execute_command", "execute_bash", "run_command", "run_terminal_cmd", "terminal"},
 					Args: map[string][]string{
 						"command":     {"cmd"},
+						"workdir":     {"cwd", "directory", "dir_path", "working_directory"},
 						"background":  {"run_in_background", "is_background"},
 						"unsandboxed": {"with_escalated_permissions", "dangerouslyDisableSandbox"},
 					},
@@ -58,7 +62,7 @@ func (s *Shell) bashTool() tools.Tool {
 		},
 		Mending: mend.Rules{
 			Ignored: []string{"description", "prefix_rule"}, Translate: s.translateBash,
-			Advice: bashAdvice(),
+			Advice: map[string]string{"timeout": timeoutAdvice, "env": "set the variables in the command"},
 		},
 		Untimed: true,
 		Prepare: tools.Typed(s.prepareBash),
@@ -69,8 +73,13 @@ func (s *Shell) prepareBash(args bashArgs) (tools.Action, error) {
 	if strings.TrimSpace(args.Command) == "" {
 		return tools.Action{}, errors.New("command is empty")
 	}
+	dir, err := s.locate(args.Workdir)
+	if err != nil {
+		return tools.Action{}, err
+	}
 	run := func(ctx context.Context, rt tools.Runtime) (tools.Output, error) {
 		spec, err := s.spec(ctx, args, rt)
+		spec.Dir = cmp.Or(dir, spec.Dir)
 		if err := cmp.Or(ctx.Err(), err); err != nil {
 			return tools.Output{}, fmt.Errorf("the command was not started: %w", err)
 		}
@@ -79,8 +88,23 @@ func (s *Shell) prepareBash(args bashArgs) (tools.Action, error) {
 		}
 		return s.runCommand(ctx, rt, spec, commandTimeout(args.TimeoutMs))
 	}
-	need := tools.Need{Kind: tools.Execute, Target: args.Command, Unconfined: args.Unsandboxed}
+	need := tools.Need{Kind: tools.Execute, Target: args.Command, Dir: dir, Unconfined: args.Unsandboxed}
 	return tools.Action{Needs: []tools.Need{need}, Run: run}, nil
+}
+
+// locate returns the absolute path of a command's folder, or "" for the session's own.
+func (s *Shell) locate(workdir string) (string, error) {
+	dir := filepath.Clean(workdir)
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(s.config.Cwd, dir)
+	}
+	if dir == filepath.Clean(s.config.Cwd) {
+		return "", nil
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return "", fmt.Errorf("workdir: there is no folder %s", dir)
+	}
+	return dir, nil
 }
 
 func (s *Shell) runCommand(ctx context.Context, rt tools.Runtime, spec shell.Spec, timeout time.Duration) (tools.Output, error) {

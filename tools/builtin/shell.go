@@ -23,7 +23,7 @@ const (
 
 // ShellConfig is what a session's commands run with. Any function may be nil.
 type ShellConfig struct {
-	// Cwd is where every command starts.
+	// Cwd is where a command starts, unless it names a folder.
 	Cwd string
 	// Env returns the environment, already free of provider keys.
 	Env func() []string

@@ -14,18 +14,7 @@ import (
 	"sluice/tools/internal/mend"
 )
 
-// folderSpellings are other agents' names for the folder in which a command runs.
-var folderSpellings = []string{"workdir", "cwd", "directory", "dir_path", "working_directory"}
-
 const timeoutAdvice = "give timeout_ms, in milliseconds"
-
-func bashAdvice() map[string]string {
-	advice := map[string]string{"timeout": timeoutAdvice, "env": "set the variables in the command"}
-	for _, name := range folderSpellings {
-		advice[name] = "start the command with cd"
-	}
-	return advice
-}
 
 func (s *Shell) translateBash(c *mend.Call) {
 	var words []string
@@ -47,10 +36,8 @@ func (s *Shell) translateBash(c *mend.Call) {
 			c.Set("workdir", folder)
 		}
 	}
-	for _, name := range folderSpellings {
-		if folder := c.Get(name).Str; folder != "" && slices.Contains([]string{".", filepath.Clean(s.config.Cwd)}, filepath.Clean(folder)) {
-			c.Remove(name)
-		}
+	if folder := c.Get("workdir").Str; folder != "" && slices.Contains([]string{".", filepath.Clean(s.config.Cwd)}, filepath.Clean(folder)) {
+		c.Remove("workdir")
 	}
 }
 

@@ -1,9 +1,10 @@
 // Package snippet puts text from elsewhere into a message: cut to a size, or
-// quoted so that Markdown shows it as it is.
+// quoted so that Markdown or a shell takes it as it is.
 package snippet
 
 import (
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -50,6 +51,23 @@ func Code(text string) string {
 func Block(language, text string) string {
 	ticks := fence(text, 3)
 	return ticks + language + "\n" + strings.TrimSuffix(text, "\n") + "\n" + ticks
+}
+
+// Cd returns what to write before a command to run it in dir: nothing, for the folder that it is in.
+func Cd(dir string) string {
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_./-@+", r)
+	}
+	switch {
+	case dir == "" || dir == ".":
+		return ""
+	case dir[0] == '-' || dir[0] == '+': // or it would be an option
+		dir = "./" + dir
+	}
+	if strings.ContainsFunc(dir, special) {
+		dir = "'" + strings.ReplaceAll(dir, "'", `'\''`) + "'"
+	}
+	return "cd " + dir + " && "
 }
 
 // fence returns a run of backticks that nothing in text can close.
