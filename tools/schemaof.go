@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+	"sync"
 
 	"sluice/engine/event/rawjson"
 )
@@ -21,7 +22,17 @@ import (
 //
 // Other arguments are refused, unless a blank field has the tag additionalProperties:"true".
 // It panics on a field that is not a string, boolean, number, slice or struct, or a pointer to one.
-func SchemaOf[Args any]() json.RawMessage { return appendSchema(nil, reflect.TypeFor[Args](), "") }
+func SchemaOf[Args any]() json.RawMessage {
+	t := reflect.TypeFor[Args]()
+	schema, known := schemas.Load(t)
+	if !known {
+		schema, _ = schemas.LoadOrStore(t, string(appendSchema(nil, t, "")))
+	}
+	return json.RawMessage(schema.(string))
+}
+
+// schemas has each type's schema, since the tools are described anew for every step.
+var schemas sync.Map
 
 func appendSchema(out []byte, t reflect.Type, tag reflect.StructTag) []byte {
 	if t.Kind() == reflect.Pointer {

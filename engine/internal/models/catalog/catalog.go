@@ -8,6 +8,7 @@ import (
 	_ "embed"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"sluice/engine/event"
@@ -38,18 +39,32 @@ type Tier struct {
 // Find looks for a model by its id, and then by its id without a date.
 // The provider is a preset's id or, for one that has no preset, its host.
 func Find(provider, id string) (Model, bool) {
-	_, rest, found := strings.Cut(table, "\n"+provider+" "+id+"\t")
-	if found {
+	key := [2]string{provider, id}
+	result, known := searches.Load(key)
+	if !known {
+		result, _ = searches.LoadOrStore(key, search(provider, id))
+	}
+	if m := result.(*Model); m != nil {
+		return *m, true
+	}
+	return Model{}, false
+}
+
+// searches has what each search found, since every step and call asks about the same model.
+var searches sync.Map
+
+func search(provider, id string) *Model {
+	if _, rest, found := strings.Cut(table, "\n"+provider+" "+id+"\t"); found {
 		line, _, _ := strings.Cut(rest, "\n")
-		return parse(line), true
+		return new(parse(line))
 	}
 	for _, layout := range []string{"-2006-01-02", "-20060102"} {
 		end := max(len(id)-len(layout), 0)
 		if _, err := time.Parse(layout, id[end:]); err == nil {
-			return Find(provider, id[:end])
+			return search(provider, id[:end])
 		}
 	}
-	return Model{}, false
+	return nil
 }
 
 // parse checks nothing, since a test reads every line back.
