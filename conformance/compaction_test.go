@@ -112,7 +112,7 @@ func TestCompactCommand(t *testing.T) {
 	for _, e := range s.Journal() {
 		types = append(types, e.Payload.Type())
 	}
-	equal(t, "the events", types[slices.Index(types, "compaction.begin"):][:3], []event.Type{"compaction.begin", "token.usage", "compaction.end"})
+	equal(t, "the events", types[slices.Index(types, "compaction.begin"):][:4], []event.Type{"compaction.begin", "compaction.request", "token.usage", "compaction.end"})
 	s.Run("Next.")
 	lacks(t, "the next request", string(m.LastRequest().Body), "OLD-PROMPT", "/compact")
 }

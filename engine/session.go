@@ -94,9 +94,6 @@ func (s *Session) Prompt(content []event.Part) (*Turn, error) {
 	return t, nil
 }
 
-// Steer adds to the running turn, whose next step will carry the words.
-func (s *Session) Steer(content []event.Part) error { return s.inbox.steer(content) }
-
 // Cancel cancels the running turn and those queued. Each still ends with its own events.
 func (s *Session) Cancel() { s.inbox.cancel() }
 

@@ -32,14 +32,11 @@ func (t *Turn) step(number int, now scope.Snapshot) (*reply, error) {
 
 // Send streams one reply, and hands each call to the dispatcher as it commits.
 func (s *step) Send(model models.Model, attempt int) error {
-	t, to := s.turn, model.Endpoint
+	t := s.turn
 	if err := t.ctx.Err(); err != nil {
 		return err
 	}
-	t.ledger.Emit(event.RequestBegin{
-		Provider: to.Provider, Dialect: to.Dialect, Model: to.Model,
-		Effort: to.Effort, Flavor: to.Flavor, MaxOutput: to.MaxOutput, Changes: to.Changes, Attempt: attempt,
-	})
+	t.ledger.Emit(model.Begin(attempt))
 	_ = t.ledger.Save()
 
 	s.reply = &reply{ledger: t.ledger, dispatcher: s.calls, began: time.Now()}
@@ -49,6 +46,9 @@ func (s *step) Send(model models.Model, attempt int) error {
 		if _, classed := errors.AsType[*llm.Error](err); !classed { // from a dialect of the host's own
 			err = &llm.Error{Code: "error", Message: err.Error()}
 		}
+	}
+	if len(s.reply.calls) > 0 { // they may run long, and whoever follows the journal should know that the model is done
+		_ = t.ledger.Save()
 	}
 	t.answer, t.worked = cmp.Or(s.reply.answer, t.answer), t.worked || len(s.reply.calls) > 0
 	return err

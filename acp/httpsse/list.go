@@ -22,6 +22,9 @@ type summary struct {
 	UpdatedAt time.Time   `json:"updatedAt"`
 	Holder    feed.Holder `json:"holder"`
 	Damage    string      `json:"damage,omitempty"`
+	// Spent is left out of a listing where no cost is known.
+	Spent event.Spending `json:"spent,omitzero"`
+	Match *quote         `json:"match,omitempty"`
 }
 
 type listing struct {
@@ -32,26 +35,33 @@ type listing struct {
 }
 
 func (s *server) list(w http.ResponseWriter, r *http.Request) error {
-	store, cwd, cursor := s.hub.engine.Store(), r.URL.Query().Get("cwd"), r.URL.Query().Get("cursor")
-	stored, next, err := store.List(cwd, cursor, pageSize)
-	if err != nil {
-		return err
-	}
-	out := listing{Sessions: []summary{}, NextCursor: next, Cwd: s.cwd}
+	query, store := r.URL.Query(), s.hub.engine.Store()
+	cwd, wanted := query.Get("cwd"), newSearch(store, query.Get("q"))
+	out := listing{Sessions: []summary{}, NextCursor: query.Get("cursor"), Cwd: s.cwd}
 	// Those open here come first, and from memory: some are not on disk yet.
 	held := map[string]bool{}
 	for _, session := range s.hub.held() {
 		held[session.id] = true
 		about := summarize(session.id, feed.Server, session.feed.History())
-		if cursor == "" && (cwd == "" || sameFolder(cwd, about.Cwd)) {
-			out.Sessions = append(out.Sessions, about)
+		if out.NextCursor == "" && (cwd == "" || sameFolder(cwd, about.Cwd)) {
+			out.Sessions = wanted.add(out.Sessions, about)
 		}
 	}
 	slices.SortFunc(out.Sessions, func(a, b summary) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
-	for _, info := range stored {
-		if !held[info.ID] {
-			out.Sessions = append(out.Sessions, summary{info.ID, info.Cwd, info.Title, info.Updated.UTC(), storedHolder(store, info.ID), info.Damage})
+	for more := true; more; more = len(wanted.words) > 0 && out.NextCursor != "" && len(out.Sessions) < pageSize {
+		stored, next, err := store.List(cwd, out.NextCursor, pageSize)
+		if err != nil {
+			return err
 		}
+		for _, info := range stored {
+			if !held[info.ID] {
+				out.Sessions = wanted.add(out.Sessions, summary{
+					SessionID: info.ID, Cwd: info.Cwd, Title: info.Title, UpdatedAt: info.Updated.UTC(),
+					Holder: storedHolder(store, info.ID), Damage: info.Damage, Spent: info.Spent,
+				})
+			}
+		}
+		out.NextCursor = next
 	}
 	return writeJSON(w, http.StatusOK, out)
 }
@@ -66,7 +76,7 @@ func (s *server) create(w http.ResponseWriter, r *http.Request) error {
 	if in.Cwd == "" {
 		return invalid(`"cwd" is missing; give the absolute path of a folder`)
 	}
-	session, err := s.hub.create(in.Cwd)
+	session, err := s.hub.create(folderMeant(in.Cwd, s.home))
 	if err != nil {
 		return err
 	}
@@ -77,6 +87,7 @@ func summarize(id string, holder feed.Holder, history []event.Event) summary {
 	about := summary{SessionID: id, Holder: holder}
 	for _, e := range history {
 		about.UpdatedAt = time.UnixMilli(e.Time).UTC()
+		about.Spent.Add(e.Payload)
 		switch p := e.Payload.(type) {
 		case event.Meta:
 			about.Cwd = p.Cwd

@@ -30,6 +30,7 @@ const shutdownGrace = time.Second
 type server struct {
 	hub   *hub
 	cwd   string
+	home  string
 	port  string
 	token string
 }
@@ -41,7 +42,7 @@ func Serve(ctx context.Context, c Config, ready func(url string)) error {
 	if err != nil {
 		return fmt.Errorf("port %d cannot be used: %w", c.Port, err)
 	}
-	s := &server{hub: &hub{engine: engine.New(c.Source)}, cwd: c.Cwd, token: rand.Text()}
+	s := &server{hub: &hub{engine: engine.New(c.Source)}, cwd: c.Cwd, home: c.Source.Home(), token: rand.Text()}
 	s.port = strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 	web := &http.Server{Handler: s.guard(s.routes()), ReadHeaderTimeout: 10 * time.Second, MaxHeaderBytes: 64 << 10}
 	ready("http://" + listener.Addr().String() + "/#token=" + s.token)

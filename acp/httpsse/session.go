@@ -84,12 +84,8 @@ func (s *session) open() (*engine.Session, error) {
 		return open, nil
 	}
 	var subscriber relay
-	options := engine.Options{Subscriber: &subscriber}
-	for _, e := range s.feed.History() {
-		if meta, ok := e.Payload.(event.Meta); ok {
-			options.Cwd, options.Directories = meta.Cwd, meta.Directories
-		}
-	}
+	folders := s.folders()
+	options := engine.Options{Cwd: folders.Cwd, Directories: folders.Directories, Subscriber: &subscriber}
 	if options.Cwd == "" {
 		return nil, invalid("the stored session does not say which folder it worked in")
 	}
@@ -105,6 +101,16 @@ func (s *session) open() (*engine.Session, error) {
 	}
 	s.attach(open, &subscriber)
 	return open, nil
+}
+
+// folders returns those that the session last had.
+func (s *session) folders() (latest event.Meta) {
+	for _, e := range s.feed.History() {
+		if meta, ok := e.Payload.(event.Meta); ok {
+			latest = meta
+		}
+	}
+	return latest
 }
 
 func (s *session) attach(open *engine.Session, subscriber *relay) {

@@ -28,7 +28,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	switch p := e.Payload.(type) {
 	case Unknown:
 		out.Ignorable, out.Payload = p.Ignorable, json.RawMessage(p.Raw)
-	case SubagentUsage, FilesChanged, ErrorsFound, Receipt:
+	case Waiting, SteeringQueued, SummaryRequest, SubagentUsage, FilesChanged, ErrorsFound, Receipt:
 		out.Ignorable = true
 	}
 	return rawjson.Marshal(out)

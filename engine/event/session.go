@@ -154,7 +154,7 @@ type Remark struct {
 	Text      string `json:"text"`
 }
 
-// CompactionBegin opens a compaction. Of its requests only the [Usage] is an event.
+// CompactionBegin opens a compaction. Each of its requests is a [SummaryRequest] and a [Usage].
 type CompactionBegin struct {
 	CompactionID string `json:"compactionId"`
 	// Trigger is "auto", "manual" or "overflow".

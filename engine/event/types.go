@@ -39,6 +39,9 @@ func (CompactionEnd) Type() Type    { return "compaction.end" }
 func (Prune) Type() Type            { return "context.prune" }
 func (Subagent) Type() Type         { return "subagent.pointer" }
 func (SubagentUsage) Type() Type    { return "subagent.usage" }
+func (Waiting) Type() Type          { return "session.waiting" }
+func (SteeringQueued) Type() Type   { return "steering.queued" }
+func (SummaryRequest) Type() Type   { return "compaction.request" }
 
 var decoders = byType(
 	decoderOf[Streaming](),
@@ -72,7 +75,10 @@ var decoders = byType(
 	decoderOf[Receipt](),
 	decoderOf[Todos](),
 	decoderOf[CompactionBegin](),
+	decoderOf[SummaryRequest](),
 	decoderOf[CompactionEnd](),
+	decoderOf[Waiting](),
+	decoderOf[SteeringQueued](),
 	decoderOf[Prune](),
 	decoderOf[Subagent](),
 	decoderOf[SubagentUsage](),

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"fmt"
 	"slices"
 
 	"sluice/engine/event"
@@ -14,16 +15,23 @@ const unknownAdvice = " Check its effects before you repeat it."
 
 // Repair returns the events that close what a crash left open at the end of
 // events: the request, the compaction, each call, the step and the turn.
+// Steering that never got its step becomes a message, as it does after a cancel.
 // It returns none if nothing is open. The caller appends them.
 func Repair(events []event.Event) []event.Event {
 	var open unfinished
 	var last event.Event
+	var steering undelivered
 	for _, e := range events {
 		open.observe(e)
+		steering.observe(e)
 		last.SessionID, last.Seq, last.Time = e.SessionID, max(last.Seq, e.Seq), e.Time
 	}
+	if open.turn == nil {
+		return nil
+	}
 	var repairs []event.Event
-	for _, payload := range slices.Concat([]event.Payload{open.request, open.compaction}, open.calls, []event.Payload{open.step, open.turn}) {
+	ends := []event.Payload{open.waiting, open.request, open.compaction}
+	for _, payload := range slices.Concat(ends, open.calls, []event.Payload{open.step}, steering.messages(open.turnID), []event.Payload{open.turn}) {
 		if payload != nil {
 			last.Seq, last.TurnID, last.Payload = last.Seq+1, open.turnID, payload
 			repairs = append(repairs, last)
@@ -34,9 +42,9 @@ func Repair(events []event.Event) []event.Event {
 
 // unfinished holds the event that would end each thing that is open in the latest turn.
 type unfinished struct {
-	turnID                          string
-	turn, step, request, compaction event.Payload
-	calls                           []event.Payload // the approvals and results that they lack
+	turnID                                   string
+	turn, step, request, compaction, waiting event.Payload
+	calls                                    []event.Payload // the approvals and results that they lack
 }
 
 func (u *unfinished) observe(e event.Event) {
@@ -55,6 +63,10 @@ func (u *unfinished) observe(e event.Event) {
 		u.request = event.RequestEnd{Status: event.StatusCancelled}
 	case event.RequestEnd:
 		u.request = nil
+	case event.Waiting:
+		if u.waiting = nil; !p.Ended {
+			u.waiting = event.Waiting{Ended: true}
+		}
 	case event.CompactionBegin:
 		u.compaction = event.CompactionEnd{CompactionID: p.CompactionID, Status: event.StatusCancelled}
 	case event.CompactionEnd:
@@ -78,4 +90,34 @@ func (u *unfinished) settle(id string, ended bool) {
 		}
 		return lacking.(event.Approval).ToolCallID == id
 	})
+}
+
+// undelivered holds the events of the steering that has yet to become a message.
+type undelivered []event.Event
+
+func (u *undelivered) observe(e event.Event) {
+	switch p := e.Payload.(type) {
+	case event.SteeringQueued:
+		*u = append(*u, e)
+	case event.UserMessage:
+		same := func(queued event.Event) bool {
+			return slices.Equal(queued.Payload.(event.SteeringQueued).Content, p.Content)
+		}
+		if i := slices.IndexFunc(*u, same); i >= 0 && (p.Source == event.FromSteering || p.Source == event.FromBlocked) {
+			*u = slices.Delete(*u, i, i+1)
+		}
+	}
+}
+
+// messages withholds from the model what hooks had yet to pass.
+func (u *undelivered) messages(turnID string) (messages []event.Payload) {
+	for _, e := range *u {
+		queued := e.Payload.(event.SteeringQueued)
+		message := event.UserMessage{MessageID: fmt.Sprint(turnID, ".s", e.Seq), Source: event.FromSteering, Content: queued.Content}
+		if queued.Unchecked {
+			message.Source = event.FromBlocked
+		}
+		messages = append(messages, message)
+	}
+	return messages
 }

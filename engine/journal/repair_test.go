@@ -107,3 +107,22 @@ func TestRepairLeavesEarlierTurnsAlone(t *testing.T) {
 	events := session(testID, 2, "")
 	sameEvents(t, Repair(slices.Delete(events, 9, 12)), nil)
 }
+
+func TestRepairKeepsSteeringAndEndsTheWait(t *testing.T) {
+	words := func(text string) []event.Part { return []event.Part{{Kind: event.PartText, Text: text}} }
+	events := stream(testID, event.TurnStart{},
+		event.SteeringQueued{Content: words("twice")}, event.UserMessage{Source: event.FromSteering, Content: words("twice")},
+		event.SteeringQueued{Content: words("twice")}, event.SteeringQueued{Content: words("secret"), Unchecked: true}, event.Waiting{Title: "bash"})
+	repairs := Repair(events)
+	var got []string
+	for i, e := range repairs {
+		if got = append(got, string(e.Payload.Type())); e.Payload.Type() == (event.UserMessage{}).Type() {
+			message := e.Payload.(event.UserMessage)
+			got[i] = string(message.Source) + ": " + message.Content[0].Text
+		}
+		sameEvents(t, Repair(slices.Concat(events, repairs[:i+1])), repairs[i+1:])
+	}
+	if want := []string{"session.waiting", "steering: twice", "blocked: secret", "turn.end"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

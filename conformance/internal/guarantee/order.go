@@ -18,7 +18,7 @@ func (c *checker) turns(s *session) {
 			c.require(!running, 7, e, "the turn %s has not ended", id)
 			c.require(e.TurnID != "" && !used[e.TurnID], 7, e, "%q is not a new turn id", e.TurnID)
 			running, id, used[e.TurnID] = true, e.TurnID, true
-		case event.Meta, event.State, event.Commands, event.Notice, event.SettingChange, event.Unknown: // these may come between turns
+		case event.Meta, event.State, event.Commands, event.Notice, event.SettingChange, event.SteeringQueued, event.Unknown: // these may come between turns
 		default:
 			c.require(running, 7, e, "it is outside any turn")
 		}

@@ -18,10 +18,10 @@ func redact(payload event.Payload, hide func(string) string) event.Payload {
 		}
 		return p
 	case event.UserMessage:
-		p.Typed, p.Content = hide(p.Typed), slices.Clone(p.Content)
-		for i := range p.Content {
-			p.Content[i].Text, p.Content[i].URI = hide(p.Content[i].Text), hide(p.Content[i].URI)
-		}
+		p.Typed, p.Content = hide(p.Typed), redactParts(p.Content, hide)
+		return p
+	case event.SteeringQueued:
+		p.Content = redactParts(p.Content, hide)
 		return p
 	case event.Approval:
 		p.Detail, p.Arguments = hide(p.Detail), hide(p.Arguments)
@@ -51,4 +51,12 @@ func redact(payload event.Payload, hide func(string) string) event.Payload {
 		return p
 	}
 	return payload
+}
+
+func redactParts(parts []event.Part, hide func(string) string) []event.Part {
+	parts = slices.Clone(parts)
+	for i := range parts {
+		parts[i].Text, parts[i].URI = hide(parts[i].Text), hide(parts[i].URI)
+	}
+	return parts
 }

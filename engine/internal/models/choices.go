@@ -1,6 +1,7 @@
 package models
 
 import (
+	"context"
 	"regexp"
 	"slices"
 
@@ -52,6 +53,14 @@ func (s Source) List(settings config.Settings, choice string) {
 		if l.ask(endpoint); l.latest().down {
 			l.askAgain(endpoint)
 		}
+	}
+}
+
+// AwaitList is [Source.List], and gives the list a moment to arrive.
+func (s Source) AwaitList(ctx context.Context, settings config.Settings, choice string) {
+	s.List(settings, choice)
+	if l := s.Listings.of(settings.Describe(choice).BaseURL); l.request.Load() != nil {
+		l.await(ctx)
 	}
 }
 

@@ -109,6 +109,15 @@ func (m Model) Author() history.Author {
 	return history.Author{Provider: m.Endpoint.Provider, Dialect: m.Endpoint.Dialect, Model: m.Endpoint.Model}
 }
 
+// Begin records what shapes the bytes of a request to the model.
+func (m Model) Begin(attempt int) event.RequestBegin {
+	to := m.Endpoint
+	return event.RequestBegin{
+		Provider: to.Provider, Dialect: to.Dialect, Model: to.Model,
+		Effort: to.Effort, Flavor: to.Flavor, MaxOutput: to.MaxOutput, Changes: to.Changes, Attempt: attempt,
+	}
+}
+
 // Request is the session's history as it stands, in the form for this model.
 func (m Model) Request(l *ledger.Ledger) llm.Request {
 	request := ledger.Read(l, func(h *history.History) llm.Request { return h.Request(m.Author()) })

@@ -133,8 +133,13 @@ func hookTrigger(trigger string) string {
 
 // requestSummary makes a request whose reply is neither shown nor acted on.
 func (r *Recovery) requestSummary(ctx context.Context, model models.Model, request llm.Request) (text string, err error) {
+	var recorded string
 	err = r.retry(ctx, attempts{
-		send: func(int) (err error) {
+		send: func(attempt int) (err error) {
+			if attempt == 1 || recorded != model.Endpoint.Changes { // a prompt may be large, so a plain retry is not stored again
+				r.recordSummary(model.Begin(attempt), request)
+				recorded = model.Endpoint.Changes
+			}
 			var usage *event.Usage
 			text, usage, err = summary.Collect(model.Dialect.Stream(ctx, model.Endpoint, request))
 			if text != "" && (usage == nil || usage.Input == 0) {
@@ -166,6 +171,16 @@ func (r *Recovery) requestSummary(ctx context.Context, model models.Model, reque
 		},
 	})
 	return text, err
+}
+
+// recordSummary stores what the history cannot tell of a summary's request.
+func (r *Recovery) recordSummary(to event.RequestBegin, request llm.Request) {
+	record := event.SummaryRequest{RequestBegin: to, Prompt: request.Messages[len(request.Messages)-1].Blocks[0].Text}
+	if len(request.Messages) == 1 {
+		record.System = request.System
+	}
+	r.Ledger.Emit(record)
+	_ = r.Ledger.Save()
 }
 
 // DescribeContext says what fills the context.

@@ -1,6 +1,7 @@
 package scope
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -64,6 +65,11 @@ func (s *Scope) await(ctx context.Context, session *ledger.Ledger, question even
 	s.asks.open.Store(question.AskID, openAsk{question, waiting})
 	defer s.asks.open.Delete(question.AskID)
 
+	s.root.Emit(s.waitingFor(question, session))
+	defer func() {
+		s.root.Emit(event.Waiting{Ended: true})
+		_ = s.root.Save()
+	}()
 	session.Emit(question)
 	_ = session.Save()
 	select {
@@ -72,6 +78,14 @@ func (s *Scope) await(ctx context.Context, session *ledger.Ledger, question even
 	}
 	session.Emit(event.AskClosed{AskID: question.AskID, Answer: reply.Option.Kind, OptionID: reply.Option.ID})
 	return reply
+}
+
+func (s *Scope) waitingFor(question event.AskOpened, session *ledger.Ledger) event.Waiting {
+	waiting := event.Waiting{Title: s.Redact(cmp.Or(question.Title, question.Name)), ToolCallID: question.ToolCallID}
+	if session != s.root {
+		waiting.ChildID = session.ID()
+	}
+	return waiting
 }
 
 func allows(chosen event.Option) bool {

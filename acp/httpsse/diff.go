@@ -1,0 +1,30 @@
+package httpsse
+
+import (
+	"net/http"
+
+	"sluice/engine"
+	"sluice/engine/diff"
+	"sluice/engine/event"
+)
+
+// compare turns the changes of an event or an ask into lines.
+func compare(w http.ResponseWriter, r *http.Request, s *session) error {
+	var in struct {
+		Changes []event.Change `json:"changes"`
+	}
+	if err := readJSON(r, &in); err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, struct {
+		Files []diff.File `json:"files"`
+	}{engine.Diff(s.folders().Cwd, in.Changes)})
+}
+
+func readNetDiff(w http.ResponseWriter, r *http.Request, s *session) error {
+	net, err := s.engine.NetDiff(r.Context(), s.id, s.folders())
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, net)
+}
