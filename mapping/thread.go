@@ -58,6 +58,8 @@ func (t *thread) apply(e event.Event) {
 		if c := t.running(p.ToolCallID); c != nil {
 			c.finish(p)
 		}
+	case event.Receipt:
+		t.showReceipt(p, e.TurnID)
 	case event.Todos:
 		t.send(plan(p))
 	case event.Notice:

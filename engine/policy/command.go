@@ -77,7 +77,7 @@ func (c command) ways() []func() tools.Verdict {
 	case c.Mode == event.ModeAuto && c.noSandbox() == "":
 		return []func() tools.Verdict{c.grantOutside, c.grantInside}
 	}
-	return []func() tools.Verdict{c.grantUnconfined, c.grantLook}
+	return []func() tools.Verdict{c.grantUnconfined, c.grantLook, c.grantCheck}
 }
 
 // grantOutside lets a command out of auto's sandbox. Of the rules, only one for this very command does.

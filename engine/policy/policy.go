@@ -34,6 +34,8 @@ type Policy struct {
 	Protected []string
 	// Secret are files that are not read unasked in any mode but full.
 	Secret []string
+	// Checks are the commands of the `check` setting.
+	Checks []string
 	// Sandbox says why there is no sandbox, or returns nil. It is called only in auto.
 	Sandbox func() error
 	// SandboxKind says what the sandbox can enforce. If it is nil, no verdict is

@@ -111,6 +111,10 @@ func (v *view) show(e event.Event) {
 		key := callKey(e, p.ToolCallID)
 		v.showResult(v.calls[key], p)
 		delete(v.calls, key)
+	case event.Receipt:
+		title, lines := mapping.ReceiptText(p, v.cwd)
+		v.line(bold, "■ "+title)
+		v.line(plain, "  "+strings.Join(lines, "\n  "))
 	case event.Todos:
 		marks := map[string]string{"completed": "x", "in_progress": ">"}
 		for _, todo := range p.Items {
