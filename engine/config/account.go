@@ -118,7 +118,7 @@ func (s Source) mergeFiles(files ...file) *merged {
 	for _, o := range variablesOnly() {
 		env = append(env, o.variable+"=")
 	}
-	m := merge(Source{Environ: env}, "", files)
+	m := merge(Source{Environ: env}, "", files, nil)
 	return &m
 }
 

@@ -76,6 +76,9 @@ func (d *decoder) languageServer(n *tree.Node) (server LanguageServer, unusable 
 	for _, field := range d.fields(n.Get("env")) {
 		server.Env[field.Key] = expand(field)
 	}
+	if d.plugin != nil {
+		d.addPluginEnv(server.Env)
+	}
 	for _, item := range d.items(n.Get("extensions")) {
 		server.Languages[extension(d.raw(item))] = ""
 	}

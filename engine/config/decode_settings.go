@@ -37,28 +37,9 @@ func (d *decoder) settings(root *tree.Node) {
 	}
 }
 
-// claudeSettings decodes the parts of .claude/settings.json that sluice shares.
-func (d *decoder) claudeSettings(root *tree.Node) {
-	hooksOff := root.Get("disableAllHooks").Text == "true"
-	for _, n := range d.fields(root) {
-		switch {
-		case n.Key == "permissions":
-			d.permissions(n)
-		case n.Key == "hooks" && !hooksOff:
-			d.hooks(n)
-		case strings.EqualFold(n.Key, "permissions"), strings.EqualFold(n.Key, "permission"):
-			for _, list := range n.Children {
-				d.strayRules(list, strings.ToLower(list.Key), rulePrefix+strings.ToLower(list.Key))
-			}
-		default:
-			d.strayRules(n, strings.ToLower(n.Key), rulePrefix+strings.ToLower(n.Key))
-		}
-	}
-}
-
 // mcpServers decodes .mcp.json.
 func (d *decoder) mcpServers(root *tree.Node) {
-	d.fields(root)
+	d.fields(root, "mcpServers")
 	d.servers(root.Get("mcpServers"))
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -12,11 +11,13 @@ import (
 	"sluice/engine/config/internal/tree"
 )
 
-// Rules, hooks and MCP servers have one shape in sluice's files and in other tools'.
+// Rules and MCP servers have one shape in sluice's files and in other tools'.
 
-func (d *decoder) permissions(n *tree.Node) {
-	for _, list := range d.fields(n, "allow", "ask", "deny") {
-		d.rules(list)
+func (d *decoder) permissions(n *tree.Node, alsoKnown ...string) {
+	for _, list := range d.fields(n, append(alsoKnown, "allow", "ask", "deny")...) {
+		if !slices.Contains(alsoKnown, list.Key) {
+			d.rules(list)
+		}
 	}
 	for _, list := range n.Children {
 		if name := strings.ToLower(strings.TrimSpace(list.Key)); name != list.Key && !d.strict() {
@@ -53,6 +54,8 @@ func (d *decoder) rules(list *tree.Node) {
 			// Passing over another tool's allow rule is safe; passing over a deny rule is not.
 			if d.strict() || list.Key != "allow" {
 				d.fail(item, "%v", err)
+			} else {
+				d.skip(item, "%v", err)
 			}
 			continue
 		}
@@ -89,78 +92,13 @@ func parseRule(text string) (Rule, error) {
 	return Rule{Tool: tool, Pattern: pattern}, nil
 }
 
-func (d *decoder) hooks(n *tree.Node) {
-	for _, list := range d.fields(n, "SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PreCompact", "Stop", "SubagentStop") {
-		for _, group := range d.items(list) {
-			matcher := d.matcher(group.Get("matcher"))
-			if group.Get("hooks").Kind == tree.Null {
-				d.hook(list.Key, matcher, group, "matcher")
-				continue
-			}
-			d.fields(group, "matcher", "hooks")
-			for _, hook := range d.items(group.Get("hooks")) {
-				d.hook(list.Key, matcher, hook)
-			}
-		}
-	}
-}
-
-func (d *decoder) matcher(n *tree.Node) string {
-	text := d.raw(n)
-	if len(text) > maxMatcher {
-		d.fail(n, "matcher is longer than %d bytes", maxMatcher)
-		return ""
-	}
-	if d.strict() && text != "*" {
-		if _, err := regexp.Compile(text); err != nil {
-			d.fail(n, "matcher: %v", err)
-		}
-	}
-	return text
-}
-
-// hook leaves the command's variables to the shell that runs it.
-func (d *decoder) hook(event, matcher string, n *tree.Node, alsoKnown ...string) {
-	d.fields(n, append(alsoKnown, "command", "timeout", "type")...)
-	// Other tools have further types of hook, which have no command.
-	isCommand := strings.TrimSpace(d.raw(n.Get("command"))) != ""
-	if d.strict() && (!isCommand || cmp.Or(d.word(n.Get("type")), "command") != "command") {
-		d.fail(n, "a hook needs a command, and can be of no other type")
-	}
-	if !isCommand {
-		return
-	}
-	hook := Hook{Event: event, Matcher: matcher, Command: n.Get("command").Text}
-	if d.file.inProject {
-		hook.Project = d.file.base
-	}
-	d.parse(n.Get("timeout"), func(text string) error {
-		if text == "0" || duration(&hook.Timeout, text) == nil || duration(&hook.Timeout, text+"s") == nil {
-			return nil
-		}
-		return errors.New("must be a number of seconds, or a time such as 2m")
-	})
-	value := &tree.Node{Kind: tree.Map, Line: n.Line}
-	for _, field := range []*tree.Node{{Kind: tree.Text, Key: "matcher", Text: matcher}, n.Get("command"), n.Get("timeout")} {
-		if field.Text != "" {
-			value.Children = append(value.Children, field)
-		}
-	}
-	d.add(entry{name: "hooks." + event, adds: true, value: value, apply: func(s *Settings) {
-		// A hook that several files have runs once.
-		if !slices.ContainsFunc(s.Hooks, func(h Hook) bool { h.Project = hook.Project; return h == hook }) {
-			s.Hooks = append(s.Hooks, hook)
-		}
-	}})
-}
-
 // servers leaves out, with a warning, a server that cannot be started as
 // things stand: editors often run sluice with fewer variables than a shell has.
 func (d *decoder) servers(n *tree.Node) {
 	for _, field := range d.fields(n) {
 		server, unusable := d.server(field)
 		origin := d.origin(field)
-		d.add(entry{name: "mcp_servers." + tree.Quote(field.Key), value: field, apply: func(s *Settings) {
+		d.add(entry{name: serverEntry(server.Name), value: field, apply: func(s *Settings) {
 			s.Servers = slices.DeleteFunc(s.Servers, func(other Server) bool { return other.Name == server.Name })
 			if unusable != "" {
 				s.Warnings = append(s.Warnings, fmt.Sprintf("%s: the MCP server %s is left out: %s", origin, nameOf(field), unusable))
@@ -170,6 +108,8 @@ func (d *decoder) servers(n *tree.Node) {
 		}})
 	}
 }
+
+func serverEntry(name string) string { return "mcp_servers." + tree.Quote(name) }
 
 func (d *decoder) server(n *tree.Node) (server Server, unusable string) {
 	d.fields(n, "command", "args", "env", "url", "headers", "type")
@@ -194,6 +134,10 @@ func (d *decoder) server(n *tree.Node) (server Server, unusable string) {
 	}
 	for _, arg := range d.items(n.Get("args")) {
 		server.Args = append(server.Args, expand(arg))
+	}
+	if d.plugin != nil { // rules and matchers that were written for Claude Code know it by this name
+		server.Name = "plugin_" + d.plugin.Name + "_" + n.Key
+		d.addPluginEnv(server.Env)
 	}
 	if err := server.resolveTransport(); err != nil && unusable == "" {
 		if unusable = err.Error(); d.strict() {

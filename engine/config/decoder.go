@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,7 +15,12 @@ import (
 
 // A layer is what one file, the environment or the flags have to say.
 type layer struct {
+	// path is its file, if that was found.
+	path    string
+	found   bool
 	entries []entry
+	// disabledServers names those of a project's .mcp.json that must not start.
+	disabledServers []string
 	// keyVariables are the variables that its providers name as keys.
 	keyVariables []string
 	// requestKeys are the values that look like keys in its providers' headers, fields and URLs.
@@ -24,6 +30,8 @@ type layer struct {
 	trusted []string
 	// warnings are about what is accepted, but not as it was meant.
 	warnings []string
+	// skipped is the rest of what is not in force, which is told only to those who ask.
+	skipped []string
 }
 
 // An entry is one setting, provider, server, rule or hook.
@@ -38,7 +46,15 @@ type entry struct {
 	narrows bool
 	// answer marks a rule that the user added by answering "always".
 	answer bool
-	apply  func(*Settings)
+	// off marks what is not in force.
+	off bool
+	// recent marks what version 0.1.0 passed over, so that a consent given then does not cover it.
+	recent bool
+	// oldValue is the part of value that went into such a consent, if only part did.
+	oldValue *tree.Node
+	// An entry has one of these.
+	apply func(*Settings)
+	flip  func(*switches)
 }
 
 // A decoder turns a file's tree into a layer. It notes the first fault and
@@ -47,7 +63,9 @@ type decoder struct {
 	layer
 	file *file
 	env  environ
-	err  error
+	// plugin is the one whose file this is, if any.
+	plugin *Plugin
+	err    error
 	// expanded counts the bytes of the values so far.
 	expanded int
 }
@@ -67,11 +85,64 @@ func (d *decoder) fail(n *tree.Node, format string, args ...any) {
 	}
 }
 
+// warn is for what the user must hear of at once.
 func (d *decoder) warn(n *tree.Node, format string, args ...any) {
 	if len(d.warnings) < maxWarnings {
-		text := strings.Map(printable, snippet.Ends(fmt.Sprintf(format, args...), maxWarning))
-		d.warnings = append(d.warnings, d.origin(n)+": "+text)
+		d.warnings = append(d.warnings, remark(d.origin(n), format, args...))
+	} else {
+		d.skip(n, format, args...)
 	}
+}
+
+// skip is for what is not in force, where nothing is at risk.
+func (d *decoder) skip(n *tree.Node, format string, args ...any) {
+	if len(d.skipped) < maxEntries {
+		d.skipped = append(d.skipped, remark(d.origin(n), format, args...))
+	}
+}
+
+func (d *decoder) skipKeys(fields []*tree.Node) {
+	var names []string
+	for _, field := range fields {
+		if field.Key != "$schema" && field.Key != "description" {
+			names = append(names, nameOf(field))
+		}
+	}
+	if names != nil {
+		d.skip(fields[0], "sluice has no use for %s", strings.Join(names, ", "))
+	}
+}
+
+// refuse is for a fault that stops sluice only in a file of its own.
+func (d *decoder) refuse(n *tree.Node, format string, args ...any) {
+	if d.strict() {
+		d.fail(n, format, args...)
+	} else {
+		d.warn(n, format, args...)
+	}
+}
+
+// recently decodes what version 0.1.0 passed over. Another tool's file opened then whatever
+// it had there, so a fault only leaves that part out.
+func (d *decoder) recently(n *tree.Node, decode func(*tree.Node)) {
+	if n.Kind == tree.Null {
+		return
+	}
+	earlier, start := d.err, len(d.entries)
+	d.err = nil
+	decode(n)
+	if fault, ok := errors.AsType[*tree.Error](d.err); ok {
+		d.entries, d.err = d.entries[:start], nil
+		d.refuse(&tree.Node{Line: fault.Line}, "%s", fault.Cause)
+	}
+	d.err = cmp.Or(earlier, d.err)
+	for i := start; i < len(d.entries); i++ {
+		d.entries[i].recent, d.entries[i].oldValue = true, nil
+	}
+}
+
+func remark(origin, format string, args ...any) string {
+	return origin + ": " + strings.Map(printable, snippet.Ends(fmt.Sprintf(format, args...), maxWarning))
 }
 
 // printable keeps a file's text from acting on a terminal.
@@ -96,7 +167,9 @@ func nameOf(n *tree.Node) string {
 	return tree.Quote(n.Key)
 }
 
-func (d *decoder) origin(n *tree.Node) string { return fmt.Sprintf("%s:%d", d.file.path, n.Line) }
+func (d *decoder) origin(n *tree.Node) string {
+	return fmt.Sprintf("%s:%d", d.file.path, max(n.Line, 1))
+}
 
 func (d *decoder) add(e entry) {
 	if len(d.entries) == maxEntries {
@@ -116,14 +189,18 @@ func (d *decoder) fields(n *tree.Node, names ...string) (known []*tree.Node) {
 		d.fail(n, `%s must hold "name: value" pairs`, nameOf(n))
 		return nil
 	}
+	var unused []*tree.Node
 	for _, field := range n.Children {
 		d.requireUTF8(field, field.Key)
 		if len(names) == 0 || slices.Contains(names, field.Key) {
 			known = append(known, field)
 		} else if d.strict() {
 			d.unknown(field, names)
+		} else {
+			unused = append(unused, field)
 		}
 	}
+	d.skipKeys(unused)
 	return known
 }
 
@@ -163,6 +240,11 @@ func (d *decoder) requireUTF8(n *tree.Node, text string) {
 // word returns a keyword, however it was capitalised.
 func (d *decoder) word(n *tree.Node) string { return strings.ToLower(strings.TrimSpace(d.raw(n))) }
 
+func (d *decoder) flag(n *tree.Node) (on bool) {
+	d.check(n, boolean(&on, d.word(n)))
+	return on
+}
+
 // text returns a single value with its variables expanded.
 func (d *decoder) text(n *tree.Node) string {
 	text, err := d.expand(n)
@@ -173,7 +255,11 @@ func (d *decoder) text(n *tree.Node) string {
 }
 
 func (d *decoder) expand(n *tree.Node) (string, error) {
-	text, err := d.env.expand(d.raw(n), maxExpanded-d.expanded)
+	text, err := d.plugin.fill(d.raw(n))
+	if err != nil {
+		return "", err
+	}
+	text, err = d.env.expand(text, maxExpanded-d.expanded)
 	d.expanded += len(text)
 	switch {
 	case errors.Is(err, errTooLong):

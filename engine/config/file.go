@@ -68,11 +68,11 @@ func (s Source) files(folders []string) []file {
 			files = append(files, f)
 		}
 	}
+	add(file{path: under(s.Home(), claudeName), format: claudeFormat, base: under(s.Home(), ".claude")})
 	if s.Profile != "" {
 		path := filepath.Join(profilesName, s.Profile+".yaml")
 		add(file{path: under(dir, path), base: root, required: true})
 	}
-	add(file{path: under(s.Home(), claudeName), format: claudeFormat, base: under(s.Home(), ".claude")})
 	add(file{path: under(dir, userName), base: root})
 	add(file{path: under(dir, keysName), format: keysFormat})
 	for _, project := range memories(root) {
@@ -104,9 +104,13 @@ func (f *file) read() content {
 	return content{unreadable: err.Error()}
 }
 
+func (f *file) newLayer() layer {
+	return layer{path: f.path, found: f.content != content{} && f.format != keysFormat}
+}
+
 // decode reads text as this file's format. Beside an error it returns what it could make out.
 func (f *file) decode(text string, env environ) (layer, error) {
-	d := decoder{file: f, env: env}
+	d := decoder{layer: f.newLayer(), file: f, env: env}
 	parse, decode := tree.YAML, d.settings
 	switch f.format {
 	case claudeFormat:
@@ -119,7 +123,7 @@ func (f *file) decode(text string, env environ) (layer, error) {
 		decode = d.memory
 	}
 	if text == "" {
-		return layer{}, nil
+		return d.layer, nil
 	}
 	var root *tree.Node
 	root, d.err = parse(text)

@@ -7,10 +7,12 @@ type Live struct {
 	src     Source
 	project string
 
-	mu       sync.Mutex
-	files    []file
-	consents []string // given for this Live alone
-	last     *merged
+	mu    sync.Mutex
+	files []file
+	// pluginFiles are those that the last merge asked for.
+	pluginFiles []file
+	consents    []string // given for this Live alone
+	last        *merged
 }
 
 // Open finds the project that cwd is in. It reads no settings yet.
@@ -37,16 +39,18 @@ func (l *Live) refresh() *merged {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	changed := l.last == nil
-	for i := range l.files {
-		f := &l.files[i]
-		if now := f.readSettled(); now != f.content {
-			f.content, changed = now, true
+	for _, files := range [][]file{l.files, l.pluginFiles} {
+		for i := range files {
+			if now := files[i].readSettled(); now != files[i].content {
+				files[i].content, changed = now, true
+			}
 		}
 	}
 	if !changed {
 		return l.last
 	}
-	m := merge(l.src, l.project, l.files, l.consents...)
+	l.pluginFiles = nil
+	m := merge(l.src, l.project, l.files, l.readPluginFile, l.consents...)
 	for i := range l.files {
 		f := &l.files[i]
 		if m.faults[i] == nil && !m.fatal {
@@ -56,4 +60,11 @@ func (l *Live) refresh() *merged {
 	}
 	l.last = &m
 	return l.last
+}
+
+func (l *Live) readPluginFile(path string) content {
+	f := file{path: path, format: claudeFormat}
+	f.content = f.read()
+	l.pluginFiles = append(l.pluginFiles, f)
+	return f.content
 }

@@ -3,12 +3,14 @@ package config
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
 // merged is the outcome of [merge].
 type merged struct {
 	Settings
-	// entries are those applied, weakest first.
+	// layers are weakest first, and so are entries, which are those in force.
+	layers  []layer
 	entries []entry
 	// faults has an error, or nil, for each file.
 	faults []error
@@ -17,50 +19,95 @@ type merged struct {
 	fatal bool
 }
 
-// merge works out the settings from the process's inputs and the files' text.
-// It does no I/O. A broken file counts with its last good text. Consents beyond
-// the stored ones are given as hashes.
-func merge(src Source, project string, files []file, consents ...string) merged {
-	m := merged{faults: make([]error, len(files))}
-	layers := make([]layer, len(files))
-	decode := func(inProject bool, env environ) {
+// projectVariable is how the files of servers and plugins name the project's folder.
+const projectVariable = "CLAUDE_PROJECT_DIR"
+
+// merge works out the settings from the process's inputs and the files' text. A broken file counts
+// with its last good text. Plugins' files, which only the settings can name, come from read.
+// Consents beyond the stored ones are given as hashes.
+func merge(src Source, project string, files []file, read func(path string) content, consents ...string) merged {
+	m, chosen := decodeFiles(src, project, files, consents, nil)
+	if chosen.env = m.secrets.without(chosen.env); len(chosen.env) > 0 { // servers may refer to these
+		m, _ = decodeFiles(src, project, files, consents, chosen.env)
+	}
+	m.addedEnv = chosen.env
+
+	env := slices.Concat(m.childEnv, chosen.env, environ{projectVariable + "=" + project})
+	plugins := pluginReader{home: src.Home(), project: project, env: env, read: read}.plugins(chosen)
+	if chosen.hooksOff != "" {
+		isHook := func(e entry) bool { return strings.HasPrefix(e.name, hookPrefix) }
+		for i := range plugins {
+			plugins[i].turnOff(isHook, "disableAllHooks is set in "+chosen.hooksOff)
+		}
 		for i, f := range files {
-			if f.inProject == inProject {
-				layers[i], m.faults[i] = f.layer(env)
+			if f.format == claudeFormat {
+				m.layers[i].turnOff(isHook, "disableAllHooks is set in "+chosen.hooksOff)
 			}
 		}
-	}
-	// The user's files say which variables are keys. A project's files never see those.
-	decode(false, src.Environ)
-	m.secrets = secretsOf(src.Environ, layers)
-	m.childEnv = m.secrets.without(src.Environ)
-	decode(true, m.childEnv)
-
-	trusted := slices.Clone(consents)
-	for _, l := range layers {
-		trusted = append(trusted, l.trusted...)
-		m.providers.keys = append(m.providers.keys, l.keys...)
-	}
-	m.handleFaults(files, layers, len(trusted) > 0)
-	if consent := consentFor(project, files, layers); consent != nil && !slices.Contains(trusted, consent.Hash) {
-		m.Untrusted = consent
-	}
-
-	m.entries = builtIn().entries
-	for i, l := range layers {
-		m.Warnings = append(m.Warnings, l.warnings...)
-		if files[i].inProject && m.Untrusted != nil {
-			l = l.narrowing()
-		}
-		m.entries = append(m.entries, l.entries...)
 	}
 	process, err := src.process()
 	if err != nil {
 		m.err, m.fatal = err, true
 	}
-	m.entries = append(m.entries, process.entries...)
+	m.layers = slices.Concat([]layer{builtIn()}, plugins, m.layers, []layer{process})
 	m.apply(src, project)
 	return m
+}
+
+// decodeFiles gives each file its layer, in which what lacks trust is off.
+func decodeFiles(src Source, project string, files []file, consents []string, added environ) (merged, switches) {
+	m := merged{faults: make([]error, len(files)), layers: make([]layer, len(files))}
+	// The user's files say which variables are keys. A project's files never see those.
+	for i, f := range files {
+		if !f.inProject {
+			m.layers[i], m.faults[i] = f.layer(src.Environ)
+		}
+	}
+	m.secrets = secretsOf(src.Environ, m.layers)
+	m.childEnv = m.secrets.without(src.Environ)
+	for i, f := range files {
+		if env := m.childEnv; f.inProject {
+			if f.format == mcpFormat && f.text != "" {
+				env = slices.Concat(env, added, environ{projectVariable + "=" + f.base})
+			}
+			m.layers[i], m.faults[i] = f.layer(env)
+		}
+	}
+
+	trusted, disabled := slices.Clone(consents), map[string]bool{}
+	for _, l := range m.layers {
+		trusted = append(trusted, l.trusted...)
+		m.providers.keys = append(m.providers.keys, l.keys...)
+		for _, name := range l.disabledServers {
+			disabled[serverEntry(name)] = true
+		}
+	}
+	m.handleFaults(files, m.layers, len(trusted) > 0)
+	for i, f := range files {
+		if f.format == mcpFormat {
+			m.layers[i].turnOff(func(e entry) bool { return disabled[e.name] }, "disabledMcpjsonServers names it")
+		}
+	}
+	m.Untrusted = withhold(project, files, m.layers, trusted)
+
+	chosen := switches{plugins: map[string]bool{}, pluginOptions: map[string]map[string]string{}}
+	for _, l := range m.layers {
+		for _, e := range l.entries {
+			if e.flip != nil && !e.off {
+				e.flip(&chosen)
+			}
+		}
+	}
+	return m, chosen
+}
+
+func (l *layer) turnOff(picks func(entry) bool, why string) {
+	for i, e := range l.entries {
+		if !e.off && picks(e) {
+			l.entries[i].off = true
+			l.skipped = append(l.skipped, remark(e.origin, "%s is off: %s", e.name, why))
+		}
+	}
 }
 
 // handleFaults decides what each broken file means. One that was never good stops
@@ -82,15 +129,21 @@ func (m *merged) handleFaults(files []file, layers []layer, everTrusted bool) {
 }
 
 func (l layer) narrowing() layer {
-	return layer{entries: slices.DeleteFunc(slices.Clone(l.entries), func(e entry) bool { return !e.narrows })}
+	return layer{path: l.path, found: l.found, entries: slices.DeleteFunc(slices.Clone(l.entries), func(e entry) bool { return !e.narrows })}
 }
 
 func (m *merged) apply(src Source, project string) {
 	s := &m.Settings
-	for _, e := range m.entries {
-		e.apply(s)
-	}
 	s.Project = project
+	for _, l := range m.layers {
+		s.Warnings = append(s.Warnings, l.warnings...)
+		m.entries = append(m.entries, slices.DeleteFunc(slices.Clone(l.entries), func(e entry) bool { return e.off })...)
+	}
+	for _, e := range m.entries {
+		if e.apply != nil {
+			e.apply(s)
+		}
+	}
 	s.providers.env, s.providers.keysPath = src.Environ, under(src.ConfigDir(), keysName)
 	s.Model = s.providers.settle()
 	if src.Getenv("SLUICE_API_KEY") != "" && s.providers.home != envProvider {

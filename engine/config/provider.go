@@ -235,7 +235,7 @@ func (s Settings) endpoint(p provider, id string) (llm.Endpoint, error) {
 		Headers: p.headers, Body: p.body, Bearer: p.bearer,
 	}
 	if p.keyCommand != "" { // in the settings' folder, so that no project's file is run
-		endpoint.KeySource = keyCommandFor(p.keyCommand, filepath.Dir(s.providers.keysPath), s.ChildEnv)
+		endpoint.KeySource = keyCommandFor(p.keyCommand, filepath.Dir(s.providers.keysPath), s.withLoginPath)
 	}
 	var advice string
 	switch {

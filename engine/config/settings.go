@@ -29,6 +29,12 @@ type Settings struct {
 	Servers     []Server
 	// LanguageServers are told of edits, and say what errors those cause.
 	LanguageServers LanguageServers
+	// Plugins are those that are installed and enabled, in the order of their ids.
+	Plugins []Plugin
+	// Directories are further folders of the workspace.
+	Directories []string
+	// FullDisabledBy is the file and line that forbid full mode, if any do.
+	FullDisabledBy string
 	// Writable are further folders that sandboxed commands may write in.
 	Writable []string
 	// Hosts are those that sandboxed commands reach unasked, in lower case; * stands for any text.
@@ -49,6 +55,8 @@ type Settings struct {
 	silence   time.Duration
 	window    int
 	childEnv  environ
+	// addedEnv is what the settings add to childEnv.
+	addedEnv environ
 	// ownPath says that children get sluice's PATH as it is.
 	ownPath bool
 	secrets secrets
@@ -96,6 +104,18 @@ type Hook struct {
 	Timeout time.Duration
 	// Project is the folder whose settings have the hook; empty for one of the user's own.
 	Project string
+	// Plugin is the plugin that has the hook, if one does.
+	Plugin *Plugin
+	// Args, if set, makes Command a program, which is started with them and no shell.
+	Args *[]string
+	// If, unless it is zero, limits the hook to the calls that it matches.
+	If Rule
+	// NeverAllows marks a hook whose condition could not be read.
+	NeverAllows bool
+	// Async marks a hook that nothing waits for.
+	Async bool
+	// BlockOnFailure makes any failure of the hook a block.
+	BlockOnFailure bool
 }
 
 // A Server is an MCP server: a Command to start, or a URL.

@@ -55,8 +55,8 @@ func TestEverySetting(t *testing.T) {
 			Deny:  []Rule{{"Read", "./café/.env", w.project}},
 		},
 		Hooks: []Hook{
-			{"PreToolUse", "Edit|Write", "${CLAUDE_PROJECT_DIR}/check", 30 * time.Second, ""},
-			{"Stop", "", "make lint", 2 * time.Minute, ""},
+			{Event: "PreToolUse", Matcher: "Edit|Write", Command: "${CLAUDE_PROJECT_DIR}/check", Timeout: 30 * time.Second},
+			{Event: "Stop", Matcher: "", Command: "make lint", Timeout: 2 * time.Minute},
 		},
 		Servers: []Server{
 			{
@@ -265,15 +265,14 @@ func TestOtherToolsFiles(t *testing.T) {
 	w := newWorld(t, "TOKEN=t")
 	w.write(userClaude, `{"model": "opus", "env": {"A": "b"},
 		"permissions": {"allow": ["Edit(/notes/**)", "not a rule"], "defaultMode": "bypassPermissions", "additionalDirectories": ["x"]},
-		"hooks": {"Notification": 7, "Stop": [{"hooks": [{"type": "prompt", "prompt": "Done?"}, {"type": "Command", "command": "a", "timeout": 1.5, "async": true}]}]}}`)
+		"hooks": {"Notification": 7, "Stop": [{"hooks": [{"type": "prompt", "prompt": "Done?"}, {"type": "Command", "command": "a", "timeout": 1.5}]}]}}`)
 	w.write(claudeFile, `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "a", "timeout": 1.5}]}]}}`)
-	w.write(localFile, `{"disableAllHooks": true, "hooks": {"Stop": [{"hooks": [{"command": "off"}]}]}}`)
 	w.write(mcpFile, `{"mcpServers": {
 		"web": {"type": "SSE ", "url": "${WEB:-http://web.test}/sse", "headers": {"X": "${TOKEN}"}, "oauth": {}},
 		"socket": {"type": "ws", "url": "ws://a"},
 		"needy": {"command": "a", "env": {"A": "${NOPE}"}}}}`)
 	s := w.trust()
-	equal(t, "mode", s.Mode, event.ModeAsk)
+	equal(t, "mode", s.Mode, event.ModeFull)
 	equal(t, "allow rules", s.Permissions.Allow, []Rule{{"Edit", "/notes/**", w.path("home/.claude")}})
 	equal(t, "hooks", s.Hooks, []Hook{{Event: "Stop", Command: "a", Timeout: 1500 * time.Millisecond}})
 	equal(t, "servers", fmt.Sprint(s.Servers), "[{web sse  [] map[] http://web.test/sse map[X:t]}]")
@@ -322,15 +321,18 @@ func FuzzMerge(f *testing.F) {
 	f.Add(own)
 	f.Add("mode: full\npermissions: {allow: [Bash], deny: [Read]}")
 	f.Add(`{"mcpServers": {"a": {"command": "${A:-b}"}}, "hooks": {"Stop": [{"hooks": [{"command": "a"}]}]}}`)
-	want := public(merge(Source{}, "", nil).Settings)
+	want := public(merge(Source{}, "", nil, nil).Settings)
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, format := range []format{ownFormat, claudeFormat, mcpFormat, keysFormat, memoryFormat} {
-			merge(Source{}, "", []file{{format: format, content: content{text: text}}})
+			merge(Source{}, "", []file{{format: format, content: content{text: text}}}, nil)
 		}
 		for _, format := range []format{ownFormat, claudeFormat, mcpFormat} {
-			m := merge(Source{}, "", []file{{format: format, inProject: true, content: content{text: text}}})
+			m := merge(Source{}, "", []file{{format: format, inProject: true, content: content{text: text}}}, nil)
 			got := public(m.Settings)
 			got.Permissions.Ask, got.Permissions.Deny, got.Untrusted, got.Warnings = nil, nil, nil, nil
+			if got.FullDisabledBy = ""; got.Mode == event.ModePlan {
+				got.Mode = want.Mode
+			}
 			equal(t, "settings", got, want)
 			equal(t, "error", m.err, nil)
 		}

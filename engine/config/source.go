@@ -117,7 +117,7 @@ func under(dir, name string) string {
 // whether or not they exist.
 func (s Source) Protected(cwd string) []string {
 	dir := s.ConfigDir()
-	paths := append(s.Secrets(), under(dir, profilesName), under(dir, projectsName), under(s.Home(), claudeLocalName))
+	paths := append(s.Secrets(), under(dir, profilesName), under(dir, projectsName), under(s.Home(), claudeLocalName), under(s.Home(), pluginsName))
 	folders := s.projectFolders(cwd)
 	for _, folder := range folders {
 		paths = append(paths, filepath.Join(folder, filepath.Dir(projectName)))

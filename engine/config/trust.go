@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -11,24 +12,45 @@ import (
 	"sluice/engine/config/internal/tree"
 )
 
-// consentFor gathers what a project's files ask for beyond restrictions; nil if nothing.
-// The hash covers what is asked, so a change of layout or comments asks nothing anew.
-func consentFor(project string, files []file, layers []layer) *Consent {
-	var items []string
-	hash := sha256.New()
-	for i, f := range files {
-		name, _ := filepath.Rel(project, f.path)
-		for _, e := range layers[i].entries {
-			if f.inProject && !e.narrows {
-				fmt.Fprintf(hash, "%q %s %s\n", name, e.name, e.value)
-				items = append(items, fmt.Sprintf("%s: %s (%s)", e.name, masked(e.value, looksSecret), tree.Quote(filepath.ToSlash(name))))
+// withhold turns off what a project's files ask for beyond restrictions, unless the user has
+// agreed to it, and returns the request; nil if there is none. The hash covers what is asked, so
+// a change of layout or comments asks nothing anew.
+func withhold(project string, files []file, layers []layer, trusted []string) *Consent {
+	each := func(visit func(name string, e *entry)) {
+		for i, f := range files {
+			name, _ := filepath.Rel(project, f.path)
+			for j := range layers[i].entries {
+				if e := &layers[i].entries[j]; f.inProject && !e.narrows {
+					visit(name, e)
+				}
 			}
 		}
 	}
-	if items == nil {
+	hash, oldHash := sha256.New(), sha256.New()
+	each(func(name string, e *entry) {
+		if !e.off {
+			fmt.Fprintf(hash, "%q %s %s\n", name, e.name, e.value)
+		}
+		if !e.recent || e.oldValue != nil {
+			fmt.Fprintf(oldHash, "%q %s %s\n", name, e.name, cmp.Or(e.oldValue, e.value))
+		}
+	})
+	consent := Consent{Hash: hex.EncodeToString(hash.Sum(nil))}
+	if slices.Contains(trusted, consent.Hash) {
 		return nil
 	}
-	return &Consent{Hash: hex.EncodeToString(hash.Sum(nil)), Items: items}
+	// A consent given to version 0.1.0 holds for what that version saw, and only the rest is asked.
+	oldHolds := slices.Contains(trusted, hex.EncodeToString(oldHash.Sum(nil)))
+	each(func(name string, e *entry) {
+		if !e.off && (e.recent || !oldHolds) {
+			e.off = true
+			consent.Items = append(consent.Items, fmt.Sprintf("%s: %s (%s)", e.name, masked(e.value, looksSecret), tree.Quote(filepath.ToSlash(name))))
+		}
+	})
+	if consent.Items == nil {
+		return nil
+	}
+	return &consent
 }
 
 // memoryPath is the file, outside the project, that holds what the user trusted and granted there.
