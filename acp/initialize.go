@@ -52,10 +52,10 @@ func (s *server) authMethods(client methods.ClientCapabilities) []methods.AuthMe
 // and how to reach a server. Editors log the connection, so it holds nothing that may be secret.
 func loginEnv(source config.Source) map[string]string {
 	env := map[string]string{}
-	for _, name := range []string{"HOME", "USERPROFILE", "APPDATA", "XDG_CONFIG_HOME", "SSL_CERT_FILE", "SSL_CERT_DIR", "SLUICE_MODEL", "SLUICE_DIALECT"} {
+	for _, name := range []string{"HOME", "USERPROFILE", "APPDATA", "XDG_CONFIG_HOME", "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "SLUICE_MODEL", "SLUICE_DIALECT"} {
 		env[name] = source.Getenv(name)
 	}
-	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"} {
+	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy"} {
 		if value := source.Getenv(name); !strings.Contains(value, "@") { // it has no password
 			env[name] = value
 		}

@@ -84,10 +84,13 @@ func TestLoginGetsTheEnvironmentButNoSecret(t *testing.T) {
 	t.Parallel()
 	e := editor.Start(t, editor.Config{Uninitialized: true, Env: []string{
 		"SLUICE_HOME=~/own", "NO_PROXY=localhost", "HTTPS_PROXY=http://me:secret@localhost", "SLUICE_API_KEY=secret", "OPENAI_API_KEY=secret",
+		"ALL_PROXY=socks5://localhost:1080", "all_proxy=socks5://me:secret@localhost", "NODE_EXTRA_CA_CERTS=/certs/work.pem",
 	}})
 	hello := e.Call("initialize", editor.Params{"protocolVersion": 1, "clientCapabilities": editor.Params{"_meta": editor.Params{"terminal-auth": true}}})
 	env := hello.Get("authMethods.0._meta.terminal-auth.env")
 	equal(t, "SLUICE_HOME", env.Get("SLUICE_HOME").Str, filepath.Join(e.Home, "own"))
 	equal(t, "NO_PROXY", env.Get("NO_PROXY").Str, "localhost")
+	equal(t, "ALL_PROXY", env.Get("ALL_PROXY").Str, "socks5://localhost:1080")
+	equal(t, "NODE_EXTRA_CA_CERTS", env.Get("NODE_EXTRA_CA_CERTS").Str, "/certs/work.pem")
 	equal(t, "a secret was sent", strings.Contains(hello.Raw, "secret"), false)
 }
