@@ -15,7 +15,7 @@ It prints one line: the page's address, which ends with the token that the API n
 
 Flags:
   --port N   listen on this port; the default is any free one
-  --model, --mode, --effort, --profile and --patch are as in sluice --help
+  --model, --mode, --effort, --max-cost, --profile and --patch are as in sluice --help
 `
 
 func (c *command) serve(ctx context.Context, args []string) error {
