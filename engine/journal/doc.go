@@ -9,7 +9,8 @@
 //	ID/session.v1.jsonl      the journal, or
 //	ID/session.v1.jsonl.zst  the same text as zstd frames
 //	ID/lock                  empty; the writer holds an exclusive lock on it
-//	ID/summary.json          folders and title: a cache for listing
+//	ID/summary.json          folders, title and cost: a cache for listing
+//	ID/outputs/              results too long for the model, its subagents' included
 //	ID/children/NAME/        the session ID.NAME of a subagent, laid out alike
 //	.contents/AB/ABCD...     the text of changes that is kept out of journals, by hash
 //
@@ -50,4 +51,7 @@
 // know, unless the record says "ignorable":true. Any other change makes a new
 // generation: older journals migrate to it one step at a time, each step into a
 // new file, and older releases refuse it.
+//
+// Each such change adds a session to testdata, in both forms. Those are never
+// edited, and a test fails while a durable event type is in none of them.
 package journal

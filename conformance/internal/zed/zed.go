@@ -1,7 +1,11 @@
 // Package zed drives the real Zed, on a virtual screen, with sluice as its agent.
 //
 // Zed is given keys, and watched through its traffic with sluice. It draws in
-// software, so each step takes seconds.
+// software, so each step takes seconds. The test is not part of .ci/run, and needs Linux:
+//
+//	go test ./conformance -run '^TestInZed' -v
+//
+// That says what to install. SLUICE_TEST_SHOTS may name a folder for screenshots.
 package zed
 
 import (
