@@ -31,6 +31,7 @@ func (t *Turn) takePrompt() bool {
 	if expansion, ok := t.expandCommand(); ok {
 		message.Typed, message.Content = t.prompt[0].Text, append(textParts(expansion), t.prompt[1:]...)
 	}
+	t.session.servers.Check(t.ctx, false) // for what was found after the last turn
 	t.takeNotes()
 	t.ledger.Emit(message)
 	return true

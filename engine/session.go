@@ -10,6 +10,7 @@ import (
 
 	"sluice/engine/event"
 	"sluice/engine/internal/ledger"
+	"sluice/engine/internal/lsp"
 	"sluice/engine/internal/record"
 	"sluice/engine/internal/recovery"
 	"sluice/engine/internal/scope"
@@ -30,6 +31,7 @@ type Session struct {
 	inbox    inbox
 	files    *builtin.Files
 	recorder *record.Recorder
+	servers  *lsp.Session
 	shell    *builtin.Shell
 	children *semaphore.Weighted // one place for each subagent that may run at once
 	start    startHooks
@@ -41,7 +43,7 @@ type Session struct {
 	release func() // of what a root session holds for its subagents too
 }
 
-func newSession(stream *ledger.Ledger, shared *scope.Scope, store journal.Store, p profile, stored []event.Event) *Session {
+func newSession(stream *ledger.Ledger, shared *scope.Scope, store journal.Store, servers lsp.Joiner, p profile, stored []event.Event) *Session {
 	s := &Session{
 		profile: p, store: store, ledger: stream, scope: shared, release: func() {},
 		recovery: &recovery.Recovery{Ledger: stream, Scope: shared, StartHooks: p.interactive},
@@ -54,9 +56,10 @@ func newSession(stream *ledger.Ledger, shared *scope.Scope, store journal.Store,
 		Encodings: func() tools.Encodings { return shared.Settings().Encodings },
 		StateDir:  store.Dir, Load: record.ContentsOf(store).Load,
 	})
+	s.servers = servers.Join(stream, shared, s.files)
 	s.recorder = record.New(record.Config{
 		Ledger: stream, Scope: shared, Files: s.files, Contents: record.ContentsOf(store), Parent: p.recorder,
-		Note: func(text string) { s.inbox.addNote(note{stream.Facts().Turn, text}) },
+		Note: func(text string) { s.inbox.addNote(note{stream.Facts().Turn, text}) }, Changed: s.servers.Changed,
 	})
 	s.profile.files, s.profile.recorder, s.recovery.Observer = s.files, s.recorder, s.recorder.Hooks
 	s.files.Remember(timeline.SeenIn(stored).Files())
@@ -134,6 +137,7 @@ func (s *Session) Close() {
 		s.inbox.close()
 		s.surroundings.close()
 		s.shell.Close()
+		s.servers.Close()
 		if err := s.ledger.Close(); err != nil {
 			slog.Error("the session could not be saved", "session", s.ID(), "cause", err)
 		}

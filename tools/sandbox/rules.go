@@ -17,8 +17,10 @@ import (
 // What a [Kind] of sandbox cannot enforce is left out.
 type Rules struct {
 	// ReadOnly allows no network, and no writes but in a temporary folder of
-	// the command's own. Of the other rules, only Hidden then counts.
+	// the command's own. Of the other rules, only Hidden and Scratch then count.
 	ReadOnly bool
+	// Scratch, if set, is that folder, and the caller's to remove.
+	Scratch string
 	// Writable are the real paths of the files and folders that may be written in.
 	Writable []string
 	// Hidden can be neither read nor changed, and Protected cannot be changed.

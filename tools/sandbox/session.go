@@ -77,12 +77,13 @@ func (s *Session) start(ctx context.Context, c *Command, cmd *exec.Cmd) (err err
 	var ports []int
 	switch {
 	case c.rules.ReadOnly:
-		scratch, err := os.MkdirTemp("", "sluice-scratch-")
-		if err != nil {
-			return err
+		if c.rules.Scratch == "" {
+			if c.rules.Scratch, err = os.MkdirTemp("", "sluice-scratch-"); err != nil {
+				return err
+			}
+			s.serving.Go(func() { <-ctx.Done(); os.RemoveAll(c.rules.Scratch) })
 		}
-		s.serving.Go(func() { <-ctx.Done(); os.RemoveAll(scratch) })
-		scratch, _ = new(resolver).resolve(scratch)
+		scratch, _ := new(resolver).resolve(c.rules.Scratch)
 		c.rules.Writable, cmd.Env = []string{scratch}, append(cmd.Env, "TMPDIR="+scratch, "GIT_OPTIONAL_LOCKS=0")
 	case c.kind.GuardsFiles():
 		port, err := s.serveProxy(ctx, c, cmd)

@@ -26,6 +26,8 @@ type Config struct {
 	Contents Contents
 	// Note tells the model something at its next step.
 	Note func(text string)
+	// Changed, if set, is shown each change whole, as it is recorded.
+	Changed func([]event.Change)
 	// Parent is set for a subagent.
 	Parent *Recorder
 }
@@ -77,6 +79,9 @@ func (r *Recorder) Finish(result *event.ToolResult) {
 
 // add puts changes in a batch, and stores the text that may not stay in the journal.
 func (r *Recorder) add(b *batch, changes []event.Change) {
+	if r.Changed != nil {
+		r.Changed(changes)
+	}
 	for _, change := range changes {
 		if !b.fits(change) || r.holdsKey(change) {
 			var err error

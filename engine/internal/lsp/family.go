@@ -1,0 +1,167 @@
+package lsp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"sluice/engine/config"
+	"sluice/engine/internal/ledger"
+	"sluice/engine/internal/scope"
+	"sluice/tools"
+	"sluice/tools/sandbox"
+)
+
+// A family is a session and its subagents, as the users of servers.
+type family struct {
+	pool  *Pool
+	scope *scope.Scope
+	// fits reports whether the lsp tool is offered. The answer holds for the session, or the provider's cache would not.
+	fits   func() bool
+	warned sync.Map // the names of servers whose failure the user knows of
+
+	mu    sync.Mutex
+	links map[string]*link // by the launch's key
+}
+
+// A link is a family's hold on a server.
+type link struct {
+	*server
+	launch launch
+	// folder is the launch's root as the session names it, which may be through a symbolic link.
+	folder string
+}
+
+func newFamily(pool *Pool, in *scope.Scope) *family {
+	f := &family{pool: pool, scope: in}
+	f.fits = sync.OnceValue(func() bool {
+		// The login shell's PATH is not known yet, and the first request must not wait for it.
+		settings := in.Settings()
+		installed := slices.DeleteFunc(settings.LanguageServers.All(), func(server config.LanguageServer) bool {
+			_, err := server.Find(settings.Project, in.Source.Environ)
+			return err != nil
+		})
+		isSource := func(path string) bool { return servedBy(installed, path) }
+		return len(installed) > 0 && slices.ContainsFunc(in.Roots(), func(root string) bool { return glimpse(root, isSource) })
+	})
+	return f
+}
+
+func servedBy(servers []config.LanguageServer, path string) bool {
+	return slices.ContainsFunc(servers, func(server config.LanguageServer) bool { return serves(server, path) })
+}
+
+var errOutside = errors.New("it is outside the workspace, which is all that language servers are given")
+
+// linkFor returns the server for a file, given by its real path. It may ask the user.
+func (f *family) linkFor(ctx context.Context, session *ledger.Ledger, path string) (*link, error) {
+	for _, folder := range f.scope.Roots() {
+		if root := realPath(folder); tools.Within(root, path) {
+			l, err := f.launchFor(path)
+			if err != nil {
+				return nil, err
+			}
+			if l.root = root; l.rules == nil && !f.scope.AllowServer(ctx, session, commandLine(l.LanguageServer)) {
+				return nil, fmt.Errorf("the language server %s is not allowed to run", l.Name)
+			}
+			return f.link(l, folder), nil
+		}
+	}
+	return nil, errOutside
+}
+
+func (f *family) launchFor(path string) (launch, error) {
+	settings := f.scope.Settings()
+	for _, server := range settings.LanguageServers.All() {
+		if !serves(server, path) {
+			continue
+		}
+		l := launch{LanguageServer: server, env: settings.ChildEnv()}
+		var err error
+		if l.path, err = server.Find(settings.Project, l.env); err != nil {
+			if slices.ContainsFunc(settings.LanguageServers.Named, func(named config.LanguageServer) bool { return named.Name == server.Name }) {
+				f.warn(server.Name, err)
+			}
+			continue
+		}
+		if sandbox.Available() == nil {
+			l.rules = func(ctx context.Context) (sandbox.Rules, error) {
+				return f.scope.SandboxRules(ctx, server.Command, true)
+			}
+		}
+		return l, nil
+	}
+	return launch{}, fmt.Errorf("no language server is installed for %s files", "*"+extensionOf(path))
+}
+
+func commandLine(server config.LanguageServer) string {
+	words := append([]string{server.Command}, server.Args...)
+	for i, word := range words {
+		words[i], _ = syntax.Quote(word, syntax.LangBash) // it fails only for what no program can be given
+	}
+	return strings.Join(words, " ")
+}
+
+func (f *family) link(l launch, folder string) *link {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.links == nil {
+		f.links = map[string]*link{}
+	}
+	if f.links[l.key()] == nil {
+		f.links[l.key()] = &link{server: f.pool.acquire(l), launch: l, folder: folder}
+	}
+	return f.links[l.key()]
+}
+
+// linked lists the servers in use.
+func (f *family) linked() []*link {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.Collect(maps.Values(f.links))
+}
+
+// unlink lets go of the servers that pass a test, and of the errors that an author has left there.
+func (f *family) unlink(root *author, test func(*link) bool) {
+	for _, l := range f.linked() {
+		if test(l) {
+			f.mu.Lock()
+			delete(f.links, l.launch.key())
+			f.mu.Unlock()
+			l.findings.acquit(root)
+			f.pool.release(l.launch)
+		}
+	}
+}
+
+// warn tells the user of a server's first failure.
+func (f *family) warn(name string, err error) {
+	if _, given := f.warned.LoadOrStore(name, true); !given {
+		f.scope.Warn("The language server "+name+" is not checking edits", oneLine(f.scope.Redact(err.Error()))+
+			"\nMend that, or turn it off with language_servers: {"+name+": off}")
+	}
+}
+
+// named returns a real path as the session's events have it.
+func (l *link) named(path string) string {
+	if !tools.Within(l.launch.root, path) {
+		return path
+	}
+	relative, _ := filepath.Rel(l.launch.root, path) // Within has shown that there is one
+	return filepath.Join(l.folder, relative)
+}
+
+// realPath returns a path with its links resolved or, if they go in a circle, as it is.
+func realPath(path string) string {
+	if resolved, err := tools.Resolve(path); err == nil {
+		return resolved
+	}
+	return path
+}
