@@ -85,7 +85,7 @@ func (s *Session) toolset(ctx context.Context, now scope.Snapshot) []tools.Tool 
 	for _, own := range s.profile.tools {
 		set = append(slices.DeleteFunc(set, func(t tools.Tool) bool { return t.Name == own.Name }), own)
 	}
-	return s.profile.permitted(append(set, s.scope.MCP.Tools(ctx)...))
+	return s.withServers(ctx, now, s.profile.permitted(set))
 }
 
 // briefing is what the model is told ahead of the conversation. Nothing in it may depend on the clock or the mode.
@@ -105,7 +105,9 @@ func (s *Session) briefing(now scope.Snapshot, offered []tools.Tool) event.Brief
 		briefing.System += readOnlyPrompt
 	}
 	for _, tool := range offered {
-		briefing.Tools = append(briefing.Tools, tool.ToolSpec)
+		if tool.Via == "" {
+			briefing.Tools = append(briefing.Tools, tool.ToolSpec)
+		}
 	}
 	return briefing
 }

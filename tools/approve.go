@@ -34,7 +34,10 @@ func (p *Pipeline) check(in *invocation) error {
 		// A hook's arguments have not been through [Mend].
 		in.Arguments = mend.Fit(tool.Schema, in.Arguments)
 		if err := mend.Check(tool.mendable(), in.Arguments); err != nil {
-			return errors.New(clip(err.Error()))
+			if err = errors.New(clip(err.Error())); tool.Via != "" { // the model may never have seen it, or have lost it to a summary
+				err = Advise(err, "its schema is "+string(tool.Schema))
+			}
+			return err
 		}
 	}
 	in.action, err = contain(func() (Action, error) { return tool.Prepare(in.Arguments) })

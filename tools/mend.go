@@ -1,6 +1,8 @@
 package tools
 
 import (
+	"slices"
+
 	"sluice/engine/event"
 	"sluice/tools/internal/mend"
 )
@@ -10,11 +12,29 @@ import (
 // It comes before the call is recorded or scheduled, so that all see the same one.
 func Mend(offered []Tool, call event.ToolCall) event.ToolCall {
 	written := event.WrittenCall{Name: call.Name, Arguments: call.Arguments}
-	call.Name, call.Arguments = mend.Mend(mendable(offered), call.Name, call.Arguments)
+	name, arguments := unwrap(offered, call.Name, call.Arguments)
+	call.Name, call.Arguments = mend.Mend(mendable(offered), name, arguments)
+	if i := slices.IndexFunc(offered, func(t Tool) bool { return t.Name == call.Name }); i >= 0 {
+		call.Via = offered[i].Via
+	}
 	if call.Name != written.Name || call.Arguments != written.Arguments {
 		call.Written = written
 	}
 	return call
+}
+
+// unwrap returns the call that a call carries to a tool that is not in the request, or else the call itself.
+func unwrap(offered []Tool, name, arguments string) (string, string) {
+	carrier, found := MendName(offered, name)
+	if !found || !slices.ContainsFunc(offered, func(t Tool) bool { return t.Via != "" && t.Via == carrier }) {
+		return name, arguments
+	}
+	if inner, innerArguments, ok := mend.Carried(arguments); ok {
+		if inner, found = MendName(offered, inner); found && inner != carrier {
+			return inner, innerArguments
+		}
+	}
+	return name, arguments
 }
 
 // MendName returns the name of the tool that a model means. If there is not exactly one, it returns name and false.

@@ -172,9 +172,11 @@ func (p *Pipeline) find(name string) (Tool, error) {
 	if i := slices.IndexFunc(p.Tools, func(t Tool) bool { return t.Name == name }); i >= 0 {
 		return p.Tools[i], nil
 	}
-	names := make([]string, len(p.Tools))
-	for i, tool := range p.Tools {
-		names[i] = tool.Name
+	var names []string
+	for _, tool := range p.Tools {
+		if tool.Via == "" {
+			names = append(names, tool.Name)
+		}
 	}
 	return Tool{}, advisedError{fmt.Errorf("there is no tool named %q", name), ". Call one of: " + strings.Join(names, ", ")}
 }

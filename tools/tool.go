@@ -19,6 +19,9 @@ type Tool struct {
 	Concurrent bool
 	// Untimed exempts a tool that keeps its own time from the pipeline's timeout.
 	Untimed bool
+	// Via, if set, keeps a tool out of the request. The model calls it through the tool of
+	// this name, with {"name": …, "arguments": {…}}, which [Mend] unwraps.
+	Via string
 	// Mending has a built-in tool's rules for [Mend]. Any tool is mended by its schema and its spellings.
 	Mending mend.Rules
 	// Prepare says what a call would do, and does none of it: it may resolve

@@ -18,6 +18,8 @@ type ToolCall struct {
 	Seal      string `json:"seal,omitempty"`
 	// Written is set if Name and Arguments are mended, and not as the model wrote them.
 	Written WrittenCall `json:"written,omitzero"`
+	// Via is set if the request lacks this tool, and names the one through which the model calls it.
+	Via string `json:"via,omitempty"`
 	// ParentID is set on a nested call: one that the running call with that id made, and not the model.
 	// It has its result before its parent does, and the model's history leaves it out.
 	ParentID string `json:"parentId,omitempty"`

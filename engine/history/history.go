@@ -231,8 +231,11 @@ func (h *History) call(e event.Event, call event.ToolCall) {
 		id = call.ToolCallID
 	}
 	h.callIDs[id] = true
-	name := validName(call.Name)
-	h.extendReply(e, llm.Block{Kind: llm.Call, CallID: id, Name: name, Text: objectOrEmpty(call.Arguments), Seal: call.Seal})
+	name, arguments := validName(call.Name), objectOrEmpty(call.Arguments)
+	if call.Via != "" { // the model must see a form that it can use again
+		name, arguments = validName(call.Via), `{"name":"`+name+`","arguments":`+arguments+"}"
+	}
+	h.extendReply(e, llm.Block{Kind: llm.Call, CallID: id, Name: name, Text: arguments, Seal: call.Seal})
 	if h.results == nil {
 		h.results = h.add(e, llm.Tool)
 	}

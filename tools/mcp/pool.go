@@ -56,6 +56,8 @@ type Status struct {
 	Tools       int
 	// Detail says why a server stopped or failed.
 	Detail string
+	// Prefix starts the name of each of its tools.
+	Prefix string
 }
 
 const (
@@ -169,7 +171,7 @@ func (p *Pool) Status() []Status {
 	defer p.mu.Unlock()
 	var all []Status
 	for _, m := range p.members {
-		all = append(all, Status{Name: m.server.Name, State: m.state, Tools: len(m.tools), Detail: m.detail})
+		all = append(all, Status{Name: m.server.Name, State: m.state, Tools: len(m.tools), Detail: m.detail, Prefix: m.prefix})
 	}
 	return all
 }
