@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"sluice/engine/event"
 	"sluice/engine/event/rawjson"
@@ -48,7 +49,10 @@ func (t *Turn) expandCommand() (string, bool) {
 func (t *Turn) runInline(script string) string { return t.runShell(script).Text }
 
 // runShell runs a command for a slash command. Being a call like any other, it needs the same approval.
-func (t *Turn) runShell(script string) event.ToolResult {
+func (t *Turn) runShell(script string) event.ToolResult { return t.runShellFor(0, script) }
+
+// runShellFor gives the command that long, or with 0 the usual time.
+func (t *Turn) runShellFor(timeout time.Duration, script string) event.ToolResult {
 	calls := t.newDispatcher(t.scope.Latest())
 	i := slices.IndexFunc(calls.tools, func(tool tools.Tool) bool {
 		return tool.Traits.Kind == event.ToolExecute && tool.Traits.Args.Subject != ""
@@ -57,7 +61,11 @@ func (t *Turn) runShell(script string) event.ToolResult {
 		return event.ToolResult{Outcome: event.OutcomeError, Text: "Not run: no tool has the traits of one that runs commands."}
 	}
 	shell := calls.tools[i]
-	return t.runCall(calls, shell.Name, fmt.Sprintf(`{%q:%s}`, shell.Traits.Args.Subject, rawjson.AppendString(nil, t.scope.Redact(script))))
+	arguments := fmt.Sprintf(`%q:%s`, shell.Traits.Args.Subject, rawjson.AppendString(nil, t.scope.Redact(script)))
+	if name := shell.Traits.ArgAliases["timeout"]; name != "" && timeout > 0 {
+		arguments += fmt.Sprintf(`,%q:%d`, name, timeout.Milliseconds())
+	}
+	return t.runCall(calls, shell.Name, "{"+arguments+"}")
 }
 
 // consult gives a task, and material for it, to a subagent that can only read.

@@ -95,7 +95,7 @@ func (s *Session) briefing(now scope.Snapshot, offered []tools.Tool) event.Brief
 	for _, dir := range s.scope.Directories {
 		fmt.Fprintf(&text, "\nAlso in the workspace: %s", dir)
 	}
-	for _, part := range []string{s.profile.instructions, now.Project.Instructions, now.Project.Catalog()} {
+	for _, part := range []string{s.profile.instructions, now.Project.Instructions, now.Project.Catalog(), s.profile.checksBriefing(now.Settings)} {
 		if part != "" {
 			text.WriteString("\n\n" + part)
 		}

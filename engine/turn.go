@@ -31,6 +31,7 @@ type Turn struct {
 
 	halted        atomic.Pointer[string] // why a hook wants the turn to end
 	repeats       repeats
+	checking      checking
 	prolonged     int    // how often Stop hooks have sent the model back to work
 	reminders     int    // how often in a row the model has written a call as text
 	worked        bool   // the model has made a call
@@ -110,7 +111,7 @@ func (t *Turn) play() (event.Reason, error) {
 			return event.MaxTokens, nil
 		case t.remindedToCall(reply):
 		case reply.silent && t.askForWords():
-		case t.hooksLetStop() && t.noMoreSteering():
+		case t.mayStop():
 			return event.EndTurn, nil
 		}
 	}
@@ -136,6 +137,7 @@ func (t *Turn) finish(reason event.Reason, err error) {
 	for !t.session.inbox.refuseSteering() {
 		t.takeSteering()
 	}
+	t.giveReceipt()
 	end := event.TurnEnd{Reason: reason}
 	if t.ctx.Err() != nil {
 		end.Reason = event.Cancelled

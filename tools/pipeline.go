@@ -104,7 +104,7 @@ func (p *Pipeline) execute(ctx context.Context, in *invocation, verdict Verdict)
 	result := event.ToolResult{
 		Outcome: event.OutcomeOK, Text: out.Text, Images: out.Images, Files: out.Files,
 		Advice:  slices.Concat(out.Advice, adviceIn(err)),
-		Changes: out.Changes, Exit: out.Exit, DurationMs: time.Since(start).Milliseconds(),
+		Changes: out.Changes, Exit: out.Exit, Job: out.Job, DurationMs: time.Since(start).Milliseconds(),
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:

@@ -110,6 +110,9 @@ type Output struct {
 	Files   []event.File
 	Changes []event.Change
 	Exit    *event.Exit
+	Job     int
+	// LeftRunning says that a command has ended, and a process that it started has not.
+	LeftRunning bool
 	// Advice quotes the parts of Text, if it has them, that are for the model alone.
 	Advice []string
 	// Failed marks output that reports a failure, such as a command's non-zero exit.

@@ -10,7 +10,7 @@ import (
 
 // settings decodes sluice's own format.
 func (d *decoder) settings(root *tree.Node) {
-	names := append(optionNames(""), "providers", "permissions", "hooks", "mcp_servers", "language_servers", "sandbox", "encodings")
+	names := append(optionNames(""), "providers", "permissions", "hooks", "mcp_servers", "language_servers", "sandbox", "encodings", "check")
 	for _, n := range d.fields(root, names...) {
 		switch n.Key {
 		case "providers":
@@ -25,6 +25,8 @@ func (d *decoder) settings(root *tree.Node) {
 			d.languageServers(n)
 		case "sandbox":
 			d.sandbox(n)
+		case "check":
+			d.checks(n)
 		case "encodings":
 			d.encodings(n)
 		case "retry", "subagents":

@@ -35,6 +35,8 @@ type Settings struct {
 	Directories []string
 	// FullDisabledBy is the file and line that forbid full mode, if any do.
 	FullDisabledBy string
+	// Checks are the commands that say whether the work is right.
+	Checks []string
 	// Writable are further folders that sandboxed commands may write in.
 	Writable []string
 	// Hosts are those that sandboxed commands reach unasked, in lower case; * stands for any text.

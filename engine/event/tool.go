@@ -76,6 +76,8 @@ type ToolResult struct {
 	Record Record `json:"record,omitzero"`
 	// Exit is set if the call ran a command to its end.
 	Exit *Exit `json:"exit,omitempty"`
+	// Job is the number of the background job that the call started or looked at. Exit is then the job's.
+	Job int `json:"job,omitempty"`
 	// DurationMs is the time spent running, which ended at the event's time.
 	DurationMs int64 `json:"durationMs,omitempty"`
 }

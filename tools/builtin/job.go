@@ -93,10 +93,10 @@ func (s *Shell) startJob(ctx context.Context, rt tools.Runtime, spec shell.Spec,
 	}
 	exit := job.Exit()
 	if exit == nil || exit.Code == 0 || ctx.Err() != nil {
-		return tools.Output{Text: fmt.Sprintf("Started job %d.", job.id)}, nil
+		return tools.Output{Text: fmt.Sprintf("Started job %d.", job.id), Job: job.id}, nil
 	}
 	job.told.Store(true)
-	out := tools.Output{Text: fmt.Sprintf("Job %d %s.", job.id, job.status()), Exit: exit, Failed: true}
+	out := tools.Output{Text: fmt.Sprintf("Job %d %s.", job.id, job.status()), Exit: exit, Job: job.id, Failed: true}
 	out.Advise(readAdvice)
 	out.Text += job.quotedEnd()
 	return withRefusals(out, job.Refusals(strings.Join(job.LastLines(), "\n"))), nil
@@ -232,7 +232,7 @@ func (s *Shell) runJobAction(ctx context.Context, rt tools.Runtime, args jobArgs
 // report gives a job's new output and its status. The status is read first, so
 // that "ended" is never said with output still to come.
 func (j *shellJob) report(rt tools.Runtime) tools.Output {
-	out := tools.Output{Exit: j.Exit()}
+	out := tools.Output{Exit: j.Exit(), Job: j.id}
 	status := "is running"
 	if out.Exit != nil {
 		j.told.Store(true)

@@ -13,6 +13,7 @@ import (
 
 	"sluice/engine/event"
 	"sluice/engine/history"
+	"sluice/engine/internal/proof"
 	"sluice/engine/journal"
 )
 
@@ -41,7 +42,8 @@ type Ledger struct {
 	ids     int // how many the running turn has used
 	facts   Facts
 	history *history.History
-	unsaved string // the failure to save that the user was last told of
+	work    proof.Work // of the running turn
+	unsaved string     // the failure to save that the user was last told of
 }
 
 // New returns a ledger that goes on from the stored events.
@@ -81,6 +83,7 @@ func (l *Ledger) publish(origin []string, payloads ...event.Payload) {
 			e.Payload = redact(payload, l.config.Redact)
 			l.facts.apply(e)
 		}
+		l.work.Apply(e)
 		if e.Durable() {
 			l.history.Apply(e)
 			l.config.Journal.Append(e)
@@ -94,6 +97,13 @@ func (l *Ledger) Facts() Facts {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.facts
+}
+
+// Work returns what the running turn and its subagents have done so far.
+func (l *Ledger) Work() proof.Work {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.work
 }
 
 // Read asks something of the history while it holds still. The question must
@@ -115,6 +125,7 @@ func (l *Ledger) BeginTurn(id string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.facts.Turn, l.ids, l.unsaved = id, 0, ""
+	l.work = proof.Begin(l.history.Briefing(), l.facts.Errors)
 	l.publish(nil, event.TurnStart{})
 }
 
@@ -131,7 +142,7 @@ func (l *Ledger) EndTurn(end event.TurnEnd) event.TurnEnd {
 	}
 	end = redact(end, l.config.Redact).(event.TurnEnd)
 	l.publish(nil, end)
-	l.facts.Turn = ""
+	l.facts.Turn, l.work = "", proof.Work{}
 	l.mu.Unlock()
 	_ = l.Save()
 	return end

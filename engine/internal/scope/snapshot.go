@@ -49,7 +49,7 @@ func (n Snapshot) Policy() policy.Policy {
 		readable = append(readable, skill.Dir)
 	}
 	return policy.Policy{
-		Mode: n.State.Mode, Rules: n.Settings.Permissions,
+		Mode: n.State.Mode, Rules: n.Settings.Permissions, Checks: n.Settings.Checks,
 		Project: n.Settings.Project, Cwd: s.Cwd, Home: s.Source.Home(), Roots: s.Roots(), Readable: readable,
 		Protected: s.Source.Protected(s.Cwd), Secret: s.Source.Secrets(), Sandbox: sandbox.Available, SandboxKind: sandbox.Here,
 	}

@@ -1,0 +1,114 @@
+package proof
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// A usual is one usual test, build or lint command.
+type usual struct {
+	// kind is its program and its task, such as "go test".
+	kind         string
+	folder, line string
+}
+
+// checkers do nothing but test, build or lint.
+const checkers = "pytest py.test unittest tox nox mypy pyright flake8 pylint py_compile compileall " +
+	"jest vitest mocha ava tsc vue-tsc eslint oxlint stylelint svelte-check " +
+	"golangci-lint staticcheck gotestsum rspec rubocop phpunit pest phpstan ctest ninja shellcheck clang-tidy swiftlint xcodebuild msbuild"
+
+// runners take the name of a task, which may be one of the tasks: alone, or as in test:unit and lint-go.
+const (
+	runners = "go cargo npm pnpm yarn bun deno make gmake just task rake rails mix dotnet swift zig gradle gradlew mvn mvnw sbt lein " +
+		"bazel bazelisk cmake meson cabal stack dart flutter dune composer ruff biome playwright next vite ng nx turbo manage.py"
+	tasks = "test tests nextest build compile check typecheck type-check tsc lint vet clippy analyze verify spec"
+)
+
+// kindOf is empty for a command that is no usual check.
+func kindOf(words []string) string {
+	program, args := strings.TrimSuffix(path.Base(words[0]), ".exe"), words[1:]
+	if slices.ContainsFunc(args, func(arg string) bool { return among(asksOnly, arg) }) {
+		return ""
+	}
+	switch name, isScript := strings.CutSuffix(program, ".sh"); {
+	case among(checkers, program), isScript && isTask(strings.TrimLeft(strings.TrimPrefix(name, "run"), "-_")):
+		return program
+	case program == "node" && slices.Contains(args, "--test"), program == "cmake" && slices.Contains(args, "--build"):
+		return program
+	case !among(runners, program):
+		return ""
+	}
+	targets := operands(args)
+	switch {
+	case among("make gmake", program) && (len(targets) == 0 || targets[0] == "all"):
+		return program
+	case among("npm pnpm yarn bun deno composer nx turbo", program) && len(targets) > 1 && among("run run-script task", targets[0]) && !(program == "deno" && targets[0] == "run"):
+		targets = targets[1:2]
+	case !among("make gmake gradle gradlew mvn mvnw sbt", program): // which take several, as in: mvn clean test
+		targets = targets[:min(len(targets), 1)]
+	}
+	if i := slices.IndexFunc(targets, isTask); i >= 0 {
+		return program + " " + targets[i]
+	}
+	return ""
+}
+
+// asksOnly are the arguments with which a checker checks nothing.
+const asksOnly = "--help -h --version version --init --dry-run --collect-only --list --listTests -list"
+
+func isTask(name string) bool {
+	first, _, _ := strings.Cut(strings.NewReplacer(":", "-", "_", "-").Replace(name), "-")
+	return among(tasks, name) || among(tasks, first) || among(tasks, name[strings.LastIndexByte(name, ':')+1:])
+}
+
+// operands leaves out flags, variables, and the values of the flags that say where or how widely to run.
+func operands(args []string) (rest []string) {
+	for i, arg := range args {
+		isValue := i > 0 && among("-C -f -j -w -F --prefix --filter --workspace --cwd --dir", args[i-1]) && !isTask(arg)
+		if !isValue && !strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "+") && !strings.Contains(arg, "=") {
+			rest = append(rest, arg)
+		}
+	}
+	return rest
+}
+
+// rewrites reports whether a check has been asked to mend the sources too.
+func rewrites(words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool {
+		return among("--fix --write -update --update --updateSnapshot --autocorrect", word) || strings.HasSuffix(word, ":fix") || strings.HasSuffix(word, "-fix")
+	})
+}
+
+// unwrapped strips what only starts another program, such as `timeout 60`, `npx` and `uv run`.
+func unwrapped(words []string) []string {
+	for len(words) > 1 {
+		program, next := path.Base(words[0]), words[1]
+		switch {
+		case among("env time timeout nice nohup exec npx bunx uvx xvfb-run", program),
+			among("sh bash", program) && strings.HasSuffix(next, ".sh"),
+			strings.HasPrefix(program, "python") && (next == "-m" || path.Base(next) == "manage.py"):
+			words = words[1:]
+		case among("uv poetry pipenv pdm hatch", program) && next == "run", among("npm pnpm yarn bundle", program) && next == "exec":
+			words = words[2:]
+		case among("pnpm yarn bun", program) && among(checkers, next):
+			words = words[1:]
+		default:
+			return words
+		}
+		for len(words) > 0 && (strings.IndexAny(words[0], "-0123456789") == 0 || strings.Contains(words[0], "=")) {
+			words = words[1:]
+		}
+	}
+	return words
+}
+
+// among reports whether the word is in a list that is parted by spaces.
+func among(list, word string) bool {
+	for listed := range strings.FieldsSeq(list) {
+		if listed == word {
+			return true
+		}
+	}
+	return false
+}
