@@ -175,7 +175,7 @@ func TestSafeCallsOverlapAndOthersAreBarriers(t *testing.T) {
 		turn.Ends("end_turn")
 
 		cards := s.View().Cards
-		equal(t, "the order for the editor", s.View().Ended, []string{cards[1].ID, cards[0].ID, cards[2].ID, cards[3].ID})
+		equal(t, "the order for the editor", s.View().Ended, []string{cards[1].ID, cards[0].ID, cards[2].ID, cards[3].ID, "receipt-t1"})
 		results := m.LastRequest().Texts(model.ToolResult)
 		for i, want := range []string{"slow report", "quick", "b.txt", "written"} {
 			contains(t, fmt.Sprint("the model's result ", i), results[i], want)
