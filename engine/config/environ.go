@@ -103,8 +103,22 @@ func (s secrets) without(env environ) environ {
 	})
 }
 
-// isWord reports whether a key is a short name, such as the placeholder
-// "lm-studio". In a path, that is a program's folder and not the key.
+// isPlaceholder reports whether a key only says that a local server wants none, as "lm-studio" and "not-needed" do.
+// Any other word may be somebody's password.
+func isPlaceholder(key string) bool {
+	known := []string{
+		"lm", "studio", "lmstudio", "ollama", "llama", "cpp", "llamacpp", "vllm", "local", "localhost",
+		"sk", "api", "key", "no", "not", "none", "needed", "required", "used", "unused", "empty", "dummy", "placeholder", "anything",
+	}
+	for word := range strings.FieldsFuncSeq(key, func(r rune) bool { return strings.ContainsRune("-_. ", r) }) {
+		if !slices.Contains(known, strings.ToLower(word)) {
+			return false
+		}
+	}
+	return true
+}
+
+// isWord reports whether a key is a short name. In a path, that is a program's folder and not the key.
 func isWord(key string) bool {
 	return len(key) < keyEnd && strings.Trim(key, "abcdefghijklmnopqrstuvwxyz-_.") == ""
 }
@@ -118,7 +132,7 @@ func (s secrets) redact(text string) string {
 		keys = append(keys, key.(string))
 	}
 	for _, key := range keys {
-		if len(key) >= longKey {
+		if len(key) >= longKey && !isPlaceholder(key) {
 			text = strings.ReplaceAll(text, key, hidden)
 		}
 		// Longest first, so that all of the piece goes.

@@ -111,9 +111,9 @@ func TestChildEnv(t *testing.T) {
 
 func TestAPlaceholderKeyCostsNoPath(t *testing.T) {
 	dir := t.TempDir()
-	kept := environ{"PATH=bin:/opt/lm-studio/bin", "MODELS=" + dir + "/lm-studio"}
-	env := append(environ{"HEADER=Bearer lm-studio", "FILE=" + dir + "/sk-4f9a01c7"}, kept...)
-	equal(t, "environment", secrets{keys: []string{"lm-studio", "sk-4f9a01c7"}}.without(env), kept)
+	kept := environ{"PATH=bin:/opt/lm-studio/bin", "MODELS=" + dir + "/my-server"}
+	env := append(environ{"HEADER=Bearer my-server", "FILE=" + dir + "/sk-4f9a01c7"}, kept...)
+	equal(t, "environment", secrets{keys: []string{"lm-studio", "my-server", "sk-4f9a01c7"}}.without(env), kept)
 }
 
 func TestExpand(t *testing.T) {
@@ -132,6 +132,15 @@ func TestRedactHidesKeysButNotPlaceholders(t *testing.T) {
 	settings, err := Source{Environ: environ}.Open(t.TempDir()).Load()
 	if got := settings.Redact("export KEY=sk-0123456789"); err != nil || got != "export KEY=***" {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestRedactTellsAPlaceholderFromAPassword(t *testing.T) {
+	for key, want := range map[string]string{
+		"lm-studio": "lm-studio", "sk-no-key-required": "sk-no-key-required", "NOT_NEEDED": "NOT_NEEDED",
+		"opensesame": "***", "local-hunter": "***", "lm-studio-7": "***",
+	} {
+		equal(t, key, secrets{keys: []string{key}}.redact("cd /opt/"+key), "cd /opt/"+want)
 	}
 }
 
