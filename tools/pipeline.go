@@ -106,6 +106,9 @@ func (p *Pipeline) execute(ctx context.Context, in *invocation, verdict Verdict)
 		Advice:  slices.Concat(out.Advice, adviceIn(err)),
 		Changes: out.Changes, Exit: out.Exit, Job: out.Job, DurationMs: time.Since(start).Milliseconds(),
 	}
+	for _, sentence := range out.Refusals {
+		result.Refusals = append(result.Refusals, validText(p.Host.Redact(sentence)))
+	}
 	switch {
 	case err != nil && ctx.Err() != nil:
 		result.Outcome, result.Text = event.OutcomeCancelled, joinLines(out.Text, "[Cancelled by the user while running; it may have done part of its work.]")

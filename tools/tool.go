@@ -115,6 +115,8 @@ type Output struct {
 	LeftRunning bool
 	// Advice quotes the parts of Text, if it has them, that are for the model alone.
 	Advice []string
+	// Refusals are the sentences of Text that say what the sandbox refused.
+	Refusals []string
 	// Failed marks output that reports a failure, such as a command's non-zero exit.
 	Failed bool
 	// Waiting says that the call only waited on something that is still going

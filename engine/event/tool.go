@@ -68,6 +68,8 @@ type ToolResult struct {
 	Images []Part `json:"images,omitempty"`
 	// Advice quotes, in order, the parts of Text that are for the model alone. [ToolResult.Shown] leaves them out.
 	Advice []string `json:"advice,omitempty"`
+	// Refusals repeats the sentences of Text that say what the sandbox refused, which output cannot forge here.
+	Refusals []string `json:"refusals,omitempty"`
 	// Files are those that the call read or wrote.
 	Files []File `json:"files,omitempty"`
 	// Changes were made to files, in this order.

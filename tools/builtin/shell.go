@@ -158,7 +158,7 @@ const sandboxAdvice = " Do not work around the user's rules or answers. Otherwis
 
 // withRefusals adds what the sandbox refused to a command's output.
 func withRefusals(out tools.Output, refusals []string) tools.Output {
-	if len(refusals) > 0 {
+	if out.Refusals = refusals; len(refusals) > 0 {
 		out.Text, out.Advice = withRemark(out.Text, strings.Join(refusals, " ")+sandboxAdvice), append(out.Advice, sandboxAdvice)
 	}
 	return out
