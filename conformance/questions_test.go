@@ -176,6 +176,7 @@ func inspectQuestionAndPlan(t *testing.T, b *chromium, c *apiClient, m *model.Se
 	for _, input := range []string{"[value=Postgres]", "[value=Cache]", "[value*=Logs]"} {
 		b.click("#ask " + input)
 	}
+	b.see("#ask [aria-disabled=false]", "Answer")
 	b.eval("$('#ask [type=text][name=question_1]').focus()")
 	b.submit("and tracing")
 

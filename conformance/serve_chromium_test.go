@@ -70,7 +70,7 @@ func startChromium(t testing.TB) *chromium {
 	for _, domain := range []string{"Page", "Runtime", "Log"} {
 		b.call(domain + ".enable")
 	}
-	b.call("Emulation.setDeviceMetricsOverride", "width", 1360, "height", 860, "deviceScaleFactor", 1, "mobile", false)
+	b.resize(1360, 860)
 	b.call("Emulation.setFocusEmulationEnabled", "enabled", true)
 	return b
 }
@@ -146,21 +146,60 @@ func (b *chromium) see(selector, text string) {
 	})`, selector, text, await.Patience.Milliseconds())
 }
 
+// click waits until an element can be clicked, and clicks it.
 func (b *chromium) click(selector string) {
 	b.t.Helper()
-	b.see(selector, "")
-	b.eval("$(%q).click()", selector)
+	b.clickOn(selector, "")
 }
 
-// press presses Enter, Tab, Escape or the key of one character.
+// clickOn is click for the first element that has text in it.
+func (b *chromium) clickOn(selector, text string) {
+	b.t.Helper()
+	selector += ":not([aria-disabled=true])"
+	b.see(selector, text)
+	b.eval("$$(%q).find(e => e.checkVisibility() && e.textContent.includes(%q)).click()", selector, text)
+}
+
+// mouse presses the real button over an element, as the nth click of a series.
+func (b *chromium) mouse(selector string, nth int) {
+	b.t.Helper()
+	b.see(selector, "")
+	box := b.eval("$(%q).getBoundingClientRect().toJSON()", selector)
+	for _, kind := range []string{"mousePressed", "mouseReleased"} {
+		b.call("Input.dispatchMouseEvent", "type", kind, "button", "left", "clickCount", nth, "x", box.Get("x").Num+5, "y", box.Get("y").Num+5)
+	}
+}
+
+func (b *chromium) resize(width, height int) {
+	b.t.Helper()
+	b.call("Emulation.setDeviceMetricsOverride", "width", width, "height", height, "deviceScaleFactor", 1, "mobile", false)
+}
+
+// texts joins the texts of the visible elements that match selector.
+func (b *chromium) texts(selector string) string {
+	b.t.Helper()
+	return b.eval("$$(%q).filter(e => e.checkVisibility()).map(e => e.textContent).join('|')", selector).Str
+}
+
+// press presses Enter, Tab, Escape, ArrowDown or the key of one character.
 func (b *chromium) press(key string) {
 	b.t.Helper()
-	code, text := map[string]int{"Enter": 13, "Tab": 9, "Escape": 27}[key], key
-	if code != 0 {
+	code, text := map[string]int{"Enter": 13, "Tab": 9, "Escape": 27, "ArrowDown": 40}[key], key
+	if key == "ArrowDown" {
+		text = ""
+	} else if code != 0 {
 		text = string(rune(code))
 	}
 	b.call("Input.dispatchKeyEvent", "type", "keyDown", "key", key, "text", text, "windowsVirtualKeyCode", code)
 	b.call("Input.dispatchKeyEvent", "type", "keyUp", "key", key, "windowsVirtualKeyCode", code)
+}
+
+// say writes in the page's box, once the server has taken the last words, and sends.
+func (b *chromium) say(text string) {
+	b.t.Helper()
+	b.see("#text:placeholder-shown", "")
+	b.eval("$('#text').focus()")
+	b.submit(text)
 }
 
 // submit types into whatever has the focus, and presses Enter.

@@ -29,11 +29,29 @@ func TestInspector(t *testing.T) {
 		{"steering, stopping, undoing and compacting", inspectControls},
 		{"a long session", inspectLongSession},
 		{"a wrong token", inspectWrongToken},
+		{"a click answers only the ask that was seen", inspectDoubleClick},
+		{"diffs", inspectDiffs},
+		{"searching", inspectSearch},
+		{"a restart of the server", inspectRestart},
+		{"an editor's running and waiting calls", inspectEditorsCalls},
+		{"drafts", inspectDrafts},
+		{"a stored session's model", inspectStoredModel},
+		{"a command's output", inspectOutput},
+		{"a compaction", inspectCompaction},
+		{"steering that waits", inspectSteering},
+		{"creating a session", inspectCreate},
+		{"a narrow window, by keyboard", inspectNarrowKeyboard},
+		{"cost and cache misses", inspectCost},
+		{"the net diff", inspectNetDiff},
+		{"what the sandbox refused", inspectRefusal},
+		{"mended calls, wider choices and the receipt", inspectMendedCall},
+		{"errors, scripts and pruning", inspectFindings},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			m, place := model.New(t, model.Messages), editor.NewPlace(t)
 			place.Settings(editor.QuickRetries)
 			b.t = t
+			b.resize(1360, 860)
 			test.run(t, b, startServe(t, place, m), m)
 			b.load("Page.navigate", "url", "about:blank")
 		})
@@ -61,10 +79,12 @@ func inspectLiveTurn(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
 	b.see(".message[data-class=working]", "I will write it.")
 	equal(t, "the text's place once it is classed", b.eval(where).Str, streaming)
 
-	b.see("#ask:focus ins", "+ new")
+	b.see("#ask ins", "+ new")
+	b.see("#ask [aria-disabled=false]", "Allow")
 	equal(t, "the file before the answer", c.Exists("a.txt"), false)
-	b.press("Tab")
-	b.press("Enter")
+	for _, key := range []string{"Escape", "a", "Tab", "Tab", "Enter"} { // the first stop is the file
+		b.press(key)
+	}
 	b.see(".message[data-class=final]", "Done.")
 	equal(t, "the file", c.Read("a.txt"), "new\n")
 	b.see("#overview .figures", "Cache hits75%")
@@ -197,7 +217,7 @@ func inspectEditor(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
 	equal(t, "the box to write in is hidden", b.eval("$('#composer').hidden").Bool(), true)
 
 	turn := s.Prompt("Two.")
-	b.see(".call", "waiting to run")
+	b.see(".call", "waiting for you")
 	e.NextAsk().Answer(editor.Deny)
 	turn.Ends("end_turn")
 	b.see(".message[data-class=final]", "Second.")
@@ -242,16 +262,12 @@ func inspectControls(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
 	m.Reply(model.Text(strings.Repeat("Thinking. ", 500)), m.Gate())
 	m.Always(model.Text("In short."))
 	b.open(c, "&session="+c.create())
-	say := func(text string) {
-		b.see("#text:focus:placeholder-shown", "") // the server has taken the last words
-		b.submit(text)
-	}
 	b.see("#mode", "plan")
 	b.eval("$('#mode').value = 'plan'; $('#mode').dispatchEvent(new Event('change'))")
-	say("Plan it.")
+	b.say("Plan it.")
 	b.see("#plan", "Think hard")
-	say("Quickly.")
-	b.see("#sent", "next step")
+	b.say("Quickly.")
+	b.see("#queued", "Quickly.")
 	gate.Open()
 	b.see(".user", "SteeringQuickly.")
 	b.see(".message", "Thinking.")
@@ -259,14 +275,14 @@ func inspectControls(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
 	b.see(".note", "The turn was cancelled.")
 	equal(t, "the mode", c.connect(c.get("").Get("sessions.0.sessionId").Str, "").until("task_state").Get("payload.live.#.payload.mode").Raw, `["plan"]`)
 
-	say("Again.")
+	b.say("Again.")
 	b.see(".message[data-class=final]", "In short.")
 	b.see("#status", "idle")
-	say("/undo")
+	b.say("/undo")
 	b.see(".user.undone", "Again.")
 	b.see("#status", "idle")
-	say("/compact")
-	b.see(".note", "The context was compacted.")
+	b.say("/compact")
+	b.see(".note", "The context was compacted")
 	b.see("#context .legend", "compaction")
 }
 

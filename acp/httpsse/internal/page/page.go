@@ -1,6 +1,6 @@
 // Package page is the inspector: plain HTML, CSS and JavaScript modules,
 // embedded as they are written. To follow an event onto the screen, read
-// files/feed.js, model.js and thread.js.
+// files/feed.js, folds.js and thread.js.
 package page
 
 import (

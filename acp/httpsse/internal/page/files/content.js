@@ -1,37 +1,32 @@
-// Showing data: arguments, diffs, images and JSON.
+// Showing data: arguments, figures, images and JSON.
 
 import {disclosure, h} from './dom.js';
-import {parseOr, plural, relative, visible} from './format.js';
+import {about, cost, count, parseOr, percent, plural, visible} from './format.js';
+import {markdown} from './markdown.js';
 
 const isTree = value => value !== null && typeof value === 'object';
 
-// fields shows a call's arguments by name, or as they are if they are not an object.
-export function fields(args) {
-  const parsed = parseOr(args);
-  if (!isTree(parsed)) return args && h('pre', args);
+// fields shows a call's arguments by name, or as they are if they are not an object. Text for the user, such as a plan, is Markdown.
+export function fields({name, arguments: args, thread}) {
+  const parsed = parseOr(args), prose = thread?.traits.get(name)?.args?.text;
+  if (!isTree(parsed)) return args && h('pre', visible(args));
+  if (typeof parsed[prose] === 'string' && Object.keys(parsed).length === 1) {
+    const element = h('div.message');
+    markdown(element)(visible(parsed[prose]));
+    return element;
+  }
   return h('dl.fields', Object.entries(parsed).map(([name, value]) => [
-    h('dt', name), h('dd', visible(typeof value === 'string' ? value : JSON.stringify(value, null, 2))),
+    h('dt', visible(name)), h('dd', visible(typeof value === 'string' ? value : JSON.stringify(value, null, 2))),
   ]));
 }
 
-export function diff({path, old = '', new: fresh = '', kind, stored, chmod}, cwd) {
-  const name = h('figcaption', relative(path, cwd));
-  const summary = kind === 'folder' && 'A folder.' || stored && 'Not shown: it is large, or holds a key.' ||
-    chmod && `Mode ${chmod.old.toString(8)} to ${chmod.new.toString(8)}.`;
-  if (summary) return h('figure.diff', name, h('pre', summary));
-  if (isTree(old) || isTree(fresh)) return h('figure.diff', name, h('pre', 'The content is not UTF-8.'));
-  const [before, after] = [old, fresh].map(text => text ? text.replace(/\n$/, '').split('\n') : []);
-  const shorter = Math.min(before.length, after.length);
-  let head = 0, tail = 0;
-  while (head < shorter && before[head] === after[head]) head++;
-  while (head + tail < shorter && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
-  const run = (tag, sign, lines) => lines.length > 0 && h(tag, visible(lines.map(line => `${sign} ${line}`).join('\n')));
-  return h('figure.diff', name, h('pre',
-    run('span', ' ', before.slice(0, head)),
-    run('del', '-', before.slice(head, before.length - tail)),
-    run('ins', '+', after.slice(head, after.length - tail)),
-    run('span', ' ', before.slice(before.length - tail))));
+// figures shows what one request or many have spent, if that is known yet.
+export function figures(spent) {
+  const values = spent ? [cost(spent), about(spent) + count(spent.input), hits(spent), about(spent) + count(spent.output)] : [];
+  return h('dl.figures', ['Cost', 'Tokens in', 'Cache hits', 'Tokens out'].map((name, i) => h('div', h('dt', name), h('dd', values[i] ?? '–'))));
 }
+
+const hits = spent => spent.estimated && !spent.cached ? '–' : about(spent) + percent(spent.cached ?? 0, spent.input);
 
 // part shows a piece of a user's message, or an image in a result.
 export function part({kind, text, mimeType, data, uri, name}) {

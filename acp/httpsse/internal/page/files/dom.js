@@ -46,9 +46,27 @@ export function arrange(parent, elements) {
   }
 }
 
+const shown = new WeakMap(); // what each element was last filled from
+
+// refresh fills an element, unless it was last filled from the same inputs.
+export function refresh(element, inputs, content) {
+  if (shown.get(element)?.every((input, i) => input === inputs[i])) return;
+  shown.set(element, inputs);
+  replace(element, content());
+}
+
+// keepingFocus makes a change. If that takes away the control that had the focus, the focus goes to the nearest place that lasts.
+export function keepingFocus(change) {
+  const focused = document.activeElement, pane = focused.parentElement?.closest('#scroller, #inspector, #sidebar');
+  change();
+  if (focused.checkVisibility() || ![focused, document.body].includes(document.activeElement)) return;
+  [pane, $('text'), $('scroller')].find(place => place?.checkVisibility()).focus({preventScroll: true});
+}
+
 // disclosure is a <details> whose content is built when it is first opened.
-export function disclosure(summary, content) {
-  const details = h('details', h('summary', summary));
-  details.addEventListener('toggle', () => details.append(content()), {once: true});
+export function disclosure(summary, content, open) {
+  const details = h('details', {open: !!open}, h('summary', summary));
+  if (open) details.append(content());
+  else details.addEventListener('toggle', () => details.append(content()), {once: true});
   return details;
 }

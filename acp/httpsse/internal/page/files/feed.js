@@ -2,25 +2,26 @@
 
 import {get, request, Refusal} from './api.js';
 
-// follow tells the listener of a session until the signal aborts or the server refuses:
+// follow tells the listener of a session until the signal aborts. Even a refusal may pass, as when another tab brings a new token.
 //   reset(events, damage)  start over from these
 //   event(event)           the next one
 //   state(payload)         a task_state, which the open asks then follow
-//   lost()                 the connection has dropped, and is being tried again
+//   lost(refusal)          the connection has dropped, and is being tried again
 //   wanted()               whether it is worth being connected
 export async function follow(id, listener, signal) {
   const place = {path: `/${encodeURIComponent(id)}`, lastId: null};
   for (let delay = 0; !signal.aborted; await pause(delay)) {
     const attempt = new AbortController(), before = place.lastId;
+    let refusal;
     document.addEventListener('visibilitychange', () => listener.wanted() || attempt.abort(), {signal: attempt.signal});
     try {
       if (listener.wanted()) await connect(place, listener, AbortSignal.any([signal, attempt.signal]));
     } catch (error) {
-      if (error instanceof Refusal && error.code !== 'closed' && !signal.aborted) throw error;
+      if (error instanceof Refusal && error.code !== 'closed') refusal = error;
     } finally {
       attempt.abort();
     }
-    if (!signal.aborted) listener.lost();
+    if (!signal.aborted) listener.lost(refusal);
     delay = place.lastId === before ? Math.min(2 * delay + 100, 3000) : 100;
   }
 }
@@ -35,6 +36,7 @@ async function connect(place, listener, signal) {
     } else if (data.type === 'task_state') {
       if (!place.lastId) {
         const {events, damage} = await get(place.path, signal);
+        signal.throwIfAborted();
         listener.reset(upTo(data.payload, events), damage);
       }
       listener.state(data.payload);
@@ -45,10 +47,10 @@ async function connect(place, listener, signal) {
   }
 }
 
-// pause ends early if the user comes back to the tab.
+// pause ends early if the user comes back to the tab, or another tab stores a token.
 const pause = ms => new Promise(resolve => {
   setTimeout(resolve, ms);
-  document.addEventListener('visibilitychange', resolve, {signal: AbortSignal.timeout(ms)});
+  for (const type of ['visibilitychange', 'storage']) addEventListener(type, resolve, {signal: AbortSignal.timeout(ms), capture: true});
 });
 
 // upTo gives the session as it stood at a snapshot. What the history has beyond that is on the channel too.

@@ -10,7 +10,24 @@ export function duration(ms) {
   if (ms < 1) return '<1 ms';
   if (ms < 1000) return `${ms} ms`;
   if (ms < 60000) return `${(ms / 1000).toFixed(1)} s`;
-  return `${Math.floor(ms / 60000)} min ${Math.floor(ms / 1000) % 60} s`;
+  if (ms < 3600000) return `${Math.floor(ms / 60000)} min ${Math.floor(ms / 1000) % 60} s`;
+  return `${Math.floor(ms / 3600000)} h ${Math.floor(ms / 60000) % 60} min`;
+}
+
+// about marks figures that are estimates.
+export const about = ({estimated}) => estimated ? '≈' : '';
+
+// cost is in US dollars. A small one must not read as free.
+export function cost({cost = 0, priced, unpriced, estimated}) {
+  if (!priced) return 'unknown';
+  const amount = cost > 0 && cost < 0.1 ? Math.max(cost, 0.0001).toFixed(cost < 0.01 ? 4 : 3) : cost.toFixed(2);
+  return `${unpriced ? '≥' : about({estimated})}$${amount}`;
+}
+
+// stepName names the step that is or holds a node, if any does.
+export function stepName(node) {
+  while (node && node.kind !== 'step') node = node.parent;
+  return node && `${node.thread.parent ? 'Subagent' : `Turn ${node.turn}`}, step ${node.number}`;
 }
 
 export const percent = (part, whole) => `${whole ? Math.round(100 * part / whole) : 0}%`;
@@ -39,8 +56,8 @@ export const visible = text => text.replace(/[\0-\b\v\f\x0e-\x1f\x7f\u202a-\u202
 // subject picks what a call is about from arguments that may still be streaming.
 // If its tool does not say which that is, it takes the first of the usual ones.
 export function subject({name, arguments: args, thread}) {
-  const head = args.slice(0, 2000), roles = thread.roles.get(name) ?? {}, own = roles.subject ?? roles.title;
-  for (const key of /^\w+$/.test(own ?? '') ? [own] : ['command', 'question', 'description', 'pattern', 'file_path', 'url', 'name', 'query', 'id']) {
+  const head = args.slice(0, 2000), roles = thread.traits.get(name)?.args ?? {}, own = roles.subject ?? roles.title;
+  for (const key of /^\w+$/.test(own ?? '') ? [own] : ['command', 'question', 'description', 'pattern', 'file_path', 'url', 'name', 'query', 'id', 'code']) {
     const found = head.match(new RegExp(`"${key}"\\s*:\\s*"((?:[^"\\\\]|\\\\.)*)`));
     if (!found) continue;
     const value = visible(parseOr(`"${found[1]}"`, found[1]));

@@ -3,7 +3,9 @@
 // Each node has a kind, a parent and a revision. A change raises the revision
 // of the node and of its ancestors, so a view can pass over all the rest.
 
-const maxOutput = 64 * 1024;
+import {CacheWatch} from './cache.js';
+import {folds} from './folds.js';
+import {Spending} from './spending.js';
 
 export function touch(node) {
   for (; node; node = node.parent) node.revision++;
@@ -14,18 +16,31 @@ export class Thread {
   seq = 0;
   nodes = [];
   steps = [];
-  requests = []; // every attempt of every step
-  compactions = []; // for each, how many requests came before it
-  spent = {input: 0, cached: 0, output: 0};
-  settings = {};
-  roles = new Map(); // by tool, which argument plays which role
-  asks = new Map();
-  todos = [];
-  undone = new Set();
-  turns = 0;
   step = null; // the one in progress
+  turns = 0;
+  undone = new Set();
+  edition = 0; // rises whenever the net diff may have changed
+
+  requests = []; // every attempt of every step
+  summaries = []; // the requests of compactions
+  delegated = 0; // how many requests subagents have completed
+  measured = []; // the requests of both kinds that have a usage, in order
+  cuts = []; // for each compaction and prune, its kind and how many of those came before it
+  context; // how many tokens are used, of what window, and whether that is estimated
+  spent = new Spending();
+  cache = new CacheWatch();
+
+  settings = {};
+  traits = new Map(); // by tool
+  todos = [];
+  asks = new Map();
+  waiting = null; // for a person: a title, and the call and subagent concerned
+  steering = []; // accepted, and waiting for its step
+  prompts = []; // sent from this page, and waiting for their turns
+
   #named = new Map(); // messages, calls and compactions, by id
   #children = new Map();
+  #started = new Set(); // the ids of turns
 
   // A subagent's thread has its call as its parent.
   constructor(id, parent) {
@@ -41,29 +56,20 @@ export class Thread {
     const {type, payload, origin = []} = event;
     const thread = origin.reduce((outer, id) => outer?.#children.get(id), this);
     // An open ask comes again on each connection, so it is known by its id and not by its seq.
-    if (type === 'ask.opened') return this.#openAsk(payload, thread, event.time);
-    if (type === 'ask.closed') return this.#closeAsk(payload.askId);
+    if (type === 'ask.opened') return this.asks.set(payload.askId, {...payload, thread});
+    if (type === 'ask.closed') return this.asks.delete(payload.askId);
     if (event.seq <= this.seq || !thread) return;
     this.seq = event.seq;
     thread.relayed ||= thread !== this;
     thread.#fold(event);
   }
 
-  #openAsk(ask, thread, time) {
-    const call = thread?.#named.get(ask.toolCallId);
-    this.asks.set(ask.askId, {...ask, thread, call});
-    touch(change(call, call?.approval ? {questioning: true} : {asked: time})); // once approved, the question is the call's own
-  }
-
-  #closeAsk(id) {
-    touch(change(this.asks.get(id)?.call, {questioning: false}));
-    this.asks.delete(id);
-  }
-
   #fold(event) {
     const stepBefore = this.step;
     this.turnId = event.turnId;
-    touch(folds[event.type]?.(this, event.payload, event.time) ?? this);
+    const node = folds[event.type]?.(this, event.payload, event.time);
+    if (node && node !== this) node.seq = event.seq;
+    touch(node ?? this);
     const step = this.step ?? stepBefore;
     if (step && event.type !== 'model.streaming' && event.type !== 'tool.updated') {
       step.events.push(event);
@@ -71,16 +77,24 @@ export class Thread {
     }
   }
 
-  add(kind, fields) {
-    const parent = this.step ?? this;
-    const node = {kind, parent, thread: this, revision: 0, turnId: this.turnId, ...fields};
+  add(kind, fields, parent = this.step ?? this) {
+    const node = {...fields, kind, parent, thread: this, revision: 0, turnId: this.turnId};
     parent.nodes.push(node);
     return node;
   }
 
+  find(id) {
+    return this.#named.get(id);
+  }
+
+  // nodeAt finds the node that an event was the last to change.
+  nodeAt(seq) {
+    return this.nodes.flatMap(node => [node, ...node.nodes ?? []]).find(node => node.seq === seq);
+  }
+
   // named finds a node by its id, or adds it.
-  named(kind, id, fields) {
-    if (!this.#named.has(id)) this.#named.set(id, this.add(kind, {id, ...fields}));
+  named(kind, id, fields, parent) {
+    if (!this.#named.has(id)) this.#named.set(id, this.add(kind, {id, ...fields}, parent));
     return this.#named.get(id);
   }
 
@@ -88,112 +102,45 @@ export class Thread {
     return this.named(reasoning ? 'reasoning' : 'message', id, {text: '', request: this.requests.at(-1)});
   }
 
-  call(id) {
-    return this.named('call', id, {name: '', arguments: '', output: '', request: this.requests.at(-1)});
+  // A call's nodes are the calls that it makes, and its changes are a list for each event that had any.
+  call(id, parentId) {
+    return this.find(id) ?? this.named('call', id, {name: '', arguments: '', output: '', nodes: [], changes: [], request: this.requests.at(-1)}, this.find(parentId));
   }
 
   adopt(id, call) {
     this.#children.set(id, call.child = new Thread(id, call));
     return call;
   }
+
+  // childToward returns the subagent that has an id, or is an ancestor of the one that has.
+  childToward(id) {
+    return this.#children.get(id) ?? [...this.#children.values()].find(child => id.startsWith(`${child.id}.`));
+  }
+
+  // awaited returns the call that a person is asked about or, as long as that is unknown, the nearest that holds it.
+  get awaited() {
+    const {childId, toolCallId} = this.waiting ?? {};
+    let thread = this;
+    for (let child; childId && (child = thread.childToward(childId));) thread = child;
+    return thread.id === (childId ?? this.id) && thread.find(toolCallId) || (thread === this ? undefined : thread.parent);
+  }
+
+  expect(turnId, text) {
+    if (this.running && !this.#started.has(turnId)) this.prompts = [...this.prompts, {turnId, text}];
+  }
+
+  startTurn() {
+    this.#started.add(this.turnId);
+    this.prompts = this.prompts.filter(prompt => prompt.turnId !== this.turnId);
+    this.running = true;
+    this.turns++;
+  }
 }
-
-const endings = {
-  cancelled: 'The turn was cancelled.',
-  interrupted: 'The turn was interrupted: its process ended.',
-  max_tokens: 'The reply reached the model’s output limit.',
-  max_turn_requests: 'The turn reached its limit of steps.',
-  refusal: 'The model refused.',
-  blocked: 'A hook stopped the turn.',
-};
-
-const change = (node, fields) => node && Object.assign(node, fields);
-
-// Each fold returns the node that it changed, if any.
-const folds = {
-  'session.meta': (t, p) => change(t, {cwd: p.cwd, parentId: p.parent}),
-  'session.title': (t, p) => change(t, {title: p.title}),
-  'session.state': (t, p) => change(t, {state: p}),
-  'session.briefing': (t, p) => p.tools?.forEach(tool => t.roles.set(tool.name, tool.traits?.args)),
-  'setting.change': (t, p) => void (t.settings[p.name] = p.value),
-  'todo.list': (t, p) => change(t, {todos: p.items ?? []}),
-  'user.message': (t, p) => t.add('user', p),
-  'agent.remark': (t, p) => t.add('message', {text: p.text, class: 'remark'}),
-  'session.notice': (t, p) => t.add('note', {tone: p.severity, text: p.title, detail: p.detail}),
-
-  'turn.start': t => change(t, {running: true, turns: t.turns + 1}),
-  'turn.end'(t, p) {
-    change(t, {running: false, step: null});
-    if (p.failure) return t.add('note', {tone: 'error', text: p.failure.message});
-    if (p.reason !== 'end_turn') return t.add('note', {text: endings[p.reason] ?? p.reason});
-  },
-  'session.rewind'(t, p) {
-    for (const turn of p.turns) p.redo ? t.undone.delete(turn) : t.undone.add(turn);
-  },
-
-  'step.start'(t, p, time) {
-    t.step = null; // damage may have taken the last one's end
-    t.step = t.add('step', {number: p.step, turn: t.turns, start: time, nodes: [], requests: [], events: []});
-    t.steps.push(t.step);
-  },
-  'step.end'(t, p, time) {
-    change(t.step, {end: time});
-    t.step = null;
-  },
-  'request.begin'(t, p, time) {
-    const request = {...p, number: t.requests.length + 1, step: t.step, start: time};
-    t.requests.push(request);
-    t.step?.requests.push(request);
-  },
-  'request.end'(t, p, time) {
-    change(t.requests.at(-1), {...p, end: time});
-    // What is not committed by now never will be.
-    if (t.step) t.step.nodes = t.step.nodes.filter(node => !node.provisional);
-  },
-  'attempt.failed'(t, p) {
-    change(t.requests.at(-1), {failure: p});
-    if (p.retry) return t.add('note', {tone: 'warning', text: `Attempt ${p.attempt} failed, and is tried again: ${p.message}`});
-  },
-  'token.usage'(t, p) {
-    for (const key in t.spent) t.spent[key] += p[key] ?? 0;
-    if (!p.summary) change(t.requests.at(-1), {usage: p});
-  },
-
-  'model.streaming'(t, p, time) {
-    const request = t.requests.at(-1);
-    if (request) request.firstTokenMs ??= time - request.start;
-    if (p.messageId) {
-      const message = t.message(p.messageId, p.kind.startsWith('reasoning'));
-      return change(message, {provisional: true, text: message.text + (p.delta ?? '')});
-    }
-    const call = t.call(p.toolCallId);
-    return change(call, {provisional: true, name: p.name ?? call.name, arguments: call.arguments + (p.delta ?? '')});
-  },
-  'assistant.message': (t, p) => change(t.message(p.messageId, p.reasoning), {provisional: false, text: p.text, class: p.class}),
-
-  'tool.call': (t, p, time) => change(t.call(p.toolCallId), {provisional: false, name: p.name, arguments: p.arguments, committed: time}),
-  'approval.decision': (t, p, time) => change(t.call(p.toolCallId), {approval: p, decided: time}),
-  'tool.updated'(t, p, time) {
-    const call = t.call(p.toolCallId);
-    return change(call, {started: call.started ?? time, status: p.status ?? call.status, output: (call.output + (p.output ?? '')).slice(-maxOutput)});
-  },
-  'tool.result': (t, p, time) => change(t.call(p.toolCallId), {result: p, output: '', started: time - (p.durationMs ?? 0), ended: time}),
-  'subagent.pointer': (t, p) => t.adopt(p.childId, t.call(p.toolCallId)),
-
-  'compaction.begin': (t, p) => t.named('note', p.compactionId, {text: 'Compacting the context…'}),
-  'compaction.end'(t, p) {
-    const done = p.status === 'completed';
-    if (done) t.compactions.push(t.requests.length);
-    return change(t.named('note', p.compactionId), {
-      text: done ? 'The context was compacted.' : `The compaction ended: ${p.error ?? p.status}`, folded: p.summary,
-    });
-  },
-};
 
 // phase says where a call stands: one of its outcomes, or a stage on the way.
 export function phase(call) {
   if (call.result) return call.result.outcome;
   if (call.provisional) return 'writing';
-  if (call.approval) return call.questioning ? 'asking' : 'running';
-  return call.asked ? 'asking' : 'waiting';
+  for (let node = call.thread.root.awaited; node; node = node.parent) if (node === call) return 'asking';
+  return call.approval ? 'running' : 'waiting';
 }

@@ -1,62 +1,69 @@
-// The list of sessions, and the dialog that starts one.
+// The list of sessions, and the search through all of them.
 
-import {explain, get, post} from './api.js';
+import {explain, get} from './api.js';
+import {app} from './app.js';
 import {$, arrange, h, setText} from './dom.js';
-import {ago} from './format.js';
+import {ago, cost, visible} from './format.js';
 
-const refreshEvery = 3000;
-let sessions = [], pages = 1, serverFolder = '', rows = new Map();
+const refreshEvery = 3000, typingPause = 150;
+export let serverFolder = '';
+let pages = 1, rows = new Map(), loading, typing;
 
-export function setUpSidebar(app) {
-  $('filter').addEventListener('input', () => showSidebar(app));
-  $('older').addEventListener('click', () => {
-    pages++;
-    app.attempt(() => refreshSidebar(app));
-  });
-  $('new').addEventListener('click', () => {
-    $('cwd').value = app.thread?.cwd ?? serverFolder;
-    setText($('create-problem'), '');
-    $('create').showModal();
-  });
-  $('create-cancel').addEventListener('click', () => $('create').close());
-  $('create').addEventListener('submit', async event => {
-    event.preventDefault();
-    try {
-      location.hash = `session=${(await post('', {cwd: $('cwd').value})).sessionId}`;
-      $('create').close();
-    } catch (error) {
-      setText($('create-problem'), explain(error));
+const query = () => $('filter').value.trim();
+
+$('filter').addEventListener('input', () => {
+  pages = 1;
+  loading?.abort();
+  clearTimeout(typing);
+  typing = setTimeout(refreshSidebar, typingPause);
+});
+$('older').addEventListener('click', () => {
+  pages++;
+  refreshSidebar();
+});
+// A search reads every journal, so it is not repeated unasked.
+setInterval(() => document.hidden || loading || query() && !app.problems.listing || refreshSidebar(), refreshEvery);
+
+export async function refreshSidebar() {
+  loading?.abort();
+  const own = loading = new AbortController(), q = query(), found = new Map();
+  markCurrent();
+  try {
+    let cursor = '';
+    for (let page = 0; page < pages && cursor !== undefined; page++) {
+      const listing = await get(`?${new URLSearchParams({q, cursor})}`, own.signal);
+      for (const session of listing.sessions) found.set(session.sessionId, session);
+      ({nextCursor: cursor, cwd: serverFolder} = listing);
     }
-  });
-  // The session's own channel tells of a server that has gone.
-  setInterval(() => document.hidden || refreshSidebar(app).catch(() => {}), refreshEvery);
-}
-
-export async function refreshSidebar(app) {
-  const found = new Map();
-  let cursor = '';
-  for (let page = 0; page < pages && cursor !== undefined; page++) {
-    const listing = await get(cursor && `?${new URLSearchParams({cursor})}`);
-    for (const session of listing.sessions) found.set(session.sessionId, session);
-    ({nextCursor: cursor, cwd: serverFolder} = listing);
+    $('older').hidden = !cursor;
+    $('sessions').dataset.empty = q ? 'No session has those words.' : 'No sessions.';
+    showSessions([...found.values()]);
+    app.problems.listing = '';
+  } catch (error) {
+    if (!own.signal.aborted) app.problems.listing = explain(error);
   }
-  sessions = [...found.values()];
-  $('older').hidden = !cursor;
-  showSidebar(app);
+  if (loading === own) loading = null;
+  app.redraw();
 }
 
-export function showSidebar(app) {
-  const wanted = $('filter').value.toLowerCase();
-  const matching = sessions.filter(s => `${s.title ?? ''} ${s.cwd} ${s.sessionId}`.toLowerCase().includes(wanted));
+function showSessions(sessions) {
   // Rows are kept, or a refresh would take the keyboard's focus away.
-  rows = new Map(matching.map(s => [s.sessionId, rows.get(s.sessionId) ?? h('li', h('a', {href: `#session=${s.sessionId}`}, h('span'), h('small')))]));
-  for (const {sessionId, title, cwd, updatedAt, holder, damage} of matching) {
-    const link = rows.get(sessionId).firstChild;
-    setText(link.firstChild, title || (damage ? sessionId : 'New session'));
-    setText(link.lastChild, damage ? 'damaged' : `${cwd.split(/[/\\]/).at(-1)} · ${holder === 'other' ? 'open elsewhere' : ago(Date.parse(updatedAt))}`);
+  rows = new Map(sessions.map(s => [s.sessionId, rows.get(s.sessionId) ?? h('li', h('a', h('span'), h('small'), h('q')))]));
+  for (const {sessionId, title, cwd, updatedAt, holder, damage, spent, match} of sessions) {
+    const link = rows.get(sessionId).firstChild, [name, about, quote] = link.children;
+    const facts = [cwd.split(/[/\\]/).at(-1), holder === 'other' ? 'open elsewhere' : ago(Date.parse(updatedAt)), spent?.priced && cost(spent)];
+    setText(name, title || (damage ? sessionId : 'New session'));
+    setText(about, damage ? 'damaged' : facts.filter(Boolean).join(' · '));
+    setText(quote, visible(match?.line ?? ''));
+    quote.hidden = !match || match.line === title;
+    link.href = `#session=${sessionId}${match ? `&seq=${match.seq}` : ''}`;
     link.title = damage ?? cwd;
     link.dataset.holder = holder;
-    link.setAttribute('aria-current', sessionId === app.sessionId);
   }
   arrange($('sessions'), [...rows.values()]);
+  markCurrent();
+}
+
+function markCurrent() {
+  for (const [id, row] of rows) row.firstChild.setAttribute('aria-current', id === app.sessionId);
 }

@@ -1,130 +1,87 @@
-// The thread as a user thinks of it. Each kind of node has a view: an element,
-// and a function that brings it up to date.
+// The thread as a user thinks of it: prompts, steps and messages.
 
-import {get, explain} from './api.js';
-import {diff, fields, part} from './content.js';
-import {arrange, disclosure, h, replace, setText} from './dom.js';
-import {count, decision, duration, subject} from './format.js';
+import {app, batch} from './app.js';
+import {call} from './call.js';
+import {part} from './content.js';
+import {$, disclosure, h, refresh, replace, setText} from './dom.js';
+import {about, cost, count, duration} from './format.js';
 import {markdown} from './markdown.js';
-import {phase, touch} from './model.js';
+import {touch} from './model.js';
+import {compaction, errors, hookChanges, prune} from './notes.js';
+import {receipt} from './receipt.js';
+import {define, show} from './views.js';
 
-const views = new WeakMap();
+let highlighted;
 
-export const elementOf = node => views.get(node)?.element;
-
-// show makes parent show nodes. The app is that of main.js.
-export function show(parent, nodes, app) {
-  arrange(parent, nodes.map(node => {
-    if (!views.has(node)) views.set(node, kinds[node.kind](node, app));
-    const view = views.get(node);
-    if (view.revision !== node.revision) view.update?.();
-    view.revision = node.revision;
-    if (node.parent === node.thread) view.element.classList.toggle('undone', node.thread.undone.has(node.turnId));
-    return view.element;
-  }));
-}
-
-const sources = {steering: 'Steering', blocked: 'Blocked by a hook'};
-
-const kinds = {
-  user({source, content, typed}) {
-    const parts = () => h('div', (content ?? []).map(part));
-    if (source === 'context') return {element: h('div.note', disclosure('A note for the model alone', parts))};
-    return {element: h('div.user', sources[source] && h('small', sources[source]), typed ? disclosure(typed, parts) : parts())};
-  },
-
-  note(node) {
-    const element = h('div.note', {'data-tone': node.tone});
-    return {element, update() {
-      replace(element, node.folded ? disclosure(node.text, () => h('pre', node.folded)) : h('p', node.text), node.detail && h('p', node.detail));
-    }};
-  },
-
-  // A message gets its class late, and that changes only colours, so nothing moves.
-  message(node) {
-    const element = h('div.message'), render = markdown(element);
-    return {element, update() {
-      element.dataset.class = node.class ?? 'streaming';
-      render(node.text);
-    }};
-  },
-
-  reasoning(node) {
-    const gist = h('span'), text = h('p'), element = h('details.reasoning', h('summary', h('b', 'Reasoning'), gist), text);
-    return {element, update() {
-      setText(gist, node.text.slice(0, 200) || 'sealed by the provider');
-      setText(text, node.text);
-    }};
-  },
-
-  step(node, app) {
-    const label = h('button.label', {title: 'Inspect this step'});
-    const body = h('div'), element = h('section.step', label, body);
-    element.addEventListener('click', event => {
-      if (event.target.closest('.step') === element) app.pin(node);
-    });
-    return {element, update() {
-      const usage = node.requests.at(-1)?.usage;
-      setText(label, [
-        `Step ${node.number}`, node.end && duration(node.end - node.start), usage && `${count(usage.input)} in, ${count(usage.output)} out`,
-      ].filter(Boolean).join(' · '));
-      label.setAttribute('aria-pressed', node === app.selected);
-      show(body, node.nodes, app);
-    }};
-  },
-
-  call(node, app) {
-    const name = h('b'), about = h('span.subject'), status = h('small'), input = h('div'), child = h('div.child'), output = h('div');
-    const element = h('details.call', {ontoggle: update}, h('summary', h('i'), name, about, status), input, child, output);
-    let shownArguments, revealed, loading;
-
-    function update() {
-      element.dataset.phase = phase(node);
-      setText(name, node.name);
-      setText(about, subject(node));
-      setText(status, statusOf(node));
-      if (node.child?.relayed && !revealed) element.open = revealed = true;
-      if (!element.open) return;
-      if (shownArguments !== node.arguments) replace(input, fields(shownArguments = node.arguments));
-      replace(output, outcome(node));
-      input.hidden = !!(node.child || node.result?.changes); // which say the same, better
-      if (!node.child) return;
-      show(child, node.child.nodes, app);
-      if (!node.child.relayed && (node.result || app.holder !== 'server')) loading ??= loadChild(node, app);
-    }
-    return {element, update};
-  },
-};
-
-function statusOf(call) {
-  if (!call.result) return call.status ?? {writing: 'being written', waiting: 'waiting to run', asking: 'waiting for you', running: 'running'}[phase(call)];
-  const {outcome, exit, durationMs} = call.result;
-  const ending = exit?.signal ?? (exit?.code ? `exit ${exit.code}` : outcome !== 'ok' && outcome);
-  return [ending, call.approval?.allowed && duration(durationMs ?? 0)].filter(Boolean).join(' · ');
-}
-
-function outcome({approval, result, output, child, thread}) {
-  const text = result?.text ?? output, told = child && result?.outcome === 'ok';
-  return [
-    approval?.arguments && [h('p.decision', 'A hook replaced the arguments with:'), fields(approval.arguments)],
-    result?.changes?.map(change => diff(change, thread.cwd)),
-    text && !told && h('pre', text),
-    result?.images?.map(part),
-    approval && h('p.decision', decision(approval)),
-  ];
-}
-
-// loadChild reads a subagent from its own journal, and goes on doing so while another process runs it.
-async function loadChild(call, app) {
-  for (;;) {
-    const last = call.result || app.holder !== 'other' || app.thread !== call.thread.root;
-    try {
-      for (const event of (await get(`/${encodeURIComponent(call.child.id)}`)).events) call.child.apply(event);
-    } catch (error) {
-      if (last) touch(call.child.add('note', {tone: 'error', text: explain(error)}));
-    }
-    app.redraw();
-    if (last) return;
-    await new Promise(resolve => setTimeout(resolve, 500));
+export function showThread() {
+  const {thread, first, running} = app;
+  if (highlighted !== app.selected) {
+    touch(highlighted);
+    touch(highlighted = app.selected);
   }
+  $('welcome').hidden = !!app.sessionId;
+  $('earlier').hidden = !thread || !first;
+  setText($('earlier'), `Show earlier (${first} more)`);
+  show($('thread'), thread?.nodes.slice(first) ?? []);
+  refresh($('queued'), [thread?.steering, thread?.prompts, running], () => [
+    thread?.steering.map(content => bubble(running ? 'Steering, for the next step' : 'Steering, kept for the next turn', content.map(part))),
+    running && thread.prompts.map(({text}) => bubble('Runs after this turn', h('p', text))),
+  ]);
 }
+
+$('earlier').addEventListener('click', () => {
+  const scroller = $('scroller'), fromEnd = scroller.scrollHeight - scroller.scrollTop;
+  app.first = Math.max(app.first - batch, 0);
+  app.draw();
+  scroller.scrollTop = scroller.scrollHeight - fromEnd;
+});
+
+const sources = {steering: 'Steering', blocked: 'Withheld from the model'};
+const bubble = (label, content) => h('div.user', label && h('small', label), content);
+
+function user({source, content, typed}) {
+  const parts = () => h('div', (content ?? []).map(part));
+  if (source === 'context') return {element: h('div.note', disclosure('A note for the model alone', parts))};
+  return {element: bubble(sources[source], typed ? disclosure(typed, parts) : parts())};
+}
+
+const note = ({tone, text, detail}) => ({element: h('div.note', {'data-tone': tone}, h('p', text), detail && h('p', detail))});
+
+// A message gets its class late, and that changes only colours, so nothing moves.
+function message(node) {
+  const element = h('div.message'), render = markdown(element);
+  return {element, update() {
+    element.dataset.class = node.class ?? 'streaming';
+    render(node.text);
+  }};
+}
+
+function reasoning(node) {
+  const gist = h('span'), text = h('p'), element = h('details.reasoning', h('summary', h('b', 'Reasoning'), gist), text);
+  return {element, update() {
+    setText(gist, node.text.slice(0, 200) || 'sealed by the provider');
+    setText(text, node.text);
+  }};
+}
+
+function step(node) {
+  const label = h('button.label', {title: 'Inspect this step'});
+  const body = h('div'), element = h('section.step', label, body);
+  element.addEventListener('click', event => {
+    if (event.target.closest('.step') !== element || event.target.closest('.link')) return;
+    app.pinned = node;
+    app.redraw();
+  });
+  return {element, update() {
+    const {usage, miss} = node.requests.at(-1) ?? {};
+    const text = [
+      `Step ${node.number}`, node.end && duration(node.end - node.start),
+      usage && `${about(usage)}${count(usage.input)} in, ${about(usage)}${count(usage.output)} out`, node.spent.priced && cost(node.spent),
+    ].filter(Boolean).join(' · ');
+    if (label.firstChild?.data !== text) replace(label, text, miss && h('span.tag.warning', 'cache miss'));
+    label.setAttribute('aria-pressed', node === app.selected);
+    show(body, node.nodes);
+  }};
+}
+
+define({user, note, message, reasoning, step, call, compaction, prune, errors, hookChanges, receipt});
