@@ -6,9 +6,13 @@ import (
 	"testing"
 
 	"sluice/conformance/internal/editor"
+	"sluice/conformance/internal/langserver"
 )
 
-func TestMain(m *testing.M) { editor.Main(m) }
+func TestMain(m *testing.M) {
+	langserver.Enter()
+	editor.Main(m)
+}
 
 // equal fails the test unless got is deeply equal to want.
 func equal[T any](t testing.TB, what string, got, want T) {
