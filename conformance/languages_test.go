@@ -223,7 +223,7 @@ func TestOpenErrorsOutlastARestart(t *testing.T) {
 		s.e.Write("b.fake", "fine\n")
 		equal(t, "the news", s.step(model.Write("notes.txt", "x\n")), "")
 		equal(t, "what is open", s.open().Files(), []event.FileErrors{
-			{Path: s.e.Path("a.fake"), Server: "fake", Errors: []event.CodeError{{Line: 1, Message: "undefined: kept"}}},
+			{Path: s.e.Path("a.fake"), Server: "fake", Errors: []event.CodeError{{Line: 1, Message: "undefined: kept", New: true}}},
 		})
 	})
 }

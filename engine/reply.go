@@ -25,16 +25,15 @@ type reply struct {
 	began      time.Time
 	firstToken time.Duration
 
-	open      []*segment // started and not ended, oldest first
-	waiting   []event.AssistantMessage
-	size      int
-	finish    event.Finish
-	silent    bool // it had neither text nor a call
-	newErrors bool // the model was told of some after it
-	calls     []*call
-	answer    string          // the latest text that was committed
-	thought   string          // the same for reasoning
-	leftover  strings.Builder // what a failure discarded
+	open     []*segment // started and not ended, oldest first
+	waiting  []event.AssistantMessage
+	size     int
+	finish   event.Finish
+	silent   bool // it had neither text nor a call
+	calls    []*call
+	answer   string          // the latest text that was committed
+	thought  string          // the same for reasoning
+	leftover strings.Builder // what a failure discarded
 }
 
 // A segment is a block that is streaming.

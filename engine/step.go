@@ -27,8 +27,8 @@ func (t *Turn) step(number int, now scope.Snapshot) (*reply, error) {
 	s := &step{turn: t, calls: t.newDispatcher(now)}
 	t.ledger.Brief(t.session.briefing(now, s.calls.tools))
 	err := t.session.recovery.Request(t.ctx, now, s)
-	if err == nil {
-		s.reply.newErrors = t.session.servers.Check(t.ctx, len(s.reply.calls) == 0)
+	if err == nil && len(s.reply.calls) > 0 {
+		t.session.servers.Check(t.ctx, false)
 	}
 	return s.reply, cmp.Or(t.ctx.Err(), err)
 }

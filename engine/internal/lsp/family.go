@@ -91,7 +91,7 @@ func (f *family) launchFor(path string) (launch, error) {
 			}
 			continue
 		}
-		if sandbox.Available() == nil {
+		if !f.pool.unconfined && sandbox.Available() == nil {
 			l.rules = func(ctx context.Context) (sandbox.Rules, error) {
 				return f.scope.SandboxRules(ctx, server.Command, true)
 			}

@@ -12,7 +12,6 @@
 package lsp
 
 import (
-	"cmp"
 	"fmt"
 	"sync"
 	"time"
@@ -34,7 +33,7 @@ var usualTiming = timing{hold: 2 * time.Second, open: 30 * time.Second, change: 
 
 // A Pool holds the servers of one engine. The zero value is ready for use.
 type Pool struct {
-	timing timing // if not the usual
+	unconfined bool // has it do as where there is no sandbox, for tests
 
 	mu      sync.Mutex
 	servers map[string]*server
@@ -52,7 +51,7 @@ func (p *Pool) acquire(l launch) *server {
 	}
 	s := p.servers[l.key()]
 	if s == nil {
-		s = newServer(l.root, cmp.Or(p.timing, usualTiming))
+		s = newServer(l.root, usualTiming)
 		p.servers[l.key()] = s
 	}
 	s.users++

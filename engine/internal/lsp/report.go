@@ -21,8 +21,8 @@ const (
 )
 
 // report puts on the stream what has changed in the servers' findings, tells
-// the model of the errors that are new to it, and reports whether there were any.
-func (s *Session) report() (news bool) {
+// the model of the errors that are new to it, and reports whether there were any. Only those prolong a turn.
+func (s *Session) report(last bool) (news bool) {
 	links := s.family.linked()
 	if len(links) == 0 && (!s.resumed || len(s.ledger.Facts().Errors) == 0) {
 		return false
@@ -47,7 +47,7 @@ func (s *Session) report() (news bool) {
 		s.ledger.Note(s.describe(changed, fresh))
 	}
 	for _, file := range changed {
-		if note := fmt.Sprintf(uncheckedNote, file.Server); file.Unchecked && !s.ledger.Noted(note) {
+		if note := fmt.Sprintf(uncheckedNote, file.Server); file.Unchecked && (fresh > 0 || !last) && !s.ledger.Noted(note) {
 			s.ledger.Note(note)
 		}
 	}

@@ -103,7 +103,7 @@ func (s *Session) Check(ctx context.Context, last bool) (news bool) {
 		default:
 		}
 	}
-	return s.report()
+	return s.report(last)
 }
 
 // hasLateFindings reports whether there are errors to tell of, which an undo may have mended since they were found.
@@ -130,7 +130,7 @@ func (s *Session) turnedOff(l *link) bool {
 // submit gives each server its part of the changes, and reports whether there were any.
 func (s *Session) submit(ctx context.Context) (changed bool) {
 	named, changes := s.takeChanges()
-	if changed = len(named) > 0; changed {
+	if changed = len(named) > 0; changed || len(s.family.linked()) > 0 {
 		s.resume(ctx)
 	}
 	parts := map[*link][]change{}

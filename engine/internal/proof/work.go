@@ -69,7 +69,9 @@ func (w *Work) Apply(e event.Event) {
 			_, w.stepping = p.(event.StepStart)
 		}
 	case event.ErrorsFound:
-		w.errors = w.errors.With(p)
+		if len(e.Origin) == 0 { // the session itself goes on to follow what a subagent leaves
+			w.errors = w.errors.With(p)
+		}
 	case event.ToolCall:
 		tool := w.tools.Traits(p.Name)
 		w.open[in(p.ToolCallID)] = &act{tool: tool, command: commandOf(tool, p.Arguments), own: !w.stepping}

@@ -20,7 +20,7 @@ func (s *Scope) AllowServer(ctx context.Context, session *ledger.Ledger, command
 		Name: "bash", Traits: event.Traits{}.OrBuiltin("bash"), Needs: []tools.Need{{Kind: tools.Execute, Target: command, Unconfined: true}},
 	})
 	if verdict.Ruling == tools.Allow || verdict.Ruling == tools.Deny {
-		return verdict.Ruling == tools.Allow
+		return verdict.Ruling == tools.Allow && !verdict.Sandboxed
 	}
 	if allowed, asked := s.asks.servers.Load(command); asked {
 		return allowed.(bool)
