@@ -35,6 +35,8 @@ func (g *gate) run(offered []tools.Tool) {
 		Record:     t.session.recorder.Finish,
 		Ask:        g.askQuestion,
 		Unanswered: func() bool { return g.unanswered },
+		BeforeAsk:  g.beforeAsk,
+		Failed:     g.failed,
 	}
 	g.enter()
 	defer g.exit()

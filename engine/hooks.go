@@ -1,10 +1,14 @@
 package engine
 
 import (
+	"context"
+	"encoding/json"
+
 	"sluice/engine/event"
 	"sluice/engine/event/snippet"
 	"sluice/engine/internal/hooks"
 	"sluice/engine/internal/scope"
+	"sluice/tools"
 )
 
 // maxProlonged keeps a Stop hook that never relents from holding a turn for ever.
@@ -19,7 +23,11 @@ type startHooks struct {
 func (t *Turn) hooks() hooks.Runner { return t.hooksAt(t.scope.Latest()) }
 
 func (t *Turn) hooksAt(now scope.Snapshot) hooks.Runner {
-	return now.Hooks(t.ledger).With(t.session.recorder.Hooks)
+	runner := now.Hooks(t.ledger).With(t.session.recorder.Hooks)
+	if runner.Tell = t.note; !t.session.profile.interactive {
+		runner.Agent = hooks.Agent{ID: t.session.ID(), Type: "general-purpose"}
+	}
+	return runner
 }
 
 // obey takes what any hook may say: context for the model, or that the turn must end.
@@ -71,7 +79,8 @@ func (t *Turn) hooksPass(content []event.Part) bool {
 
 // hooksLetStop reports whether the model may stop. If not, it is told why.
 func (t *Turn) hooksLetStop() bool {
-	outcome := t.hooks().Stop(t.ctx, t.prolonged > 0, !t.session.profile.interactive)
+	outcome := t.hooks().Stop(t.ctx, t.prolonged > 0, t.scope.Redact(t.answer))
+	t.note(outcome.Context)
 	if outcome.Halt && outcome.Reason != "" {
 		t.ledger.Remark("A hook stopped the turn. %s", outcome.Reason)
 	}
@@ -84,4 +93,39 @@ func (t *Turn) hooksLetStop() bool {
 	}
 	t.note("A hook of the user's objects to your stopping here: " + outcome.Reason)
 	return false
+}
+
+// runFinishHooks tells hooks that a turn of the user's has ended, and does not wait for them.
+func (t *Turn) runFinishHooks() {
+	runner := t.hooks()
+	if failure := t.end.Failure; failure != nil {
+		runner.StopFailure(failure.Code, t.scope.Redact(failure.Message))
+	}
+	runner.Idle()
+}
+
+// runEndHooks ends the hooks' part in a session. Those of SessionEnd run only if those of SessionStart had their turn.
+func (s *Session) runEndHooks() {
+	if s.start.said.turn != "" {
+		s.scope.Latest().Hooks(s.ledger).SessionEnd()
+	}
+	if s.profile.interactive {
+		s.scope.Hooks.Close()
+	}
+}
+
+// beforeAsk lets hooks answer in the user's place.
+func (g *gate) beforeAsk(ctx context.Context, call tools.Call) (tools.Verdict, json.RawMessage) {
+	runner := g.turn.hooksAt(g.now)
+	verdict, arguments, outcome := runner.PermissionRequest(ctx, call)
+	if g.turn.obey(outcome); runner.Has("PermissionRequest") {
+		g.now = g.turn.scope.Snapshot() // the user may have changed the mode meanwhile
+	}
+	return verdict, arguments
+}
+
+func (g *gate) failed(ctx context.Context, call tools.Call, result event.ToolResult) string {
+	feedback, outcome := g.turn.hooksAt(g.now).PostToolUseFailure(ctx, call, g.Redact(result.Text), result.Exit)
+	g.turn.obey(outcome)
+	return feedback
 }

@@ -17,6 +17,7 @@ const maxTitle = 80
 func (t *Turn) takePrompt() bool {
 	t.startSession()
 	if !t.session.profile.interactive {
+		t.note(t.hooks().SubagentStart(t.ctx).Context)
 		t.takeNotes()
 		t.ledger.Input(event.FromPrompt, t.prompt...)
 		return true

@@ -135,6 +135,7 @@ func (s *Session) Set(name event.Setting, value string) error {
 func (s *Session) Close() {
 	s.closing.Do(func() {
 		s.inbox.close()
+		s.runEndHooks()
 		s.surroundings.close()
 		s.shell.Close()
 		s.servers.Close()

@@ -64,6 +64,8 @@ func (t *Turn) Wait() event.TurnEnd {
 func (t *Turn) run() {
 	if t.session.profile.interactive {
 		defer t.session.trimStorage(time.Now())
+		defer t.runFinishHooks()
+		t.scope.Hooks.Busy()
 	}
 	t.ledger.BeginTurn(t.id)
 	if t.session.profile.interactive {

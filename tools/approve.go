@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 
@@ -45,10 +46,21 @@ func (p *Pipeline) check(in *invocation) error {
 	return err
 }
 
-// judge gives the stricter of the hooks' verdict and the rules'.
-// The rules come last, so they see the arguments that would run.
+// judge hears the hooks and the rules, and then, if the user would be asked, the hooks that may answer for them.
 func (p *Pipeline) judge(ctx context.Context, in *invocation) Verdict {
 	hooks, arguments := p.Host.Hooks(ctx, in.Call)
+	verdict := p.weigh(in, hooks, arguments)
+	if p.BeforeAsk != nil && verdict.Ruling != Allow && verdict.Ruling != Deny {
+		if answer, arguments := p.BeforeAsk(ctx, in.Call); answer.Ruling > hooks.Ruling {
+			return p.weigh(in, answer, arguments)
+		}
+	}
+	return verdict
+}
+
+// weigh gives the stricter of the hooks' verdict and the rules'.
+// The rules come last, so they see the arguments that would run.
+func (p *Pipeline) weigh(in *invocation, hooks Verdict, arguments json.RawMessage) Verdict {
 	if arguments != nil && hooks.Ruling != Deny {
 		in.Arguments, in.rewritten = arguments, true
 		if err := p.check(in); err != nil {

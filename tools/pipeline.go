@@ -31,6 +31,10 @@ type Pipeline struct {
 	Ask func(context.Context, Call, Question) (Reply, error)
 	// Unanswered, if set, reports whether [Host.Ask] said no for want of any answer.
 	Unanswered func() bool
+	// BeforeAsk, if set, is heard like [Host.Hooks] on a call that the user would be asked about.
+	BeforeAsk func(context.Context, Call) (Verdict, json.RawMessage)
+	// Failed, if set, learns of a call that ran and failed, and gives any feedback for the model.
+	Failed func(context.Context, Call, event.ToolResult) string
 }
 
 // A Host is the session as the pipeline needs it. Calls may be concurrent.
@@ -124,6 +128,10 @@ func (p *Pipeline) execute(ctx context.Context, in *invocation, verdict Verdict)
 		if out.Failed || review.Block {
 			result.Outcome = event.OutcomeError
 		}
+	}
+	if p.Failed != nil && ctx.Err() == nil && (err != nil || out.Failed) {
+		feedback := p.Failed(ctx, in.Call, result)
+		result.Text, result.Advice = joinLines(result.Text, feedback), append(result.Advice, feedback)
 	}
 	return result
 }

@@ -14,6 +14,8 @@ import (
 type view struct {
 	name, path string
 	arguments  json.RawMessage
+	// call has only the needs that the view shows.
+	call tools.Call
 }
 
 // conventionalName is what scripts know a call's tool by.
@@ -24,11 +26,19 @@ func conventionalName(call tools.Call) string {
 	return call.Name
 }
 
+// nameFor gives a hook the name that its matcher asks for, as Claude Code's Task has become Agent.
+func nameFor(name string, matches func(string) bool) string {
+	if name == "Task" && !matches(name) && matches("Agent") {
+		return "Agent"
+	}
+	return name
+}
+
 func isPatch(call tools.Call) bool { return call.Traits.Args.Patch != "" }
 
 // viewsOf returns one view of a call, or for a patch one for each file.
 func viewsOf(call tools.Call, cwd string) []view {
-	v := view{name: conventionalName(call), arguments: call.Arguments}
+	v := view{name: conventionalName(call), arguments: call.Arguments, call: call}
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(call.Arguments, &fields) != nil {
 		v.arguments = json.RawMessage("{}")
@@ -101,7 +111,8 @@ func patchViews(call tools.Call, fields map[string]json.RawMessage, cwd string) 
 		if need.Kind != tools.Write {
 			continue
 		}
-		v, s := view{name: "Edit", path: pathOf(need)}, sections[pathOf(need)]
+		v, s := view{name: "Edit", path: pathOf(need), call: call}, sections[pathOf(need)]
+		v.call.Needs = []tools.Need{need}
 		if s == nil {
 			s = new(section)
 		}

@@ -7,6 +7,7 @@
 package hooks
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"slices"
@@ -14,6 +15,8 @@ import (
 
 	"sluice/engine/config"
 	"sluice/engine/event"
+	"sluice/engine/llm"
+	"sluice/tools"
 )
 
 // A Runner runs hooks for one session. The zero Runner has none.
@@ -27,6 +30,19 @@ type Runner struct {
 	Warn func(title, detail string)
 	// Observer, if set, learns what hooks do to files.
 	Observer Observer
+	// Matches holds a call against a hook's condition. Only a hook whose condition covers the whole call may allow it.
+	Matches func(config.Rule, tools.Call) (part, whole bool)
+	// Session runs the hooks that nothing waits for, and Tell gives the model what those say.
+	Session *Session
+	Tell    func(text string)
+	// Agent is set in a subagent.
+	Agent Agent
+}
+
+// An Agent is a subagent, as scripts know it.
+type Agent struct {
+	ID   string `json:"agent_id,omitempty"`
+	Type string `json:"agent_type,omitempty"`
 }
 
 // An Observer calls run, which runs the hooks of an event. The call's id is empty unless they are about one.
@@ -45,14 +61,26 @@ type Outcome struct {
 
 // The events.
 const (
-	sessionStart     = "SessionStart"
-	userPromptSubmit = "UserPromptSubmit"
-	preToolUse       = "PreToolUse"
-	postToolUse      = "PostToolUse"
-	preCompact       = "PreCompact"
-	stop             = "Stop"
-	subagentStop     = "SubagentStop"
+	sessionStart       = "SessionStart"
+	userPromptSubmit   = "UserPromptSubmit"
+	preToolUse         = "PreToolUse"
+	postToolUse        = "PostToolUse"
+	preCompact         = "PreCompact"
+	stop               = "Stop"
+	subagentStop       = "SubagentStop"
+	permissionRequest  = "PermissionRequest"
+	postToolUseFailure = "PostToolUseFailure"
+	notification       = "Notification"
+	subagentStart      = "SubagentStart"
+	postCompact        = "PostCompact"
+	stopFailure        = "StopFailure"
+	sessionEnd         = "SessionEnd"
 )
+
+// canBlock reports whether an event has anything that a hook could stop or object to.
+func canBlock(event string) bool {
+	return !slices.Contains([]string{sessionStart, notification, subagentStart, postCompact, stopFailure, sessionEnd}, event)
+}
 
 // With returns the runner with that observer.
 func (r Runner) With(observer Observer) Runner {
@@ -76,14 +104,61 @@ func (r Runner) UserPromptSubmit(ctx context.Context, prompt string) Outcome {
 	return merge(r.fire(ctx, userPromptSubmit, always(input{Prompt: &prompt})))
 }
 
-// Stop runs when the model would end its turn; a block has it go on. Active
-// says that a hook has prolonged this turn already.
-func (r Runner) Stop(ctx context.Context, active, subagent bool) Outcome {
-	event := stop
-	if subagent {
-		event = subagentStop
+// SubagentStart runs before a subagent is given its task. It cannot be blocked.
+func (r Runner) SubagentStart(ctx context.Context) Outcome {
+	return merge(r.fire(ctx, subagentStart, r.selecting(r.Agent.Type, input{})))
+}
+
+// Stop runs when the model would end its turn with an answer; a block has it
+// go on. Active says that a hook has prolonged this turn already.
+func (r Runner) Stop(ctx context.Context, active bool, answer string) Outcome {
+	in := input{StopHookActive: &active, LastMessage: answer}
+	if r.Agent.ID == "" {
+		return merge(r.fire(ctx, stop, always(in)))
 	}
-	return merge(r.fire(ctx, event, always(input{StopHookActive: &active})))
+	in.AgentTranscript = r.Transcript
+	return merge(r.fire(ctx, subagentStop, r.selecting(r.Agent.Type, in)))
+}
+
+// StopFailure runs when a turn has failed. Matchers select on the kind of failure.
+func (r Runner) StopFailure(code, message string) {
+	kind := cmp.Or(failureNames[llm.Code(code)], "unknown")
+	r.announce(stopFailure, r.selecting(kind, input{Error: kind, ErrorDetails: message, LastMessage: message}))
+}
+
+// failureNames are what scripts know failures by.
+var failureNames = map[llm.Code]string{
+	llm.Authentication: "authentication_failed", llm.Quota: "billing_error", llm.RateLimit: "rate_limit",
+	llm.Overloaded: "overloaded", llm.Overflow: "invalid_request", llm.Rejected: "invalid_request",
+}
+
+// Notify says that the user is wanted. The kind is what matchers select on, such as "permission_prompt".
+func (r Runner) Notify(kind, message string) {
+	r.announce(notification, r.selecting(kind, input{NotificationType: kind, Title: "sluice", Message: message}))
+}
+
+// Idle says that a turn has ended. Unless [Session.Busy] follows soon, the user is notified.
+func (r Runner) Idle() {
+	if r.Has(notification) {
+		r.Session.whenIdle(func() { r.Notify("idle_prompt", "sluice is waiting for your input") })
+	}
+}
+
+// announce fires an event that nothing waits for.
+func (r Runner) announce(event string, inputsFor selector) {
+	if r.Observer = nil; r.Has(event) {
+		r.Session.background(func(ctx context.Context) { r.fire(ctx, event, inputsFor) })
+	}
+}
+
+// SessionEnd runs when a session closes, for which an editor gives no reason.
+func (r Runner) SessionEnd() {
+	r.fire(context.Background(), sessionEnd, r.selecting("other", input{Reason: "other"}))
+}
+
+// PostCompact runs when the conversation has been summarised.
+func (r Runner) PostCompact(ctx context.Context, trigger, summary string) {
+	r.fire(ctx, postCompact, r.selecting(trigger, input{Trigger: trigger, Summary: summary}))
 }
 
 // PreCompact runs before the conversation is summarised. The trigger, which

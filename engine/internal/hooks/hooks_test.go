@@ -27,7 +27,8 @@ func newFixture(t *testing.T, event, matcher string, commands ...string) *fixtur
 	if runtime.GOOS == "windows" {
 		t.Skip("the hooks under test are Unix scripts")
 	}
-	f := &fixture{Runner: Runner{SessionID: "s1", Transcript: "/journal", Cwd: t.TempDir(), Mode: "edit"}}
+	f := &fixture{Runner: Runner{SessionID: "s1", Transcript: "/journal", Cwd: t.TempDir(), Mode: "edit", Session: NewSession(t.TempDir())}}
+	t.Cleanup(f.Session.Close)
 	f.Env = func() []string { return []string{"PATH=" + os.Getenv("PATH")} }
 	f.Warn = func(title, detail string) { f.warnings += title + ": " + detail + "\n" }
 	for _, command := range commands {
@@ -57,14 +58,29 @@ func says(specific string) string { return `echo '{"hookSpecificOutput":{` + spe
 
 func TestInput(t *testing.T) {
 	ctx := t.Context()
+	stopBoth := func(f *fixture) {
+		f.Stop(ctx, false, "Done.")
+		f.Agent = Agent{ID: "a1", Type: "Explore"}
+		f.Stop(ctx, true, "")
+	}
 	for _, c := range []struct {
 		event, want string
 		fire        func(*fixture)
 	}{
 		{sessionStart, `"source":"resume"`, func(f *fixture) { f.SessionStart(ctx, "resume") }},
 		{userPromptSubmit, `"prompt":"$(a) <b>"`, func(f *fixture) { f.UserPromptSubmit(ctx, "$(a) <b>") }},
-		{stop, `"stop_hook_active":false`, func(f *fixture) { f.Stop(ctx, false, false); f.Stop(ctx, true, true) }},
-		{subagentStop, `"stop_hook_active":true`, func(f *fixture) { f.Stop(ctx, false, false); f.Stop(ctx, true, true) }},
+		{stop, `"stop_hook_active":false,"last_assistant_message":"Done."`, stopBoth},
+		{subagentStop, `"agent_id":"a1","agent_type":"Explore","stop_hook_active":true,"agent_transcript_path":"/journal"`, stopBoth},
+		{postCompact, `"trigger":"auto","compact_summary":"So far."`, func(f *fixture) { f.PostCompact(ctx, "auto", "So far.") }},
+		{sessionEnd, `"reason":"other"`, func(f *fixture) { f.SessionEnd() }},
+		{
+			notification, `"notification_type":"permission_prompt","title":"sluice","message":"Look."`,
+			func(f *fixture) { f.Notify("permission_prompt", "Look."); f.Session.running.Wait() },
+		},
+		{
+			postToolUseFailure, `"tool_name":"Bash","tool_use_id":"c1","tool_input":{},"error":"Exit code 3\nno"`,
+			func(f *fixture) { f.PostToolUseFailure(ctx, bash(`{}`), "no", &event.Exit{Code: 3}) },
+		},
 		{preCompact, `"trigger":"auto","custom_instructions":""`, func(f *fixture) { f.PreCompact(ctx, "auto", "") }},
 		{
 			preToolUse, `"tool_name":"Bash","tool_use_id":"c1","tool_input":{"command":"rm a && b","run_in_background":true,"timeout":5}`,
@@ -109,6 +125,7 @@ func TestMatchers(t *testing.T) {
 	}{
 		{"*", "todo", true}, {"Bash", "bash", true}, {"bash", "bash", true}, {"BASH", "bash", false}, {"Bash", "job", false},
 		{"Edit|Write", "write", true}, {"Edit|Write", "todo", false}, {"Edit, Task", "run_subagent", true}, {"Web.*", "fetch", true},
+		{"Agent", "run_subagent", true}, {"Agent", "bash", false},
 		{"mcp__db__.*", "mcp__db__query", true}, {"mcp__db__.*", "mcp__web__get", false}, {"(", "bash", false},
 	} {
 		f := newFixture(t, preToolUse, c.matcher, "exit 2")
@@ -233,7 +250,7 @@ func TestReviews(t *testing.T) {
 
 func TestOneCommandRunsOnce(t *testing.T) {
 	f := newFixture(t, stop, "", "echo x >> seen", "echo x >> seen")
-	if f.Stop(t.Context(), false, false); f.seen() != "x" {
+	if f.Stop(t.Context(), false, ""); f.seen() != "x" {
 		t.Errorf("it wrote %q", f.seen())
 	}
 }
@@ -241,7 +258,7 @@ func TestOneCommandRunsOnce(t *testing.T) {
 func TestTimeoutEndsTheTree(t *testing.T) {
 	f := newFixture(t, stop, "", "sleep 600 | sleep 600")
 	f.Hooks[0].Timeout = 50 * time.Millisecond
-	if got := f.Stop(t.Context(), false, false); got.Block || !strings.Contains(f.warnings, "stopped after 50ms") {
+	if got := f.Stop(t.Context(), false, ""); got.Block || !strings.Contains(f.warnings, "stopped after 50ms") {
 		t.Errorf("got %+v, with warnings %q", got, f.warnings)
 	}
 }

@@ -21,7 +21,7 @@ const maxText = 16 << 10
 type reply struct {
 	// about is the tool's input that the hook was shown, if any.
 	about json.RawMessage
-	// ruling is Deny for a block. Only PreToolUse hooks allow or ask.
+	// ruling is Deny for a block. Only the hooks before a call allow or ask.
 	ruling          tools.Ruling
 	reason, context string
 	halt            bool
@@ -50,6 +50,13 @@ type printed struct {
 		UpdatedInput             json.RawMessage `json:"updatedInput"`
 		UpdatedToolOutput        json.RawMessage `json:"updatedToolOutput"`
 		UpdatedMCPToolOutput     json.RawMessage `json:"updatedMCPToolOutput"`
+		// Decision answers a PermissionRequest.
+		Decision struct {
+			Behavior     string          `json:"behavior"`
+			Message      string          `json:"message"`
+			Interrupt    bool            `json:"interrupt"`
+			UpdatedInput json.RawMessage `json:"updatedInput"`
+		} `json:"decision"`
 	} `json:"hookSpecificOutput"`
 }
 
@@ -75,7 +82,10 @@ func parseReply(event string, stdout []byte) reply {
 	}
 	answer.context, answer.message = clip(p.Specific.AdditionalContext), clip(p.SystemMessage)
 	answer.halt, answer.haltReason = p.Continue == false, cmp.Or(clip(p.StopReason), "The hook gave no reason.")
-	answer.input = given(p.Specific.UpdatedInput)
+	if request := p.Specific.Decision; event == permissionRequest && request.Interrupt && answer.ruling == tools.Deny {
+		answer.halt, answer.haltReason = true, answer.reason
+	}
+	answer.input = given(p.Specific.UpdatedInput, p.Specific.Decision.UpdatedInput)
 	answer.output = given(p.Specific.UpdatedToolOutput, p.Specific.UpdatedMCPToolOutput)
 	return answer
 }
@@ -83,12 +93,15 @@ func parseReply(event string, stdout []byte) reply {
 // decision takes the stricter of the two fields that can hold one.
 func (p printed) decision(event string) (answer reply) {
 	words := [][2]string{{p.Decision, p.Reason}}
-	if event == preToolUse {
+	switch event {
+	case preToolUse:
 		words = append(words, [2]string{p.Specific.PermissionDecision, cmp.Or(p.Specific.PermissionDecisionReason, p.Reason)})
+	case permissionRequest:
+		words = append(words, [2]string{p.Specific.Decision.Behavior, p.Specific.Decision.Message})
 	}
 	for _, word := range words {
 		switch decision, reason := strings.ToLower(word[0]), clip(word[1]); {
-		case decision == "" || event == sessionStart:
+		case decision == "" || !canBlock(event):
 		case decision == "block" || decision == "deny":
 			return blocked(reason)
 		case decision == "ask":

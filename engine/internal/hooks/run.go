@@ -16,6 +16,7 @@ import (
 	"sluice/engine/config"
 	"sluice/engine/event"
 	"sluice/engine/event/rawjson"
+	"sluice/tools"
 	"sluice/tools/process"
 )
 
@@ -35,6 +36,7 @@ type input struct {
 	Cwd            string `json:"cwd"`
 	PermissionMode string `json:"permission_mode"`
 	Event          string `json:"hook_event_name"`
+	Agent
 
 	Source             string          `json:"source,omitempty"`
 	Prompt             *string         `json:"prompt,omitempty"`
@@ -45,6 +47,18 @@ type input struct {
 	ToolUseID          string          `json:"tool_use_id,omitempty"`
 	ToolInput          json.RawMessage `json:"tool_input,omitempty"`
 	ToolResponse       json.RawMessage `json:"tool_response,omitempty"`
+	LastMessage        string          `json:"last_assistant_message,omitempty"`
+	AgentTranscript    string          `json:"agent_transcript_path,omitempty"`
+	Error              string          `json:"error,omitempty"`
+	ErrorDetails       string          `json:"error_details,omitempty"`
+	Summary            string          `json:"compact_summary,omitempty"`
+	NotificationType   string          `json:"notification_type,omitempty"`
+	Title              string          `json:"title,omitempty"`
+	Message            string          `json:"message,omitempty"`
+	Reason             string          `json:"reason,omitempty"`
+
+	// partial says that the hook's condition does not cover all of the call.
+	partial bool
 }
 
 // fire runs the selected hooks of an event, and returns their replies in the order of the settings.
@@ -53,7 +67,7 @@ func (r Runner) fire(ctx context.Context, event string, inputsFor selector) []re
 		return nil
 	}
 	replies := make([][]reply, len(r.Hooks))
-	started := map[[2]string]bool{}
+	started := map[string]bool{}
 	var callID string
 	var runs []func()
 	for i, hook := range r.Hooks {
@@ -62,16 +76,26 @@ func (r Runner) fire(ctx context.Context, event string, inputsFor selector) []re
 		}
 		// A command that is set under two matchers still runs once for each input.
 		inputs := slices.DeleteFunc(inputsFor(hook), func(in input) bool {
-			key := [2]string{hook.Command, string(in.ToolInput)}
+			key := string(encode([]any{hook.Command, hook.Args, hook.Plugin, hook.Async, hook.BlockOnFailure, in.partial, in.ToolInput}))
 			defer func() { started[key] = true }()
 			return started[key]
 		})
-		if len(inputs) > 0 {
-			callID, runs = inputs[0].ToolUseID, append(runs, func() {
-				for _, in := range inputs {
-					replies[i] = append(replies[i], r.run(ctx, hook, in))
-				}
-			})
+		runHook := func(ctx context.Context) (replies []reply) {
+			run := func(in input) reply { return r.run(ctx, hook, in) }
+			if event == sessionStart {
+				run = func(in input) reply { return r.runExporting(ctx, hook, in) }
+			}
+			for _, in := range inputs {
+				replies = append(replies, run(in))
+			}
+			return replies
+		}
+		switch {
+		case len(inputs) == 0:
+		case hook.Async:
+			r.Session.background(func(ctx context.Context) { r.tellLate(ctx, event, runHook(ctx)) })
+		default:
+			callID, runs = inputs[0].ToolUseID, append(runs, func() { replies[i] = runHook(ctx) })
 		}
 	}
 	runAll := func() {
@@ -87,7 +111,13 @@ func (r Runner) fire(ctx context.Context, event string, inputsFor selector) []re
 		runAll()
 	}
 	all := slices.Concat(replies...)
-	for _, reply := range all {
+	r.report(ctx, event, all)
+	return all
+}
+
+// report gives the user what the replies have for them.
+func (r Runner) report(ctx context.Context, event string, replies []reply) {
+	for _, reply := range replies {
 		if reply.failure != "" && ctx.Err() == nil {
 			r.warn("A "+event+" hook failed", reply.failure)
 		}
@@ -95,19 +125,30 @@ func (r Runner) fire(ctx context.Context, event string, inputsFor selector) []re
 			r.warn("From a "+event+" hook", reply.message)
 		}
 	}
-	return all
 }
 
-func (r Runner) run(ctx context.Context, hook config.Hook, in input) reply {
-	in.SessionID, in.TranscriptPath, in.Cwd = r.SessionID, r.Transcript, r.Cwd
+// tellLate passes on what an async hook said. It is too late to block, so an objection is only words.
+func (r Runner) tellLate(ctx context.Context, event string, replies []reply) {
+	r.report(ctx, event, replies)
+	outcome := merge(replies)
+	if outcome.Block {
+		outcome.Context = strings.TrimSpace("A " + event + " hook of the user's, which ran in the background, objects: " + outcome.Reason + "\n" + outcome.Context)
+	}
+	if r.Tell != nil && outcome.Context != "" {
+		r.Tell(outcome.Context)
+	}
+}
+
+func (r Runner) run(ctx context.Context, hook config.Hook, in input, env ...string) reply {
+	in.SessionID, in.TranscriptPath, in.Cwd, in.Agent = r.SessionID, r.Transcript, r.Cwd, r.Agent
 	in.PermissionMode, in.Event = cmp.Or(modeNames[r.Mode], "default"), hook.Event
 	stdout, stderr := limited{limit: maxStdout}, limited{limit: maxStderr}
-	err := r.execute(ctx, hook, encode(in), &stdout, &stderr)
+	err := r.execute(ctx, hook, encode(in), &stdout, &stderr, env)
 
 	var answer reply
 	exit, _ := errors.AsType[*exec.ExitError](err)
 	switch {
-	case exit != nil && exit.ExitCode() == 2 && hook.Event != sessionStart:
+	case exit != nil && exit.ExitCode() == 2 && canBlock(hook.Event):
 		answer = blocked(clean(stderr.text))
 	case err != nil:
 		answer.failure = strings.TrimSpace(err.Error() + "\n" + clean(stderr.text))
@@ -118,30 +159,32 @@ func (r Runner) run(ctx context.Context, hook config.Hook, in input) reply {
 	}
 	if answer.failure != "" {
 		answer.failure = hook.Command + ": " + answer.failure
+		if hook.BlockOnFailure && canBlock(hook.Event) && answer.ruling != tools.Deny && ctx.Err() == nil {
+			answer.ruling, answer.reason = tools.Deny, "The hook is set to block when it fails, and it failed. "+answer.failure
+		}
+	}
+	if in.partial && answer.ruling == tools.Allow {
+		answer.ruling, answer.reason = tools.Abstain, ""
 	}
 	answer.about = in.ToolInput
 	return answer
 }
 
-func (r Runner) execute(ctx context.Context, hook config.Hook, stdin []byte, stdout, stderr *limited) error {
+func (r Runner) execute(ctx context.Context, hook config.Hook, stdin []byte, stdout, stderr *limited, env []string) error {
 	timeout := cmp.Or(hook.Timeout, defaultTimeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it was stopped after %v", timeout))
-	defer cancel()
+	if hook.Event == sessionEnd {
+		timeout = min(cmp.Or(hook.Timeout, endTime), maxEndTime)
+	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	cmd, err := process.Shell(hook.Command)
+	cmd, err := r.command(hook, env)
 	if err != nil {
 		return err
 	}
-	if r.Env != nil {
-		cmd.Env = r.Env()
-	}
-	// A project's hook finds its scripts from the project's folder, wherever in it the session is.
-	project := cmp.Or(hook.Project, r.Cwd)
-	cmd.Env = append(slices.Clip(cmd.Env), "CLAUDE_PROJECT_DIR="+project, "SLUICE_PROJECT_DIR="+project)
-	cmd.Dir, cmd.WaitDelay = project, linger
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(stdin), stdout, stderr
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it was stopped after %v", timeout))
+	defer cancel()
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(stdin), stdout, stderr, linger
 	tree, err := process.Start(cmd)
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package hooks
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -15,11 +16,20 @@ import (
 // PreToolUse runs before a call is judged. It gives the hooks' verdict and, if
 // one of them changed the arguments, those to use instead.
 func (r Runner) PreToolUse(ctx context.Context, call tools.Call) (tools.Verdict, json.RawMessage, Outcome) {
-	if !r.Has(preToolUse) {
+	return r.judge(ctx, preToolUse, call)
+}
+
+// PermissionRequest is [Runner.PreToolUse] for a call that the user is about to be asked about.
+func (r Runner) PermissionRequest(ctx context.Context, call tools.Call) (tools.Verdict, json.RawMessage, Outcome) {
+	return r.judge(ctx, permissionRequest, call)
+}
+
+func (r Runner) judge(ctx context.Context, hookEvent string, call tools.Call) (tools.Verdict, json.RawMessage, Outcome) {
+	if !r.Has(hookEvent) {
 		return tools.Verdict{}, nil, Outcome{}
 	}
 	call.Traits = call.Traits.OrBuiltin(call.Name)
-	replies := r.fire(ctx, preToolUse, r.selectCall(call, nil))
+	replies := r.fire(ctx, hookEvent, r.selectCall(call, func(*input, view) {}))
 	if len(replies) == 0 {
 		return tools.Verdict{}, nil, Outcome{}
 	}
@@ -66,11 +76,24 @@ func allowsEach(replies []reply, views []view) bool {
 // PostToolUse runs when a call has produced its output. All that the hooks have
 // for the model is in the review; the outcome says only whether to halt.
 func (r Runner) PostToolUse(ctx context.Context, call tools.Call, out tools.Output) (tools.Review, Outcome) {
-	if !r.Has(postToolUse) {
+	return r.review(ctx, postToolUse, call, func(in *input, v view) { in.ToolResponse = responseOf(v.call.Traits.Kind, v, out) })
+}
+
+// PostToolUseFailure runs when a call that was started has failed, with what the model is told of that.
+func (r Runner) PostToolUseFailure(ctx context.Context, call tools.Call, text string, exit *event.Exit) (feedback string, _ Outcome) {
+	if exit != nil && exit.Signal == "" {
+		text = fmt.Sprintf("Exit code %d\n%s", exit.Code, text)
+	}
+	review, outcome := r.review(ctx, postToolUseFailure, call, func(in *input, _ view) { in.Error = text })
+	return review.Feedback, outcome
+}
+
+func (r Runner) review(ctx context.Context, hookEvent string, call tools.Call, complete func(*input, view)) (tools.Review, Outcome) {
+	if !r.Has(hookEvent) {
 		return tools.Review{}, Outcome{}
 	}
 	call.Traits = call.Traits.OrBuiltin(call.Name)
-	replies := r.fire(ctx, postToolUse, r.selectCall(call, new(out)))
+	replies := r.fire(ctx, hookEvent, r.selectCall(call, complete))
 	outcome := merge(replies)
 	review := tools.Review{Feedback: outcome.Context, Block: outcome.Block}
 	if review.Block {
@@ -88,21 +111,23 @@ func (r Runner) PostToolUse(ctx context.Context, call tools.Call, out tools.Outp
 	return review, Outcome{Halt: true, Reason: outcome.Reason}
 }
 
-// selectCall selects the hooks that match a call by either of its tool's names.
-// Out is nil before the call has run.
-func (r Runner) selectCall(call tools.Call, out *tools.Output) selector {
+// selectCall selects the hooks whose matcher has a name of the call's tool, and whose condition holds.
+func (r Runner) selectCall(call tools.Call, complete func(*input, view)) selector {
 	views := sync.OnceValue(func() []view { return viewsOf(call, r.Cwd) })
 	return func(hook config.Hook) (inputs []input) {
 		matches := r.matcher(hook)
-		if !matches(call.Name) && !matches(conventionalName(call)) && !isPatch(call) {
+		if !matches(call.Name) && !matches(nameFor(conventionalName(call), matches)) && !isPatch(call) {
 			return nil
 		}
 		for _, v := range views() {
-			if matches(call.Name) || matches(v.name) {
-				in := input{ToolName: v.name, ToolUseID: call.ID, ToolInput: v.arguments}
-				if out != nil {
-					in.ToolResponse = responseOf(call.Traits.Kind, v, *out)
-				}
+			in := input{ToolName: nameFor(v.name, matches), ToolUseID: call.ID, ToolInput: v.arguments, partial: hook.NeverAllows}
+			selected := matches(call.Name) || matches(in.ToolName)
+			if selected && hook.If.Tool != "" {
+				part, whole := r.Matches(hook.If, v.call)
+				selected, in.partial = part, !whole
+			}
+			if selected {
+				complete(&in, v)
 				inputs = append(inputs, in)
 			}
 		}

@@ -59,7 +59,7 @@ func (r *Recorder) command(ctx context.Context, runtime tools.Runtime, needs []t
 
 // Hooks records what run does, which runs the hooks of an event. It is a [hooks.Observer].
 func (r *Recorder) Hooks(ctx context.Context, hook, callID string, run func()) {
-	b, inResult := new(batch), hook == "PostToolUse"
+	b, inResult := new(batch), hook == "PostToolUse" || hook == "PostToolUseFailure"
 	if inResult {
 		b = r.batchOf(callID)
 	}

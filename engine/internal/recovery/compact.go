@@ -117,6 +117,9 @@ func (r *Recovery) compact(ctx context.Context, model models.Model, cut history.
 		end.Used = ledger.Read(l, func(h *history.History) int { return h.TokensAfter(turn, end) })
 	}
 	l.Emit(end)
+	if err == nil {
+		hooks.PostCompact(ctx, hookTrigger(trigger), text)
+	}
 	if err == nil && r.StartHooks {
 		l.Note(hooks.SessionStart(ctx, "compact").Context)
 	}

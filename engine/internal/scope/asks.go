@@ -73,6 +73,7 @@ func (s *Scope) await(ctx context.Context, session *ledger.Ledger, question even
 	}()
 	session.Emit(question)
 	_ = session.Save()
+	s.notify(session, question)
 	select {
 	case reply = <-waiting:
 	case <-ctx.Done():
@@ -91,4 +92,15 @@ func (s *Scope) waitingFor(question event.AskOpened, session *ledger.Ledger) eve
 
 func allows(chosen event.Option) bool {
 	return chosen.Kind == event.AllowOnce || chosen.Kind == event.AllowAlways
+}
+
+// notify runs the hooks that call the user to an ask.
+func (s *Scope) notify(session *ledger.Ledger, question event.AskOpened) {
+	switch hooks := s.Latest().Hooks(session); {
+	case s.Unattended:
+	case question.Fields != nil:
+		hooks.Notify("elicitation_dialog", "sluice has a question for you")
+	default:
+		hooks.Notify("permission_prompt", "sluice needs your permission")
+	}
 }

@@ -16,13 +16,16 @@ import (
 // Pick changes the mode, the model or the reasoning effort. An error says what could have been picked.
 func (s *Scope) Pick(name event.Setting, value string) error {
 	var allowed []string
-	switch state := s.Snapshot().State; name {
+	switch now := s.Snapshot(); name {
 	case event.SettingMode:
+		if by := now.Settings.FullDisabledBy; by != "" && event.Mode(value) == event.ModeFull {
+			return fmt.Errorf("full mode is turned off by disableBypassPermissionsMode, in %s", by)
+		}
 		for _, mode := range event.Modes() {
 			allowed = append(allowed, string(mode))
 		}
 	case event.SettingModel:
-		allowed = state.Models
+		allowed = now.State.Models
 	case event.SettingEffort:
 		allowed = models.AllEfforts() // the model gets the nearest that it takes
 	default:
@@ -55,6 +58,9 @@ func (s *Scope) announce() {
 	if wanted, state := wantedEffort(settings, facts), facts.State; wanted != state.Effort {
 		s.warnOnce("The model lacks that effort", fmt.Sprintf("%s does not take %q, so it runs at %q.", state.Model, wanted, state.Effort))
 	}
+	if by := settings.FullDisabledBy; by != "" && wantedMode(settings, facts) == event.ModeFull {
+		s.warnOnce("Full mode is turned off", fmt.Sprintf("%s sets disableBypassPermissionsMode, so this session is in ask mode.", by))
+	}
 	s.Models.List(settings, facts.State.Model)
 }
 
@@ -78,8 +84,11 @@ func (s *Scope) resolve(settings config.Settings, facts ledger.Facts) event.Stat
 	state := event.State{
 		Activity: event.Idle,
 		Cwd:      s.Cwd,
-		Mode:     cmp.Or(event.Mode(facts.Picked[event.SettingMode]), settings.Mode),
+		Mode:     wantedMode(settings, facts),
 		Model:    settings.Model,
+	}
+	if state.Mode == event.ModeFull && settings.FullDisabledBy != "" {
+		state.Mode = event.ModeAsk
 	}
 	if facts.Turn != "" {
 		state.Activity = event.Running
@@ -90,6 +99,10 @@ func (s *Scope) resolve(settings config.Settings, facts ledger.Facts) event.Stat
 	state.Models, state.Efforts = s.Models.Choices(settings, state.Model), s.Models.Efforts(settings, state.Model)
 	state.Effort = models.NearestEffort(wantedEffort(settings, facts), state.Efforts)
 	return state
+}
+
+func wantedMode(settings config.Settings, facts ledger.Facts) event.Mode {
+	return cmp.Or(event.Mode(facts.Picked[event.SettingMode]), settings.Mode)
 }
 
 // wantedEffort outlasts a model that lacks it, and holds again for the next that has it.

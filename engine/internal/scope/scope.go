@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"sluice/engine/config"
+	"sluice/engine/internal/hooks"
 	"sluice/engine/internal/ledger"
 	"sluice/engine/internal/models"
 	"sluice/engine/internal/project"
@@ -38,6 +39,8 @@ type Scope struct {
 	Config
 	// MCP runs the servers.
 	MCP *mcp.Pool
+	// Hooks holds what hooks leave behind.
+	Hooks *hooks.Session
 
 	root      *ledger.Ledger
 	live      *config.Live
@@ -60,6 +63,7 @@ type Scope struct {
 // Open reads the settings, and fails if they are broken. It starts nothing.
 func Open(c Config) (*Scope, error) {
 	s := &Scope{Config: c, workspace: semaphore.NewWeighted(1), live: c.Source.Open(c.Cwd)}
+	s.Hooks = hooks.NewSession(c.Source.SessionsDir())
 	s.asks.one = semaphore.NewWeighted(1)
 	s.MCP = mcp.NewPool(mcp.Config{Cwd: c.Cwd, Version: config.Version, Env: s.ChildEnv, Warn: s.Warn, Redact: s.Redact, Transport: dialects.Transport})
 	settings, err := s.live.Load()
@@ -129,13 +133,15 @@ func (s *Scope) Settings() config.Settings { return *s.settings.Load() }
 func (s *Scope) Project() *project.Project { return s.project.Load() }
 
 // ChildEnv returns the environment for a child process.
-func (s *Scope) ChildEnv() []string { return s.Settings().ChildEnv() }
+func (s *Scope) ChildEnv() []string { return append(s.Settings().ChildEnv(), s.Hooks.Exports()...) }
 
 // Redact hides providers' keys.
 func (s *Scope) Redact(text string) string { return s.settings.Load().Redact(text) }
 
-// Roots returns the workspace's folders.
-func (s *Scope) Roots() []string { return append([]string{s.Cwd}, s.Directories...) }
+// Roots returns the workspace's folders: the working one, the host's, and those of the settings.
+func (s *Scope) Roots() []string {
+	return slices.Concat([]string{s.Cwd}, s.Directories, s.Settings().Directories)
+}
 
 // Instructions returns those of the subfolders on the way to a file.
 func (s *Scope) Instructions(path string) (texts []string) {

@@ -82,12 +82,19 @@ func Doctor(ctx context.Context, src config.Source, args []string, stdout io.Wri
 }
 
 func (c *checkup) settings(src config.Source) (config.Settings, bool) {
-	settings, err := src.Open(".").Load()
+	live := src.Open(".")
+	settings, err := live.Load()
 	if err != nil {
 		c.fail("settings", "%v", err)
 		return settings, false
 	}
 	c.ok("settings", "mode %s in %s; `sluice --dump-config` shows the rest", settings.Mode, settings.Project)
+	for _, file := range live.Reports() {
+		c.ok("file", "%s: %s in force", file.Path, file.InForce)
+		for _, skipped := range file.Skipped {
+			c.note("file", "%s", skipped)
+		}
+	}
 	for _, warning := range settings.Warnings {
 		c.note("settings", "%s", warning)
 	}
