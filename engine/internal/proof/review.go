@@ -73,7 +73,9 @@ func (r *Review) take(a act, at int) {
 	}
 	onlyChecks := len(s.checks) > 0 && !s.doesMore
 	for _, t := range a.touches {
-		if r.touch(t, !onlyChecks && !t.byHook) {
+		f := r.touch(t)
+		litter := onlyChecks || len(s.checks) > 0 && !s.checksLast && f.before == "" // as of `make && ./a.out`
+		if f.worked = f.worked || !litter && !t.aside; f.worked {
 			r.LastChange = at
 		}
 	}
@@ -98,8 +100,7 @@ func (r *Review) take(a act, at int) {
 	}
 }
 
-// touch reports whether the file is one that the work has changed.
-func (r *Review) touch(t touch, worked bool) bool {
+func (r *Review) touch(t touch) *file {
 	f := r.files[t.path]
 	if f == nil {
 		f = &file{touch: t}
@@ -110,8 +111,8 @@ func (r *Review) touch(t touch, worked bool) bool {
 	} else if t.chmod != (event.Chmod{}) {
 		f.chmod.New = t.chmod.New
 	}
-	f.after, f.worked = t.after, f.worked || worked
-	return f.worked
+	f.after = t.after
+	return f
 }
 
 // action is empty for a file that is as it was.

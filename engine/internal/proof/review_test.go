@@ -102,7 +102,8 @@ func TestReceiptSaysWhatRanAfterTheLastChange(t *testing.T) {
 		"only a server":      {[]deed{bash("serve", event.ToolResult{Job: 1})}, ""},
 		"a server":           {[]deed{bash("serve", event.ToolResult{Job: 1}), edit(first)}, "a changed; serve unrecorded"},
 		"too large to watch": {[]deed{bash("sed a", event.ToolResult{Exit: &event.Exit{}})}, "sed a unrecorded"},
-		"an ignored file":    {[]deed{bash("sed a", event.ToolResult{Record: event.Record{Complete: true, Gaps: []event.Gap{{Path: "a"}}}})}, "a changed"},
+		"an ignored file":    {[]deed{edit(first), exits("make", 0), bash("./run", event.ToolResult{Record: event.Record{Complete: true, Gaps: []event.Gap{{Path: "log"}}}})}, "a changed; log changed; make passed"},
+		"built and run":      {[]deed{edit(first), exits("make && ./out", 0, change("out", "", "1"))}, "a changed; out added; make && ./out passed"},
 	} {
 		if got := summary(review(nil, c.deeds...)); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)

@@ -112,7 +112,7 @@ func (r *reader) call(words []string, decides, redirected bool) {
 		r.set(args)
 	case program == "cd":
 		r.folder = path.Join(append([]string{r.folder}, args...)...)
-	case redirected || !among(inert, program):
+	case redirected, !among(inert, program), program == "tee" && len(r.checks) == 0:
 		r.other()
 	}
 }

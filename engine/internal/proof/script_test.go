@@ -56,6 +56,7 @@ var scripts = map[string]string{
 	"sed -i s/a/b/ a.go && go test":        "go test after more",
 	"cat > a.go <<E\npackage a\nE\ngo vet": "go vet after more",
 	"go test && sed -i s/a/b/ a.go":        "go test before more",
+	"echo x | tee a.go && go test":         "go test after more",
 	"eslint --fix .":                       "eslint after more",
 
 	"echo go test": "", "grep -r pytest .": "", "git commit -m 'make test'": "", "go run ./test": "", "go get test": "",

@@ -45,7 +45,8 @@ type touch struct {
 	path          string
 	before, after string
 	chmod         event.Chmod
-	byHook        bool
+	// aside says that it is a hook's, or to a file that is kept off the record, such as one that git ignores.
+	aside bool
 }
 
 // Begin returns the work of a turn that has just started.
@@ -132,7 +133,7 @@ func (a *act) touch(changes []event.Change, gaps []event.Gap) *act {
 		if gap.Path == "" {
 			a.partial = true
 		} else {
-			a.touches = append(a.touches, touch{path: gap.Path, before: "unknown", after: "other"})
+			a.touches = append(a.touches, touch{path: gap.Path, before: "unknown", after: "other", aside: true})
 		}
 	}
 	return a
