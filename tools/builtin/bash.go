@@ -139,7 +139,7 @@ func (s *Shell) runCommand(ctx context.Context, rt tools.Runtime, spec shell.Spe
 // commandOutput is the result of a command that ran to its end.
 func commandOutput(text string, command *shell.Command) tools.Output {
 	exit := command.Exit()
-	out := tools.Output{Text: text, Exit: exit, Failed: exit.Code != 0}
+	out := tools.Output{Text: text, Exit: exit, Failed: exit.Code != 0, LeftRunning: command.LeftRunning()}
 	if out.Failed {
 		out.Text = withRemark(out.Text, describeExit(exit))
 	}

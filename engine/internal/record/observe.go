@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"sluice/engine/event"
+	"sluice/engine/event/snippet"
 	"sluice/engine/internal/scope"
 	"sluice/tools"
 )
@@ -28,6 +29,9 @@ func (r *Recorder) Track(tool tools.Tool) tools.Tool {
 					}
 					return out.Exit != nil || err != nil
 				})
+				if out.LeftRunning && !runtime.ReadOnly {
+					r.leftRunning(runtime.CallID, tool.Traits.Subject(string(arguments)))
+				}
 				return out, err
 			}
 		}
@@ -55,6 +59,13 @@ func (r *Recorder) command(ctx context.Context, runtime tools.Runtime, needs []t
 	if changed.count > 0 {
 		b.news = append(b.news, "Files changed: "+changed.String())
 	}
+}
+
+// leftRunning notes a process that outlives its call. What it changes from then on cannot be told from the user's own work.
+func (r *Recorder) leftRunning(callID, command string) {
+	const maxCommand = 100
+	b, name := r.batchOf(callID), snippet.Code(snippet.Shorten(r.Scope.Redact(command), maxCommand))
+	b.record.Gaps = append(b.record.Gaps, event.Gap{Why: "anything changed later by the process that " + name + " left running"})
 }
 
 // Hooks records what run does, which runs the hooks of an event. It is a [hooks.Observer].

@@ -176,6 +176,9 @@ func (c *Command) Exit() *event.Exit {
 // Lingers reports whether the shell has ended and left a child that may still write.
 func (c *Command) Lingers() bool { return closed(c.exited) && !closed(c.pipe.drained) }
 
+// LeftRunning is [Command.Lingers] for any child, wherever its output goes.
+func (c *Command) LeftRunning() bool { return closed(c.exited) && c.tree.Running() }
+
 // Gone reports whether nothing is left to kill.
 func (c *Command) Gone() bool { return closed(c.gone) }
 
