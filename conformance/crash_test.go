@@ -5,6 +5,7 @@ package conformance
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -19,7 +20,7 @@ import (
 func TestKilledAt200SeededMoments(t *testing.T) {
 	const sessions, kills = 10, 10 // for each form of journal
 	inBothJournalForms(t, func(t *testing.T, settings, file string) {
-		var interrupted, unknown int
+		var interrupted, unknown, scripts int
 		for seed := range uint64(sessions) {
 			c := newCrashCourse(t, settings)
 			random := rand.New(rand.NewPCG(seed, uint64(len(file))))
@@ -33,9 +34,10 @@ func TestKilledAt200SeededMoments(t *testing.T) {
 			c.e.Close()
 			interrupted += c.turns - len(c.finished)
 			unknown += strings.Count(c.m.LastRequest().String(), "outcome is unknown")
+			scripts += strings.Count(c.m.LastRequest().String(), "The calls that it made")
 		}
-		t.Logf("%d turns went unanswered, and %d calls have an unknown outcome", interrupted, unknown)
-		if interrupted == 0 || unknown == 0 {
+		t.Logf("%d turns went unanswered, and %d calls have an unknown outcome, %d of them scripts that had made calls", interrupted, unknown, scripts)
+		if interrupted == 0 || unknown == 0 || scripts == 0 {
 			t.Error("the kills came too late to test anything")
 		}
 	})
@@ -55,7 +57,7 @@ type crashCourse struct {
 func newCrashCourse(t *testing.T, settings string) *crashCourse {
 	c := &crashCourse{t: t, m: model.New(t, model.Messages)}
 	c.m.Fallback(crashReply)
-	c.e = editor.Start(t, editor.Config{Model: c.m, Binary: true, Mode: event.ModeFull, Settings: settings})
+	c.e = editor.Start(t, editor.Config{Model: c.m, Binary: true, Mode: event.ModeFull, Settings: codeMode + settings})
 	c.s = c.e.NewSession()
 	c.finishTurn()
 	return c
@@ -77,7 +79,9 @@ func crashReply(r model.Request) []model.Step {
 	case 0:
 		return []model.Step{model.Thought("thinking" + turn), model.Seal("seal" + turn), logs("first"), model.Text("between" + turn), logs("second")}
 	case 2:
-		return []model.Step{logs("third")}
+		// The script's text lacks its commands, so only an account of its calls can name them.
+		script := fmt.Sprintf(`for (const mark of ["nested", "inner"]) text(await tools.bash({command: "echo '" + mark + "%s' | tee -a log"}))`, turn)
+		return []model.Step{logs("third"), runCode(script)}
 	}
 	return []model.Step{model.Text("answer" + turn)}
 }
@@ -97,7 +101,7 @@ func (c *crashCourse) finishTurn() {
 // killAndReload kills the agent a little after some point in a turn, and sometimes its successor as it loads.
 func (c *crashCourse) killAndReload(random *rand.Rand) {
 	turn, name := c.prompt()
-	points := []string{"", "thinking", "first", "between", "second", "third", "answer"}
+	points := []string{"", "thinking", "first", "between", "second", "third", "nested", "inner", "answer"}
 	if point := points[random.IntN(len(points))]; point != "" {
 		c.e.WaitLine(point + name)
 	}
@@ -128,10 +132,15 @@ func (c *crashCourse) checkWhatTheModelKnows() {
 	last, ran := c.m.LastRequest(), map[string]bool{}
 	for mark := range strings.FieldsSeq(c.e.Read("log")) {
 		equal(c.t, mark+" ran twice", ran[mark], false)
-		equal(c.t, "the model has the call of "+mark, last.Contains("echo '"+mark), true)
+		printed := slices.ContainsFunc(last.Texts(model.ToolResult), func(result string) bool { return strings.Contains(result, mark+"\n") })
+		equal(c.t, "the model has the call or the output of "+mark, printed || last.Contains("echo '"+mark), true)
 		ran[mark] = true
 	}
 	for _, result := range last.Texts(model.ToolResult) {
+		_, notRun, _ := strings.Cut(result, "Not run: bash echo '")
+		if mark, _, _ := strings.Cut(notRun, "'"); ran[mark] {
+			c.t.Errorf("the model is told that %s did not run", mark)
+		}
 		if mark, _, _ := strings.Cut(result, "\n"); !ran[mark] && !strings.Contains(result, "outcome is unknown") {
 			c.t.Errorf("the result %q is neither of a command that ran nor unknown", result)
 		}

@@ -48,6 +48,7 @@ func (m *unreliableModel) hang(dice *rand.Rand) []model.Step {
 		append(anyBlocks(dice, 2), model.Text("Meanwhile"), m.never),
 		[]model.Step{model.Bash("sleep 600 & echo started; sleep 600")},
 		[]model.Step{model.Call("run_subagent", "description", "Wait", "prompt", hangCue)},
+		[]model.Step{runCode(`await Promise.all([tools.bash({command: "sleep 600"}), tools.read({file_path: "notes.txt"})])`)},
 		[]model.Step{model.Error(http.StatusTooManyRequests, "Slow down.", "Retry-After", "100")},
 	)
 }
@@ -76,6 +77,9 @@ func anyCall(dice *rand.Rand) []model.Step {
 		arguments := model.JSON("file_path", file, "content", strings.Join(anyDeltas(dice), ""))
 		return []model.Step{model.StartCall("write"), model.Arguments(model.Split(arguments, 40)...)}
 	}
+	if dice.IntN(6) == 0 {
+		return []model.Step{anyScript(dice, file)}
+	}
 	subagent := model.Call("run_subagent", "description", "Look", "prompt", "Look around.")
 	return []model.Step{anyOf(dice,
 		model.Read("notes.txt"), model.Read(file), model.Edit(file, "Ha", "Ho"), subagent, subagent,
@@ -85,6 +89,22 @@ func anyCall(dice *rand.Rand) []model.Step {
 		model.Call("no_such_tool"), model.Call("read", "file_path", 7), model.CallAs("", "read", `{"file_path":`),
 		model.CallAs("always_the_same_id", "read", `{"file_path":"notes.txt"}`),
 	)}
+}
+
+// anyScript makes some calls, and waits for them in one of the ways, or not at all.
+func anyScript(dice *rand.Rand, file string) model.Step {
+	var calls []string
+	for range 1 + dice.IntN(4) {
+		calls = append(calls, anyOf(dice,
+			`tools.read({file_path: "notes.txt"})`, `tools.grep({pattern: "two"})`, `tools.no_such_tool()`, `tools.bash({command: "echo out; exit 3"})`,
+			fmt.Sprintf(`tools.write({file_path: %q, content: "Ha"})`, file), `tools.run_subagent({description: "Look", prompt: "Look around."})`,
+			`...[...Array(25)].map(() => tools.glob({pattern: "notes.*"}))`,
+		))
+	}
+	return runCode("const calls = [" + strings.Join(calls, ", ") + "];\n" + anyOf(dice,
+		"await Promise.all(calls)", "await Promise.allSettled(calls)", "await Promise.race(calls)", "text('gone')",
+		"await calls[0]; null.x", "await calls[0]; (function f() { f() })()", "await (",
+	))
 }
 
 // anyHalfBlock starts a block, which end interrupts.

@@ -31,6 +31,7 @@ var (
 // stressSettings has one server under three names, with a window that a few turns fill.
 const stressSettings = `
 model: chat/fake
+code_mode: true
 retry: {attempts: 3, delay: 1ms, max_delay: 4ms}
 providers:
   chat:      {base_url: %[1]q, dialect: chat,      models: {fake: {context_window: 6000}}}
@@ -51,7 +52,7 @@ func TestStress(t *testing.T) {
 		t.Log(seen)
 		for _, what := range []string{
 			"turn end_turn", "turn cancelled", "turn error", "message steering", "result ok", "result denied", "result cancelled",
-			"subagent", "compaction completed", "request chat", "request responses", "request messages",
+			"nested ok", "nested cancelled", "subagent", "compaction completed", "request chat", "request responses", "request messages",
 			"failure rate_limit", "failure overloaded", "failure malformed", "failure transport",
 		} {
 			if seen[what] == 0 {
@@ -154,7 +155,7 @@ func tallyJournal(t *testing.T, store journal.Store, id string, seen map[string]
 		case event.AttemptFailed:
 			seen["failure "+p.Code]++
 		case event.ToolResult:
-			seen["result "+string(p.Outcome)]++
+			seen[map[bool]string{true: "result ", false: "nested "}[p.ParentID == ""]+string(p.Outcome)]++
 		case event.CompactionEnd:
 			seen["compaction "+string(p.Status)]++
 		case event.Subagent:

@@ -15,7 +15,7 @@ func TestTraitsAreStoredAndNotSent(t *testing.T) {
 		m := model.New(t, dialect)
 		m.Reply(model.Text("Done."))
 		files := map[string]string{".claude/skills/a/SKILL.md": "---\ndescription: A\n---\nDo it."}
-		s := editor.Start(t, editor.Config{Model: m, Files: files}).NewSession()
+		s := editor.Start(t, editor.Config{Model: m, Settings: "code_mode: true", Files: files}).NewSession()
 		s.Run("Go.")
 		if body := m.LastRequest().Body; bytes.Contains(body, []byte("traits")) || bytes.Contains(body, []byte("WebFetch")) {
 			t.Errorf("the provider got traits: %s", body)

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"slices"
-
 	"sluice/engine/event"
 	"sluice/engine/internal/scope"
 	"sluice/tools"
@@ -25,22 +23,15 @@ type call struct {
 }
 
 func (t *Turn) newDispatcher(now scope.Snapshot) *dispatcher {
-	offered := t.session.toolset(t.ctx, now)
-	for i, tool := range offered {
-		offered[i] = t.session.files.Track(t.session.recorder.Track(tool))
-	}
-	return &dispatcher{turn: t, tools: offered, scheduler: tools.NewScheduler()}
+	return &dispatcher{turn: t, tools: t.session.toolset(t.ctx, now), scheduler: tools.NewScheduler()}
 }
 
 func (d *dispatcher) start(committed event.ToolCall) *call {
-	t, c := d.turn, &call{ToolCall: committed}
-	d.started, t.reminders, t.askedForWords = append(d.started, c), 0, false
-	g := &gate{turn: t, call: c, setback: &d.setback}
-	if i := slices.IndexFunc(d.tools, func(tool tools.Tool) bool { return tool.Name == c.Name }); i >= 0 {
-		g.tool = d.tools[i]
-	}
-	d.scheduler.Go(t.ctx, g.tool.Concurrent, func() { g.run(d.tools) })
-	return c
+	t := d.turn
+	g := t.newGate(t.ctx, d.tools, committed, &d.setback)
+	d.started, t.reminders, t.askedForWords = append(d.started, g.call), 0, false
+	d.scheduler.Go(t.ctx, g.concurrent(), g.run)
+	return g.call
 }
 
 // wait returns when every call has its result.

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"sluice/engine/event"
+	"sluice/engine/internal/nested"
 	"sluice/engine/internal/record"
 	"sluice/engine/internal/scope"
 	"sluice/tools"
@@ -15,23 +16,36 @@ import (
 // snapshot of the settings, and takes another only after waiting for the user or a hook.
 type gate struct {
 	turn    *Turn
+	ctx     context.Context
 	call    *call
-	tool    tools.Tool // zero if the call names none
-	setback *setback   // shared by the reply's calls
+	tool    tools.Tool
+	offered []tools.Tool
+	setback *setback // shared by the reply's calls
 
 	now        scope.Snapshot
 	unlock     func()
 	unanswered bool // the call's ask got no answer
+
+	// Only a nested call has these: its parent's account, and what it produced, if it ran to its end.
+	account *nested.Account
+	output  *tools.Output
 }
 
+func (t *Turn) newGate(ctx context.Context, offered []tools.Tool, committed event.ToolCall, setback *setback) *gate {
+	return &gate{turn: t, ctx: ctx, call: &call{ToolCall: committed}, tool: tools.Find(offered, committed.Name), offered: offered, setback: setback}
+}
+
+func (g *gate) nested() bool     { return g.call.ParentID != "" }
+func (g *gate) concurrent() bool { return g.tool.Concurrent && !g.tool.MakesCalls }
+
 // run takes the call through the pipeline to its result.
-func (g *gate) run(offered []tools.Tool) {
+func (g *gate) run() {
 	t := g.turn
 	pipeline := tools.Pipeline{
-		Tools:      offered,
 		Host:       g,
 		OutputDir:  t.scope.OutputDir(),
 		Note:       t.note,
+		Around:     g.execute,
 		Record:     t.session.recorder.Finish,
 		Ask:        g.askQuestion,
 		Unanswered: func() bool { return g.unanswered },
@@ -40,35 +54,49 @@ func (g *gate) run(offered []tools.Tool) {
 	}
 	g.enter()
 	defer g.exit()
-	g.call.result = pipeline.Run(t.ctx, g.call.ToolCall)
+	g.call.result = pipeline.RunTool(g.ctx, g.tool, g.call.ToolCall)
 	g.setback.note(g.tool, g.call)
 	// The stream or an ask may go on for minutes, and a crash must not lose the record of what ran.
 	_ = t.ledger.Save()
+}
+
+// execute does the work of a call that has been allowed.
+func (g *gate) execute(ctx context.Context, call tools.Call, runtime tools.Runtime, run tools.RunFunc) (tools.Output, error) {
+	if g.tool.MakesCalls {
+		return g.nest(ctx, runtime, run)
+	}
+	return g.turn.session.recorder.Run(ctx, call, runtime, run)
 }
 
 // enter begins a stretch of the call's work. A call that may change something holds
 // the workspace's lock from being judged to its result, but not while the user thinks.
 func (g *gate) enter() {
 	g.unlock = func() {}
-	if g.tool.Name != "" && !g.tool.Concurrent && g.tool.Traits.Effect != event.EffectNone {
-		g.unlock = g.turn.scope.LockWorkspace(g.turn.ctx)
+	if g.tool.Name != "" && !g.tool.Concurrent && !g.tool.MakesCalls && g.tool.Traits.Effect != event.EffectNone {
+		g.unlock = g.turn.scope.LockWorkspace(g.ctx)
 	}
 	g.now = g.turn.scope.Snapshot()
 }
 
 func (g *gate) exit() { g.unlock() }
 
-func (g *gate) Emit(payload event.Payload) { g.turn.ledger.Emit(payload) }
-func (g *gate) Pace(ctx context.Context)   { g.turn.ledger.Pace(ctx) }
-func (g *gate) Store() error               { return g.turn.ledger.Save() }
-func (g *gate) Redact(text string) string  { return g.turn.scope.Redact(text) }
+func (g *gate) Emit(payload event.Payload) {
+	if g.turn.ledger.Emit(payload); g.nested() {
+		g.account.Observe(payload)
+	}
+}
+
+func (g *gate) Pace(ctx context.Context)  { g.turn.ledger.Pace(ctx) }
+func (g *gate) Store() error              { return g.turn.ledger.Save() }
+func (g *gate) Redact(text string) string { return g.turn.scope.Redact(text) }
 
 func (g *gate) Hooks(ctx context.Context, call tools.Call) (tools.Verdict, json.RawMessage) {
 	t := g.turn
 	if reason := t.halted.Load(); reason != nil {
 		return tools.Verdict{Ruling: tools.Deny, By: event.ByHook, Detail: *reason}, nil
 	}
-	if skipped := g.setback.judge(g.now, call); skipped.Ruling == tools.Deny {
+	// A script hears of each of its own calls' setbacks, and decides for itself.
+	if skipped := g.setback.judge(g.now, g.tool, call); skipped.Ruling == tools.Deny && !g.nested() {
 		return skipped, nil
 	}
 	if g.now.WantsTrust() {
@@ -109,6 +137,8 @@ func (g *gate) Readable() func(string) bool {
 func (g *gate) Review(ctx context.Context, call tools.Call, out tools.Output) tools.Review {
 	g.call.waiting = out.Waiting
 	review, outcome := g.turn.hooksAt(g.now).PostToolUse(ctx, call, out)
-	g.turn.obey(outcome)
+	if g.turn.obey(outcome); g.nested() {
+		g.keepAnswer(out, review)
+	}
 	return review
 }

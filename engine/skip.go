@@ -31,9 +31,9 @@ func (s *setback) note(tool tools.Tool, c *call) {
 func (s *setback) clear() { s.reason.Store(nil) }
 
 // judge denies a call that may change something after a setback, and otherwise abstains.
-func (s *setback) judge(now scope.Snapshot, call tools.Call) tools.Verdict {
+func (s *setback) judge(now scope.Snapshot, tool tools.Tool, call tools.Call) tools.Verdict {
 	reason := s.reason.Load()
-	if reason == nil || call.Traits.Effect == event.EffectNone && call.Name != subagentName {
+	if reason == nil || call.Traits.Effect == event.EffectNone && call.Name != subagentName && !tool.MakesCalls {
 		return tools.Verdict{}
 	}
 	// A command that plan mode would let through only reads.

@@ -109,6 +109,8 @@ func (c *card) details(title string) (language, text string) {
 	switch {
 	case a.Args.Text != "":
 		return "", a.soFar(a.Args.Text)
+	case a.Args.Script != "":
+		return scriptLanguage, a.soFar(a.Args.Script)
 	case a.Kind == event.ToolExecute && a.Args.Subject != "":
 		if oneLine(title) == subject {
 			return "", ""

@@ -38,6 +38,7 @@ type card struct {
 	draft     draft
 	output    output
 	activity  []string // a hidden subagent's latest doings
+	tally     tally
 }
 
 // A look is all that an editor keeps of a card.

@@ -88,7 +88,7 @@ func (c *card) extend(delta string, now int64) {
 	if d.shown == nil {
 		d.shown = map[string]int{}
 	}
-	for _, key := range [...]string{a.Args.Subject, a.Args.Old, a.Args.New, a.Args.Patch, a.Args.Text} {
+	for _, key := range [...]string{a.Args.Subject, a.Args.Old, a.Args.New, a.Args.Patch, a.Args.Text, a.Args.Script} {
 		d.shown[key] = len(a.soFar(key))
 	}
 }

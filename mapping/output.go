@@ -17,6 +17,7 @@ import (
 type output struct {
 	tail   string
 	status string
+	beside int   // the size of what else the card shows
 	debt   int64 // in bytes
 	paidAt int64 // the time of the latest event
 }
@@ -43,7 +44,7 @@ func (c *card) progress(p event.ToolUpdated, now int64) {
 		c.setContent(plainText(o.status)...)
 		meta.Output = c.print(p.Output)
 	case (p.Output != "" || p.Status != "") && o.afford(len(p.Output), now):
-		c.setContent(append(plainText(o.status), codeBlock("", o.tail)...)...)
+		c.setContent(c.running()...)
 	}
 	c.flushWith(meta)
 }
@@ -55,7 +56,7 @@ func (o *output) afford(size int, now int64) bool {
 	if o.debt >= maxDebt || o.debt >= maxFloodDebt && size > shortPiece {
 		return false
 	}
-	o.debt += int64(len(o.tail) + updateSize)
+	o.debt += int64(len(o.tail) + o.beside + updateSize)
 	return true
 }
 

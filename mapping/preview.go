@@ -16,6 +16,8 @@ const (
 	smallLines, smallBytes = 3, 240
 	// omission stands for the lines that a preview leaves out.
 	omission = "…\n"
+	// scriptLanguage marks a script's code block.
+	scriptLanguage = "js"
 )
 
 // describe makes the card look as the arguments so far suggest.
@@ -49,6 +51,9 @@ func (c *card) preview() []wire.ToolContent {
 	a := c.args()
 	if a.Args.Text != "" {
 		return markdown(c.ending(a.Args.Text))
+	}
+	if a.Args.Script != "" {
+		return codeBlock(scriptLanguage, c.ending(a.Args.Script))
 	}
 	if a.Args.Patch != "" {
 		patch := a.soFar(a.Args.Patch)

@@ -70,7 +70,7 @@ func (c *card) resultContent(result event.ToolResult) []wire.ToolContent {
 	for _, image := range result.Images {
 		content = append(content, wire.ContentBlock{Type: "image", MimeType: image.MIME, Data: image.Data})
 	}
-	return content
+	return slices.Concat(codeBlock(scriptLanguage, c.args().soFar(c.traits.Args.Script)), c.tally.content(), content)
 }
 
 func (c *card) fileChanges(changes []event.Change) []fileChange {

@@ -17,6 +17,8 @@ type thread struct {
 	open map[string]*card
 	// closed names the turn's other cards, so that a late event cannot reopen one.
 	closed map[string]bool
+	// folded holds the nested calls that are under way without a card.
+	folded map[string]foldedCall
 	// compaction is the id of the one under way, if the client shows it itself.
 	compaction string
 
@@ -29,10 +31,13 @@ type thread struct {
 }
 
 func newThread(m *Mapper) *thread {
-	return &thread{m: m, open: map[string]*card{}, closed: map[string]bool{}}
+	return &thread{m: m, open: map[string]*card{}, closed: map[string]bool{}, folded: map[string]foldedCall{}}
 }
 
 func (t *thread) apply(e event.Event) {
+	if t.fold(e) {
+		return
+	}
 	switch p := e.Payload.(type) {
 	case event.Briefing:
 		t.m.tools.Add(p)
@@ -130,6 +135,7 @@ func (t *thread) endTurn(reason event.Reason) {
 		t.endCompaction(event.CompactionEnd{CompactionID: t.compaction, Status: event.StatusCancelled})
 	}
 	clear(t.closed)
+	clear(t.folded)
 	t.report(idle(reason))
 	t.ended = true
 }

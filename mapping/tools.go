@@ -37,7 +37,7 @@ func (a args) kind() wire.ToolKind {
 // wholeRoles counts the roles whose argument has all arrived.
 func (a args) wholeRoles() (count int) {
 	r := a.Args
-	for _, key := range [...]string{r.Subject, r.Title, r.Path, r.Line, r.Glob, r.Folder, r.Old, r.New, r.Patch, r.Text} {
+	for _, key := range [...]string{r.Subject, r.Title, r.Path, r.Line, r.Glob, r.Folder, r.Old, r.New, r.Patch, r.Text, r.Script} {
 		if a.field(key).Whole {
 			count++
 		}

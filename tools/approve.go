@@ -25,11 +25,11 @@ func (p *Pipeline) approve(ctx context.Context, in *invocation) Verdict {
 	return p.guard(ctx, in, verdict)
 }
 
-// check finds the tool, holds the arguments against its schema and has it prepare the call.
-func (p *Pipeline) check(in *invocation) error {
-	tool, err := p.find(in.Name)
-	if err != nil {
-		return err
+// check holds the arguments against the tool's schema, and has it prepare the call.
+func (p *Pipeline) check(in *invocation) (err error) {
+	tool := in.tool
+	if tool.missing != nil {
+		return tool.missing
 	}
 	if mend.Check(tool.mendable(), in.Arguments) != nil {
 		// A hook's arguments have not been through [Mend].
@@ -42,7 +42,7 @@ func (p *Pipeline) check(in *invocation) error {
 		}
 	}
 	in.action, err = contain(func() (Action, error) { return tool.Prepare(in.Arguments) })
-	in.Needs, in.Traits, in.untimed = in.action.Needs, tool.Traits, tool.Untimed
+	in.Needs = in.action.Needs
 	return err
 }
 

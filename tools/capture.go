@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -10,6 +11,9 @@ import (
 
 // MaxResult is the most text, in bytes, that one result gives the model.
 const MaxResult = 32 << 10
+
+// MaxNestedResult is the most that a built-in tool gives a script.
+const MaxNestedResult = 8 << 20
 
 const (
 	// kept is the size of the head and of the tail. It leaves room for the note
@@ -25,6 +29,8 @@ const (
 type Capture struct {
 	// Dir is where the file is made, if one is needed.
 	Dir string
+	// Room, if set, is how much is kept in place of what fits a result.
+	Room int
 
 	head, tail []byte
 	size       int64
@@ -32,9 +38,13 @@ type Capture struct {
 	spillErr   error
 }
 
+// end is the size of the head, and of the tail.
+func (c *Capture) end() int { return cmp.Or(c.Room/2, kept) }
+
 // Write never fails: trouble with the file is told in [Capture.Finish]'s text.
 func (c *Capture) Write(p []byte) (int, error) {
-	if c.size+int64(len(p)) > 2*kept && c.spillErr == nil {
+	kept := c.end()
+	if c.size+int64(len(p)) > int64(2*kept) && c.spillErr == nil {
 		c.spillErr = c.spill(p)
 	}
 	c.size += int64(len(p))
@@ -68,7 +78,7 @@ func (c *Capture) spill(p []byte) (err error) {
 
 // Finish closes the file, and returns the text for the model as valid UTF-8.
 func (c *Capture) Finish() string {
-	if c.size <= 2*kept {
+	if c.size <= int64(2*c.end()) {
 		return validText(string(c.head) + string(c.tail))
 	}
 	if c.file != nil {
@@ -85,7 +95,7 @@ func (c *Capture) Finish() string {
 	default:
 		where = fmt.Sprintf("the whole could not be saved: %v", c.spillErr)
 	}
-	head, tail := runes.Whole(c.head), runes.Tail(c.tail, kept)
+	head, tail := runes.Whole(c.head), runes.Tail(c.tail, c.end())
 	omitted := c.size - int64(len(head)+len(tail))
 	return validText(fmt.Sprintf("%s\n[... %d bytes omitted; %s ...]\n%s", head, omitted, where, tail))
 }

@@ -14,8 +14,9 @@ import (
 // An invocation is a call on its way through the pipeline.
 type invocation struct {
 	Call
-	action             Action
-	rewritten, untimed bool
+	tool              Tool
+	action            Action
+	rewritten, nested bool
 }
 
 // timeout ends a preview or a run that hangs, as on an editor that never answers.
@@ -28,9 +29,14 @@ func (in *invocation) preview(ctx context.Context) ([]event.Change, error) {
 	return timed(ctx, in.action.Preview)
 }
 
-func (in *invocation) run(ctx context.Context, runtime Runtime) (Output, error) {
-	run := func(ctx context.Context) (Output, error) { return in.action.Run(ctx, runtime) }
-	if in.untimed {
+func (in *invocation) run(ctx context.Context, runtime Runtime, around func(context.Context, Call, Runtime, RunFunc) (Output, error)) (Output, error) {
+	run := func(ctx context.Context) (Output, error) {
+		if around != nil {
+			return around(ctx, in.Call, runtime, in.action.Run)
+		}
+		return in.action.Run(ctx, runtime)
+	}
+	if in.tool.Untimed {
 		return contain(func() (Output, error) { return run(ctx) })
 	}
 	return timed(ctx, run)

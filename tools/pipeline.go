@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -25,6 +26,8 @@ type Pipeline struct {
 	OutputDir string
 	// Note is given to each call as [Runtime.Note].
 	Note func(text string)
+	// Around, if set, is called in place of an action's Run, which it is given.
+	Around func(context.Context, Call, Runtime, RunFunc) (Output, error)
 	// Record, if set, completes what a result says of changed files, just before it is emitted.
 	Record func(*event.ToolResult)
 	// Ask serves each call's [Runtime.Ask]. Without it there is nobody to ask.
@@ -61,14 +64,19 @@ type Host interface {
 }
 
 // Concurrent reports whether calls of the named tool may run side by side.
-func (p *Pipeline) Concurrent(name string) bool {
-	tool, err := p.find(name)
-	return err == nil && tool.Concurrent
-}
+func (p *Pipeline) Concurrent(name string) bool { return Find(p.Tools, name).Concurrent }
 
 // Run takes one call to its result.
 func (p *Pipeline) Run(ctx context.Context, committed event.ToolCall) event.ToolResult {
-	in := &invocation{Call: Call{ID: committed.ToolCallID, Name: committed.Name, Arguments: json.RawMessage(committed.Arguments)}}
+	return p.RunTool(ctx, Find(p.Tools, committed.Name), committed)
+}
+
+// RunTool is [Pipeline.Run] for a call whose tool has been found.
+func (p *Pipeline) RunTool(ctx context.Context, tool Tool, committed event.ToolCall) event.ToolResult {
+	in := &invocation{
+		Call: Call{ID: committed.ToolCallID, Name: committed.Name, Arguments: json.RawMessage(committed.Arguments), Traits: tool.Traits},
+		tool: tool, nested: committed.ParentID != "",
+	}
 	verdict := p.approve(ctx, in)
 	approval := event.Approval{ToolCallID: in.ID, Allowed: verdict.Ruling == Allow, By: verdict.By, Detail: clip(verdict.Detail)}
 	if in.rewritten {
@@ -76,14 +84,14 @@ func (p *Pipeline) Run(ctx context.Context, committed event.ToolCall) event.Tool
 	}
 	p.Host.Emit(approval)
 
-	result := refusal(verdict)
+	result := refusal(ctx, verdict)
 	if approval.Allowed {
 		result = p.execute(ctx, in, verdict)
 	}
 	if in.rewritten && approval.Allowed { // the model must know what really ran
 		result.Text = joinLines(result.Text, "[A hook changed the arguments to: "+clip(approval.Arguments)+"]")
 	}
-	result.ToolCallID, result.Text = in.ID, p.freeze(result.Text)
+	result.ToolCallID, result.ParentID, result.Text = in.ID, committed.ParentID, p.freeze(result.Text)
 	result.Advice = append(slices.Clone(result.Advice), keyAdvice)
 	if keepAdvice(&result); p.Record != nil {
 		p.Record(&result)
@@ -102,9 +110,9 @@ func (p *Pipeline) execute(ctx context.Context, in *invocation, verdict Verdict)
 		p.Host.Pace(ctx)
 		p.Host.Emit(event.ToolUpdated{Kind: event.ToolProgress, ToolCallID: in.ID, Output: p.Host.Redact(output)})
 	}}
-	runtime.Ask = p.asker(in.Call)
+	runtime.Ask, runtime.Nested = p.asker(in.Call), in.nested
 	start := time.Now()
-	out, err := in.run(ctx, runtime)
+	out, err := in.run(ctx, runtime, p.Around)
 	result := event.ToolResult{
 		Outcome: event.OutcomeOK, Text: out.Text, Images: out.Images, Files: out.Files,
 		Advice:  slices.Concat(out.Advice, adviceIn(err)),
@@ -115,7 +123,7 @@ func (p *Pipeline) execute(ctx context.Context, in *invocation, verdict Verdict)
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
-		result.Outcome, result.Text = event.OutcomeCancelled, joinLines(out.Text, "[Cancelled by the user while running; it may have done part of its work.]")
+		result.Outcome, result.Text = event.OutcomeCancelled, joinLines(out.Text, "[Cancelled "+whyCancelled(ctx)+" while running; it may have done part of its work.]")
 	case err != nil:
 		result.Outcome, result.Text = event.OutcomeError, joinLines(out.Text, "Error: "+err.Error())
 	default:
@@ -145,12 +153,12 @@ const (
 )
 
 // refusal is the result of a call that was not approved.
-func refusal(verdict Verdict) event.ToolResult {
+func refusal(ctx context.Context, verdict Verdict) event.ToolResult {
 	switch verdict.By {
 	case event.ByCheck:
 		return event.ToolResult{Outcome: event.OutcomeError, Text: "Error: " + verdict.Detail, Advice: verdict.Advice}
 	case event.ByCancel:
-		return event.ToolResult{Outcome: event.OutcomeCancelled, Text: "Not run: cancelled by the user."}
+		return event.ToolResult{Outcome: event.OutcomeCancelled, Text: "Not run: cancelled " + whyCancelled(ctx) + "."}
 	case event.ByUser:
 		return event.ToolResult{Outcome: event.OutcomeDenied, Text: "Not run: the user denied this call." + deniedAdvice, Advice: []string{deniedAdvice}}
 	case event.ByNobody:
@@ -161,6 +169,14 @@ func refusal(verdict Verdict) event.ToolResult {
 		return event.ToolResult{Outcome: event.OutcomeDenied, Text: "Not run: denied by the mode. " + verdict.Detail, Advice: verdict.Advice}
 	}
 	return event.ToolResult{Outcome: event.OutcomeDenied, Text: fmt.Sprintf("Not run: denied by a %s. %s", verdict.By, verdict.Detail), Advice: verdict.Advice}
+}
+
+// whyCancelled names the user, unless the context has a cause of its own.
+func whyCancelled(ctx context.Context) string {
+	if cause := context.Cause(ctx); !errors.Is(cause, ctx.Err()) {
+		return "(" + cause.Error() + ")"
+	}
+	return "by the user"
 }
 
 // freeze gives a result's text as it will stay: valid, not blank, free of keys and within the limit.
@@ -177,19 +193,6 @@ func (p *Pipeline) freeze(text string) string {
 	capture := Capture{Dir: p.OutputDir}
 	_, _ = io.WriteString(&capture, text) // never fails
 	return capture.Finish()
-}
-
-func (p *Pipeline) find(name string) (Tool, error) {
-	if i := slices.IndexFunc(p.Tools, func(t Tool) bool { return t.Name == name }); i >= 0 {
-		return p.Tools[i], nil
-	}
-	var names []string
-	for _, tool := range p.Tools {
-		if tool.Via == "" {
-			names = append(names, tool.Name)
-		}
-	}
-	return Tool{}, advisedError{fmt.Errorf("there is no tool named %q", name), ". Call one of: " + strings.Join(names, ", ")}
 }
 
 // maxDetail bounds text that may quote a call's arguments.

@@ -7,6 +7,9 @@ package tools
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
 
 	"sluice/engine/event"
 	"sluice/tools/internal/mend"
@@ -22,12 +25,31 @@ type Tool struct {
 	// Via, if set, keeps a tool out of the request. The model calls it through the tool of
 	// this name, with {"name": …, "arguments": {…}}, which [Mend] unwraps.
 	Via string
+	// MakesCalls gives a tool [Runtime.Call]. Its own calls are never concurrent, and
+	// hold no lock on the workspace, so it must change nothing by itself.
+	MakesCalls bool
 	// Mending has a built-in tool's rules for [Mend]. Any tool is mended by its schema and its spellings.
 	Mending mend.Rules
 	// Prepare says what a call would do, and does none of it: it may resolve
 	// paths, but reads no file. The arguments have passed the schema, and no
 	// object in them has a key twice. An error tells the model how to correct the call.
 	Prepare func(arguments json.RawMessage) (Action, error)
+
+	missing error // see [Find]
+}
+
+// Find returns the tool of that name. If there is none it returns a nameless one, whose calls are refused with the names that there are.
+func Find(offered []Tool, name string) Tool {
+	if i := slices.IndexFunc(offered, func(t Tool) bool { return t.Name == name }); i >= 0 {
+		return offered[i]
+	}
+	var names []string
+	for _, tool := range offered {
+		if tool.Via == "" {
+			names = append(names, tool.Name)
+		}
+	}
+	return Tool{missing: advisedError{fmt.Errorf("there is no tool named %.100q", name), ". Call one of: " + strings.Join(names, ", ")}}
 }
 
 // Typed makes a [Tool.Prepare] from a function that takes its arguments decoded.
@@ -50,8 +72,11 @@ type Action struct {
 	Preview func(context.Context) ([]event.Change, error)
 	// Run does the work. It returns promptly when the context ends.
 	// With an error, the output says how far it got.
-	Run func(context.Context, Runtime) (Output, error)
+	Run RunFunc
 }
+
+// A RunFunc does the work of a call.
+type RunFunc = func(context.Context, Runtime) (Output, error)
 
 // A Need is one thing that a call must be allowed.
 type Need struct {
@@ -101,6 +126,14 @@ type Runtime struct {
 	// a time, until its Run returns, and its tool should be [Tool.Untimed]. It fails if the context ends,
 	// or with [ErrUnattended] or [ErrNoForms].
 	Ask func(context.Context, Question) (Reply, error)
+	// Call starts a nested call of one of Tools, for a tool that has [Tool.MakesCalls]. It is an ordinary
+	// call, but that its output goes to done and not to the model; if it was denied or went wrong, the output
+	// has failed. Calls start in the order made, and one counts as running until its done returns.
+	// Call is for one goroutine, with Run's context or one beneath it, which ends when Run returns.
+	Call  func(ctx context.Context, name, arguments string, done func(Output))
+	Tools []event.ToolSpec
+	// Nested says that the output is for another call, so it is best plain and whole.
+	Nested bool
 }
 
 // Output is what a call produced; [event.ToolResult] describes the fields.
@@ -117,6 +150,8 @@ type Output struct {
 	Advice []string
 	// Refusals are the sentences of Text that say what the sandbox refused.
 	Refusals []string
+	// Value, if set, is JSON that a script gets in place of Text.
+	Value json.RawMessage
 	// Failed marks output that reports a failure, such as a command's non-zero exit.
 	Failed bool
 	// Waiting says that the call only waited on something that is still going

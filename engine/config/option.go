@@ -30,6 +30,7 @@ func options() []option {
 		{"max_steps", "SLUICE_MAX_STEPS", "0", func(s *Settings, v string) error { return number(&s.MaxSteps, v, 0) }},
 		{"max_cost", "SLUICE_MAX_COST", "", func(s *Settings, v string) error { return dollars(&s.MaxCost, v) }},
 		{"max_context", "", "", func(s *Settings, v string) error { return number(&s.MaxContext, v, 0) }},
+		{"code_mode", "", "", func(s *Settings, v string) error { s.CodeMode = new(bool); return boolean(s.CodeMode, v) }},
 		{"compress", "", "false", func(s *Settings, v string) error { return boolean(&s.Compress, v) }},
 		{"max_storage", "", "2GB", func(s *Settings, v string) error { return s.MaxStorage.Set(v) }},
 		{"login_path", "", "", func(s *Settings, v string) error { err := boolean(&s.ownPath, v); s.ownPath = !s.ownPath; return err }},

@@ -21,6 +21,8 @@ type Settings struct {
 	Retry      Retry
 	// MaxStorage caps the saved outputs and stored contents of all sessions. 0 is no limit.
 	MaxStorage Size
+	// CodeMode says whether run_code is offered. If nil, it is wherever find_tools is.
+	CodeMode *bool
 	// Compress says whether new journals are compressed.
 	Compress    bool
 	Subagents   Subagents

@@ -40,6 +40,7 @@ var builtinTraits = sync.OnceValue(func() map[string]Traits {
 		"ask_user": {Effect: EffectNone, Aliases: []string{"AskUserQuestion"}, Retained: true, Title: "Ask a question"},
 		"exit_plan": {Kind: ToolSwitchMode, Effect: EffectNone, Aliases: []string{"ExitPlanMode"}, Retained: true, Pinned: true,
 			Title: "Approve the plan", Args: ArgRoles{Text: "plan"}},
+		"run_code": {Effect: EffectNone, Title: "Run a script", Args: ArgRoles{Script: "code"}},
 		"run_subagent": {Kind: ToolThink, Effect: EffectNone, Aliases: []string{"Task", "Agent"},
 			Title: "Run a subagent", Args: ArgRoles{Title: "description"}, Result: ResultMarkdown},
 	}

@@ -61,8 +61,10 @@ const (
 
 // ToolResult is a call's one result.
 type ToolResult struct {
-	ToolCallID string  `json:"toolCallId"`
-	Outcome    Outcome `json:"outcome"`
+	ToolCallID string `json:"toolCallId"`
+	// ParentID is that of the call.
+	ParentID string  `json:"parentId,omitempty"`
+	Outcome  Outcome `json:"outcome"`
 	// Text and Images are what the model gets.
 	Text   string `json:"text"`
 	Images []Part `json:"images,omitempty"`

@@ -64,6 +64,8 @@ type ArgRoles struct {
 	Patch string `json:"patch,omitempty"`
 	// Text is Markdown for the user to read. It is shown as it is written.
 	Text string `json:"text,omitempty"`
+	// Script is JavaScript. It is shown as it is written, and stays above the result.
+	Script string `json:"script,omitempty"`
 }
 
 // A ToolKind says what sort of work a tool does, by which an editor picks its icon.

@@ -113,7 +113,7 @@ func (h *History) Apply(e event.Event) {
 		h.say(e, p)
 	case event.ToolCall:
 		// Outside a request, a call is the user's: a slash command's !`command`.
-		if h.requesting {
+		if h.requesting && p.ParentID == "" {
 			h.call(e, p)
 		}
 	case event.ToolResult:

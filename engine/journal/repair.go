@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"sluice/engine/event"
+	"sluice/engine/internal/nested"
 )
 
 // unknownOutcome is what the model is told of a call that a crash left open.
@@ -21,8 +22,12 @@ func Repair(events []event.Event) []event.Event {
 	var open unfinished
 	var last event.Event
 	var steering undelivered
+	var tools event.Toolset
 	for _, e := range events {
-		open.observe(e)
+		if briefing, ok := e.Payload.(event.Briefing); ok {
+			tools.Add(briefing)
+		}
+		open.observe(e, &tools)
 		steering.observe(e)
 		last.SessionID, last.Seq, last.Time = e.SessionID, max(last.Seq, e.Seq), e.Time
 	}
@@ -31,7 +36,7 @@ func Repair(events []event.Event) []event.Event {
 	}
 	var repairs []event.Event
 	ends := []event.Payload{open.waiting, open.request, open.compaction}
-	for _, payload := range slices.Concat(ends, open.calls, []event.Payload{open.step}, steering.messages(open.turnID), []event.Payload{open.turn}) {
+	for _, payload := range slices.Concat(ends, open.callEnds(), []event.Payload{open.step}, steering.messages(open.turnID), []event.Payload{open.turn}) {
 		if payload != nil {
 			last.Seq, last.TurnID, last.Payload = last.Seq+1, open.turnID, payload
 			repairs = append(repairs, last)
@@ -45,12 +50,18 @@ type unfinished struct {
 	turnID                                   string
 	turn, step, request, compaction, waiting event.Payload
 	calls                                    []event.Payload // the approvals and results that they lack
+	// account is of the calls that the call named parent has made. Such calls run one at a time.
+	parent  string
+	account *nested.Account
 }
 
-func (u *unfinished) observe(e event.Event) {
+func (u *unfinished) observe(e event.Event, tools *event.Toolset) {
 	// Any event of a turn shows it to be open, even if damage took its start.
 	if _, starts := e.Payload.(event.TurnStart); starts || e.TurnID != "" && e.TurnID != u.turnID {
 		*u = unfinished{turnID: e.TurnID, turn: event.TurnEnd{Reason: event.Interrupted}}
+	}
+	if u.account != nil {
+		u.account.Observe(e.Payload)
 	}
 	switch p := e.Payload.(type) {
 	case event.TurnEnd:
@@ -72,14 +83,45 @@ func (u *unfinished) observe(e event.Event) {
 	case event.CompactionEnd:
 		u.compaction = nil
 	case event.ToolCall:
-		u.calls = append(u.calls,
-			event.Approval{ToolCallID: p.ToolCallID, By: event.ByCrash},
-			event.ToolResult{ToolCallID: p.ToolCallID, Outcome: event.OutcomeUnknown, Text: unknownOutcome, Advice: []string{unknownAdvice}})
+		u.begin(p, tools.Traits(p.Name))
 	case event.Approval:
 		u.settle(p.ToolCallID, false)
 	case event.ToolResult:
 		u.settle(p.ToolCallID, true)
 	}
+}
+
+// begin notes a call. A nested one is to end before its parent.
+func (u *unfinished) begin(call event.ToolCall, traits event.Traits) {
+	at := len(u.calls)
+	if call.ParentID != "" {
+		if call.ParentID != u.parent {
+			u.parent, u.account = call.ParentID, new(nested.Account)
+		}
+		u.account.Add(call, traits)
+		at = max(u.parentsResult(), 0)
+	}
+	u.calls = slices.Insert[[]event.Payload, event.Payload](u.calls, at,
+		event.Approval{ToolCallID: call.ToolCallID, By: event.ByCrash},
+		event.ToolResult{ToolCallID: call.ToolCallID, ParentID: call.ParentID, Outcome: event.OutcomeUnknown, Text: unknownOutcome, Advice: []string{unknownAdvice}})
+}
+
+// callEnds returns what the calls lack. The model is told which of a script's own calls ran.
+func (u *unfinished) callEnds() []event.Payload {
+	if i := u.parentsResult(); i >= 0 && u.account != nil {
+		result, account := u.calls[i].(event.ToolResult), "\n"+u.account.String()
+		result.Text, result.Advice = result.Text+account, append(result.Advice, account)
+		u.calls[i] = result
+	}
+	return u.calls
+}
+
+// parentsResult is its index among what the calls lack, or -1.
+func (u *unfinished) parentsResult() int {
+	return slices.IndexFunc(u.calls, func(lacking event.Payload) bool {
+		result, ok := lacking.(event.ToolResult)
+		return ok && result.ToolCallID == u.parent
+	})
 }
 
 // settle notes that a call has its approval and, if it has ended, its result.

@@ -93,6 +93,9 @@ func (t *teller) observe(e event.Event) {
 		if p.ToolCallID == t.callID {
 			o.Approval = p
 			o.Call = strings.TrimSpace(t.call.Name + " " + t.tools.Traits(t.call.Name).Subject(cmp.Or(p.Arguments, t.call.Arguments)))
+			if t.call.ParentID != "" {
+				o.Call += ", in a script"
+			}
 		}
 	}
 }

@@ -86,6 +86,9 @@ func (s *Shell) prepareBash(args bashArgs) (tools.Action, error) {
 		if args.Background {
 			return s.startJob(ctx, rt, spec, args.TimeoutMs)
 		}
+		if rt.Nested {
+			spec.Room = tools.MaxNestedResult
+		}
 		return s.runCommand(ctx, rt, spec, commandTimeout(args.TimeoutMs))
 	}
 	need := tools.Need{Kind: tools.Execute, Target: args.Command, Dir: dir, Unconfined: args.Unsandboxed}
@@ -122,7 +125,11 @@ func (s *Shell) runCommand(ctx context.Context, rt tools.Runtime, spec shell.Spe
 	text := takeOutput(command, rt)
 	refusals := command.Refusals(text)
 	if !killed {
-		return withRefusals(commandOutput(text, command), refusals), nil
+		out := commandOutput(text, command)
+		if out.Text == "" && !rt.Nested {
+			out.Text = "[no output]"
+		}
+		return withRefusals(out, refusals), nil
 	}
 	if ctx.Err() != nil {
 		return tools.Output{Text: text}, fmt.Errorf("the command was cancelled and killed: %w", ctx.Err())
@@ -147,9 +154,6 @@ func commandOutput(text string, command *shell.Command) tools.Output {
 		const advice = " To read or stop one, start it with background: true."
 		out.Text = withRemark(out.Text, "A process is still running, and its output is dropped."+advice)
 		out.Advice = append(out.Advice, advice)
-	}
-	if out.Text == "" {
-		out.Text = "[no output]"
 	}
 	return out
 }

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"maps"
 	"path/filepath"
 	"sync"
 
@@ -78,6 +79,18 @@ func (f *Files) Forget() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	clear(f.seen)
+}
+
+// Checkpoint returns a function that takes back all that is noted from now on of what the model has seen.
+func (f *Files) Checkpoint() (restore func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	seen := maps.Clone(f.seen)
+	return func() {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.seen = seen
+	}
 }
 
 // stale reports whether the model has seen the file, and as something other than it is.

@@ -2,33 +2,16 @@ package builtin
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	"sluice/engine/event"
-	"sluice/tools"
 	"sluice/tools/builtin/internal/workspace"
 )
 
-// Track returns the tool such that what its calls do to files is known for the agent's work, and not the user's.
-func (f *Files) Track(tool tools.Tool) tools.Tool {
-	if tool.Traits.Effect == event.EffectNone || tool.Traits.Effect == event.EffectRecorded {
-		return tool
-	}
-	prepare := tool.Prepare
-	tool.Prepare = func(arguments json.RawMessage) (tools.Action, error) {
-		action, err := prepare(arguments)
-		run := action.Run
-		action.Run = func(ctx context.Context, runtime tools.Runtime) (tools.Output, error) {
-			defer f.workspace.Command()()
-			return run(ctx, runtime)
-		}
-		return action, err
-	}
-	return tool
-}
+// Working says that, until done is called, what happens to files is the agent's work and not the user's.
+func (f *Files) Working() (done func()) { return f.workspace.Command() }
 
 // Watch has [Files.Overrides] cover stored changes too.
 func (f *Files) Watch(changes []event.Change) { f.workspace.Watch(changes) }

@@ -1,11 +1,13 @@
 package builtin
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -56,12 +58,12 @@ func (f *Files) readTool() tools.Tool {
 		Concurrent: true,
 		Prepare: tools.Typed(func(args readArgs) (tools.Action, error) {
 			path, err := f.workspace.Find(args.FilePath)
-			call := reading{Path: path, first: max(wholeNumber(args.Offset), 1), count: cmp.Or(wholeNumber(args.Limit), defaultReadLines)}
+			call := reading{Path: path, first: max(wholeNumber(args.Offset), 1), count: wholeNumber(args.Limit)}
 			return tools.Action{
 				Needs: []tools.Need{path.Need(tools.Read)},
 				Run: func(ctx context.Context, run tools.Runtime) (tools.Output, error) {
 					output, err := f.read(ctx, run, call)
-					if err == nil && path.Respelled {
+					if err == nil && path.Respelled && !run.Nested {
 						output.Text = strings.TrimSuffix(output.Text, "\n")
 						output.Advise(fmt.Sprintf("\n[A command needs the exact name, which is %+q.]", path.Short))
 					}
@@ -77,12 +79,13 @@ func wholeNumber(n float64) int { return int(min(max(n, 0), 1<<31-1)) }
 // A reading is the part of a file that a call asks for.
 type reading struct {
 	workspace.Path
-	first, count int
+	first, count int  // a count of 0 is the default
+	plain        bool // the text is for a script: whole, and without numbers or remarks
 	redact       func(string) string
 }
 
 func (f *Files) read(ctx context.Context, run tools.Runtime, call reading) (tools.Output, error) {
-	call.redact = redactor(run)
+	call.redact, call.plain = redactor(run), run.Nested
 	file, err := f.workspace.Load(ctx, call.Path)
 	switch {
 	case errors.Is(err, workspace.ErrFolder):
@@ -98,6 +101,9 @@ func (f *Files) read(ctx context.Context, run tools.Runtime, call reading) (tool
 	// A binary file counts as seen, or the model could never go on to replace it.
 	if err == nil || errors.Is(err, errBinaryFile) {
 		output.Files = call.location(file.Hash())
+		if call.plain && call.redact(output.Text) != output.Text { // a script would write the key back as ***
+			output.Files = call.location("")
+		}
 		f.Remember(output.Files)
 	}
 	return output, err
@@ -181,7 +187,9 @@ func (r reading) folder(ctx context.Context, run tools.Runtime) (tools.Output, e
 		}
 	}
 	page, err := r.page(ctx, strings.NewReader(list.String()), "")
-	page.Text = r.Short + " is a folder:\n" + page.Text
+	if !r.plain {
+		page.Text = r.Short + " is a folder:\n" + page.Text
+	}
 	return page.Output, err
 }
 
@@ -189,10 +197,14 @@ func (r reading) folder(ctx context.Context, run tools.Runtime) (tools.Output, e
 type shownPage struct {
 	tools.Output
 	stray bool // as in [text.Page]
+	plain bool
 }
 
 // remark adds a line in brackets. Its advice is for the model alone.
 func (p *shownPage) remark(fact, advice string) {
+	if p.plain {
+		return
+	}
 	p.Text += "[" + fact
 	p.Advise(advice)
 	p.Text += "]\n"
@@ -200,8 +212,11 @@ func (p *shownPage) remark(fact, advice string) {
 
 // page shows the lines asked for, and says how to get what it leaves out.
 func (r reading) page(ctx context.Context, source io.Reader, ofTotal string) (shownPage, error) {
-	page, err := text.ReadPage(ctx, source, r.first, r.count, pageSize, r.redact)
-	shown := shownPage{tools.Output{Text: page.Text}, page.Stray}
+	if r.plain {
+		return r.lines(ctx, source)
+	}
+	page, err := text.ReadPage(ctx, source, r.first, cmp.Or(r.count, defaultReadLines), pageSize, r.redact)
+	shown := shownPage{Output: tools.Output{Text: page.Text}, stray: page.Stray}
 	switch {
 	case err != nil:
 		return shown, r.Fault(err)
@@ -217,4 +232,31 @@ func (r reading) page(ctx context.Context, source io.Reader, ofTotal string) (sh
 		shown.remark(fmt.Sprintf("Lines %d-%d%s.", r.first, page.Last, ofTotal), fmt.Sprintf(" Go on with offset=%d.", page.Last+1))
 	}
 	return shown, nil
+}
+
+var errTooLong = tools.Advise(fmt.Errorf("is over the limit of %d MiB for one read", tools.MaxNestedResult>>20), "give an offset and a limit")
+
+// lines gives those asked for as they stand. Past the end there are none.
+func (r reading) lines(ctx context.Context, source io.Reader) (shownPage, error) {
+	var out strings.Builder
+	lines, count := bufio.NewReader(source), cmp.Or(r.count, math.MaxInt)
+	for number, more := 1, true; more && number-r.first < count; {
+		piece, err := lines.ReadSlice('\n')
+		if number >= r.first {
+			out.Write(piece)
+		}
+		switch {
+		case ctx.Err() != nil:
+			return shownPage{plain: true}, ctx.Err()
+		case out.Len() > tools.MaxNestedResult:
+			return shownPage{plain: true}, r.Fault(errTooLong)
+		case err == nil:
+			number++
+		case errors.Is(err, io.EOF):
+			more = false
+		case !errors.Is(err, bufio.ErrBufferFull):
+			return shownPage{plain: true}, r.Fault(err)
+		}
+	}
+	return shownPage{Output: tools.Output{Text: text.Show(out.String())}, plain: true}, nil
 }

@@ -12,6 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"sluice/engine/event"
+	"sluice/engine/event/rawjson"
 	"sluice/engine/event/snippet"
 	"sluice/tools"
 )
@@ -55,14 +56,14 @@ func (m *member) prepare(name, own string) func(json.RawMessage) (tools.Action, 
 	return func(arguments json.RawMessage) (tools.Action, error) {
 		return tools.Action{
 			Needs: []tools.Need{{Kind: tools.External, Target: name}},
-			Run: func(ctx context.Context, _ tools.Runtime) (tools.Output, error) {
-				return m.run(ctx, own, arguments)
+			Run: func(ctx context.Context, runtime tools.Runtime) (tools.Output, error) {
+				return m.run(ctx, own, arguments, runtime.Nested)
 			},
 		}, nil
 	}
 }
 
-func (m *member) run(ctx context.Context, tool string, arguments json.RawMessage) (tools.Output, error) {
+func (m *member) run(ctx context.Context, tool string, arguments json.RawMessage, nested bool) (tools.Output, error) {
 	timeout := m.pool.callTimeout
 	timed, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it did not answer within %v", timeout))
 	defer cancel()
@@ -72,7 +73,11 @@ func (m *member) run(ctx context.Context, tool string, arguments json.RawMessage
 	}
 	switch {
 	case err == nil:
-		return output(result, m.server), nil
+		out := output(result, m.server)
+		if nested {
+			out.Value, err = rawjson.Marshal(result)
+		}
+		return out, err
 	case ctx.Err() != nil:
 		return tools.Output{}, ctx.Err()
 	}

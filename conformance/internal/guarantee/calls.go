@@ -8,10 +8,11 @@ import (
 
 type call struct {
 	approval      *event.Approval
+	parent        string
 	started, done bool
 }
 
-// calls checks rule 2, and that only committed calls run (5).
+// calls checks rules 2 and 9, and that only committed calls run (5).
 func (c *checker) calls(s *session) {
 	calls := map[string]*call{}
 	var waiting []string
@@ -27,7 +28,11 @@ func (c *checker) calls(s *session) {
 		switch p := e.Payload.(type) {
 		case event.ToolCall:
 			c.require(calls[p.ToolCallID] == nil, 2, e, "%s is committed twice", p.ToolCallID)
-			calls[p.ToolCallID], waiting = &call{}, append(waiting, p.ToolCallID)
+			calls[p.ToolCallID], waiting = &call{parent: p.ParentID}, append(waiting, p.ToolCallID)
+			if parent := calls[p.ParentID]; p.ParentID != "" {
+				running := parent != nil && parent.approval != nil && parent.approval.Allowed && (parent.started || c.Stored) && !parent.done
+				c.require(running && parent.parent == "", 9, e, "%s is made by %s, which is not a running call of the model's", p.ToolCallID, p.ParentID)
+			}
 		case event.Approval:
 			call := find(e, p.ToolCallID)
 			c.require(call.approval == nil, 2, e, "%s has had its approval", p.ToolCallID)
@@ -39,6 +44,8 @@ func (c *checker) calls(s *session) {
 			call.started = true
 		case event.ToolResult:
 			c.result(e, p, find(e, p.ToolCallID))
+			outlives := func(id string) bool { return calls[id].parent == p.ToolCallID }
+			c.require(!slices.ContainsFunc(waiting, outlives), 9, e, "a call that %s made has no result", p.ToolCallID)
 			waiting = slices.DeleteFunc(waiting, func(id string) bool { return id == p.ToolCallID })
 		case event.RequestBegin, event.StepEnd, event.TurnEnd:
 			c.require(len(waiting) == 0, 2, e, "%v have no result", waiting)
@@ -49,6 +56,7 @@ func (c *checker) calls(s *session) {
 
 func (c *checker) result(e event.Event, result event.ToolResult, call *call) {
 	call.done = true
+	c.require(result.ParentID == call.parent, 9, e, "%s was made by %q, but its result says %q", result.ToolCallID, call.parent, result.ParentID)
 	if c.require(call.approval != nil, 2, e, "%s has no approval", result.ToolCallID); call.approval == nil || call.approval.Allowed {
 		return
 	}
@@ -78,13 +86,17 @@ func (c *checker) oneAskAtATime() {
 	}
 }
 
-// resultOrder checks rule 4.
+// resultOrder checks rule 4, and that the model gets no nested call (9).
 func (c *checker) resultOrder(s *session) {
 	called := map[string]int{} // by the provider's id; -1 if that is not unique
-	completed := map[string]int{}
+	completed, nested := map[string]int{}, map[string]int{}
 	for i, e := range s.events {
 		switch p := e.Payload.(type) {
 		case event.ToolCall:
+			if p.ParentID != "" {
+				nested[p.ToolCallID] = i
+				continue
+			}
 			if _, again := called[p.ProviderID]; again {
 				i = -1
 			}
@@ -96,6 +108,9 @@ func (c *checker) resultOrder(s *session) {
 	for _, results := range c.Told {
 		latest := -1
 		for _, id := range results {
+			if i, ours := nested[id]; ours {
+				c.require(false, 9, s.events[i], "the model got this nested call's result")
+			}
 			if i, ours := called[id]; ours && i >= 0 {
 				c.require(i > latest, 4, s.events[i], "the model got this call's result after a later call's")
 				latest = i

@@ -1,4 +1,4 @@
-// Package guarantee checks a session's events against the stream's eight guarantees:
+// Package guarantee checks a session's events against the stream's nine guarantees:
 //
 //  1. Each segment is start, deltas, end, then its complete form, which equals the deltas joined.
 //  2. Each committed call has one approval, before any output, and then one result.
@@ -8,6 +8,7 @@
 //  6. A turn ends when a completed request committed no call and no input waits.
 //  7. A turn's start precedes its input, and its end is its last event.
 //  8. The journal's order is the stream's.
+//  9. A nested call lies within its parent's run, and the model is not told of it.
 //
 // That a turn's updates precede its response is for the fake editor to check, on the wire.
 package guarantee

@@ -48,6 +48,14 @@ func sound() script {
 	})
 }
 
+// nesting has the call a make one of its own, while the model is still writing.
+func nesting() script {
+	s := sound()
+	return slices.Insert(s, s.at("started a")+1,
+		line{"call n", event.ToolCall{ToolCallID: "n", ParentID: "a"}}, line{"approval n", event.Approval{ToolCallID: "n", Allowed: true}},
+		line{"result n", event.ToolResult{ToolCallID: "n", ParentID: "a", Outcome: event.OutcomeOK}})
+}
+
 func (s script) at(name string) int {
 	return slices.IndexFunc(s, func(l line) bool { return l.name == name })
 }
@@ -114,9 +122,10 @@ func asSubagent(evidence Evidence) Evidence {
 func TestSoundStreamsPass(t *testing.T) {
 	stored, _ := sound().evidence().Journal("s")
 	for name, evidence := range map[string]Evidence{
-		"live":         sound().evidence(),
-		"a subagent's": asSubagent(sound().evidence()),
-		"a journal":    {Events: stored, Stored: true},
+		"live":          sound().evidence(),
+		"a subagent's":  asSubagent(sound().evidence()),
+		"a nested call": nesting().evidence(),
+		"a journal":     {Events: stored, Stored: true},
 		"a slash command's call": sound().behind("turn",
 			event.ToolCall{ToolCallID: "c"}, event.Approval{ToolCallID: "c", By: event.ByUser},
 			event.ToolResult{ToolCallID: "c", Outcome: event.OutcomeDenied, Text: "Denied."}).evidence(),
@@ -138,37 +147,43 @@ func TestEachRuleCanFail(t *testing.T) {
 		rule     int
 		evidence Evidence
 	}{
-		"no start":                 {1, sound().without("start").evidence()},
-		"no end":                   {1, sound().without("end").evidence()},
-		"a lost delta":             {1, sound().without("delta").evidence()},
-		"a delta behind the end":   {1, sound().move("delta", "end").evidence()},
-		"other arguments":          {1, sound().with("call a", event.ToolCall{ToolCallID: "a", Arguments: "[]"}).evidence()},
-		"a subagent's lost delta":  {1, asSubagent(sound().without("delta").evidence())},
-		"no approval":              {2, sound().without("approval a").evidence()},
-		"two approvals":            {2, sound().behind("approval a", event.Approval{ToolCallID: "a", Allowed: true}).evidence()},
-		"output before approval":   {2, sound().move("approval a", "started a").evidence()},
-		"a denied call runs":       {2, sound().with("approval a", denied).evidence()},
-		"a denied call succeeds":   {2, sound().with("approval a", denied).without("started a").evidence()},
-		"no result":                {2, sound().without("result a").evidence()},
-		"two results":              {2, sound().behind("result a", event.ToolResult{ToolCallID: "a"}).evidence()},
-		"two asks at once":         {2, sound().move("answer a", "ask b").evidence()},
-		"no usage":                 {3, sound().without("usage").evidence()},
-		"the end waits for a tool": {3, sound().move("ended", "result b").evidence()},
-		"a delta behind a request": {3, sound().behind("ended", event.Streaming{Kind: event.TextStart, MessageID: "x"}).evidence()},
-		"the model's order":        {4, altered(func(e *Evidence) { slices.Reverse(e.Told[0]) })},
-		"the editor's order":       {4, altered(func(e *Evidence) { slices.Reverse(e.Shown) })},
-		"an uncommitted call runs": {5, sound().without("call a").evidence()},
-		"uncommitted text":         {5, sound().without("message").evidence()},
-		"a silent failure":         {5, sound().without("failure").evidence()},
-		"an end with calls":        {6, append(sound()[:sound().at("result a")+1], line{"", event.TurnEnd{Reason: event.EndTurn}}).evidence()},
-		"a request for no reason":  {6, sound().behind("message", again...).evidence()},
-		"the wrong class":          {6, sound().with("message", event.AssistantMessage{MessageID: "m", Text: "haha", Class: event.Working}).evidence()},
-		"input before the start":   {7, sound().move("turn", "prompt").evidence()},
-		"an event behind the end":  {7, sound().behind("turn end", event.Remark{}).evidence()},
-		"no turn end":              {7, sound().without("turn end").evidence()},
-		"a falling seq":            {8, altered(func(e *Evidence) { e.Events[6].Seq = 1 })},
-		"no journal":               {8, journalAltered(func([]event.Event) ([]event.Event, error) { return nil, errors.New("none") })},
-		"a short journal":          {8, journalAltered(func(s []event.Event) ([]event.Event, error) { return s[:len(s)-1], nil })},
+		"no start":                       {1, sound().without("start").evidence()},
+		"no end":                         {1, sound().without("end").evidence()},
+		"a lost delta":                   {1, sound().without("delta").evidence()},
+		"a delta behind the end":         {1, sound().move("delta", "end").evidence()},
+		"other arguments":                {1, sound().with("call a", event.ToolCall{ToolCallID: "a", Arguments: "[]"}).evidence()},
+		"a subagent's lost delta":        {1, asSubagent(sound().without("delta").evidence())},
+		"no approval":                    {2, sound().without("approval a").evidence()},
+		"two approvals":                  {2, sound().behind("approval a", event.Approval{ToolCallID: "a", Allowed: true}).evidence()},
+		"output before approval":         {2, sound().move("approval a", "started a").evidence()},
+		"a denied call runs":             {2, sound().with("approval a", denied).evidence()},
+		"a denied call succeeds":         {2, sound().with("approval a", denied).without("started a").evidence()},
+		"no result":                      {2, sound().without("result a").evidence()},
+		"two results":                    {2, sound().behind("result a", event.ToolResult{ToolCallID: "a"}).evidence()},
+		"two asks at once":               {2, sound().move("answer a", "ask b").evidence()},
+		"no usage":                       {3, sound().without("usage").evidence()},
+		"the end waits for a tool":       {3, sound().move("ended", "result b").evidence()},
+		"a delta behind a request":       {3, sound().behind("ended", event.Streaming{Kind: event.TextStart, MessageID: "x"}).evidence()},
+		"the model's order":              {4, altered(func(e *Evidence) { slices.Reverse(e.Told[0]) })},
+		"the editor's order":             {4, altered(func(e *Evidence) { slices.Reverse(e.Shown) })},
+		"an uncommitted call runs":       {5, sound().without("call a").evidence()},
+		"uncommitted text":               {5, sound().without("message").evidence()},
+		"a silent failure":               {5, sound().without("failure").evidence()},
+		"an end with calls":              {6, append(sound()[:sound().at("result a")+1], line{"", event.TurnEnd{Reason: event.EndTurn}}).evidence()},
+		"a request for no reason":        {6, sound().behind("message", again...).evidence()},
+		"the wrong class":                {6, sound().with("message", event.AssistantMessage{MessageID: "m", Text: "haha", Class: event.Working}).evidence()},
+		"input before the start":         {7, sound().move("turn", "prompt").evidence()},
+		"an event behind the end":        {7, sound().behind("turn end", event.Remark{}).evidence()},
+		"no turn end":                    {7, sound().without("turn end").evidence()},
+		"a nested call that is late":     {9, nesting().move("result n", "result a").evidence()},
+		"a parent that has not started":  {9, nesting().move("call n", "call a").evidence()},
+		"an unknown parent":              {9, nesting().with("call n", event.ToolCall{ToolCallID: "n", ParentID: "x"}).evidence()},
+		"a result without its parent":    {9, nesting().with("result n", event.ToolResult{ToolCallID: "n"}).evidence()},
+		"a nested call in the history":   {9, Evidence{Events: nesting().evidence().Events, Told: [][]string{{"pa", "n"}}}},
+		"a nested call without approval": {2, nesting().without("approval n").evidence()},
+		"a falling seq":                  {8, altered(func(e *Evidence) { e.Events[6].Seq = 1 })},
+		"no journal":                     {8, journalAltered(func([]event.Event) ([]event.Event, error) { return nil, errors.New("none") })},
+		"a short journal":                {8, journalAltered(func(s []event.Event) ([]event.Event, error) { return s[:len(s)-1], nil })},
 		"a journal out of order": {8, journalAltered(func(s []event.Event) ([]event.Event, error) {
 			s[2], s[3] = s[3], s[2]
 			return s, nil

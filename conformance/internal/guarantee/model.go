@@ -39,7 +39,7 @@ func (c *checker) segments(s *session) {
 			matches(e, p.MessageID, map[bool]string{false: "text", true: "reasoning"}[p.Reasoning], p.Text)
 			delete(open, p.MessageID)
 		case event.ToolCall:
-			if open != nil { // else it is a slash command's
+			if open != nil && p.ParentID == "" { // else it is a slash command's, or a script's
 				matches(e, p.ToolCallID, "tool_input", cmp.Or(p.Written, event.WrittenCall{Arguments: p.Arguments}).Arguments)
 				delete(open, p.ToolCallID)
 			}
@@ -116,7 +116,7 @@ func (c *checker) turnEnds(s *session) {
 			c.require(!settled, 6, e, "the model had answered, and has no new input")
 			requesting, called, classes = true, false, map[event.Class]bool{}
 		case event.ToolCall:
-			called = called || requesting
+			called = called || requesting && p.ParentID == ""
 		case event.AssistantMessage:
 			if c.require(requesting, 5, e, "it is outside any request"); requesting {
 				classes[p.Class] = true

@@ -2,7 +2,6 @@ package record
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,31 +12,25 @@ import (
 	"sluice/tools"
 )
 
-// Track returns the tool such that what its commands do to files is recorded.
-func (r *Recorder) Track(tool tools.Tool) tools.Tool {
-	if tool.Traits.Effect == event.EffectNone || tool.Traits.Effect == event.EffectRecorded {
-		return tool
+// Run does a call's work, such that what it does to files is known for the agent's and, if it is a command, recorded.
+func (r *Recorder) Run(ctx context.Context, call tools.Call, runtime tools.Runtime, run tools.RunFunc) (out tools.Output, err error) {
+	if effect := call.Traits.Effect; effect == event.EffectNone || effect == event.EffectRecorded {
+		return run(ctx, runtime)
 	}
-	prepare := tool.Prepare
-	tool.Prepare = func(arguments json.RawMessage) (tools.Action, error) {
-		action, err := prepare(arguments)
-		if run := action.Run; slices.ContainsFunc(action.Needs, func(n tools.Need) bool { return n.Kind == tools.Execute }) {
-			action.Run = func(ctx context.Context, runtime tools.Runtime) (out tools.Output, err error) {
-				r.command(ctx, runtime, action.Needs, func() (ended bool) {
-					if err = ctx.Err(); err == nil {
-						out, err = run(ctx, runtime)
-					}
-					return out.Exit != nil || err != nil
-				})
-				if out.LeftRunning && !runtime.ReadOnly {
-					r.leftRunning(runtime.CallID, tool.Traits.Subject(string(arguments)))
-				}
-				return out, err
-			}
+	defer r.Files.Working()()
+	if !slices.ContainsFunc(call.Needs, func(n tools.Need) bool { return n.Kind == tools.Execute }) {
+		return run(ctx, runtime)
+	}
+	r.command(ctx, runtime, call.Needs, func() (ended bool) {
+		if err = ctx.Err(); err == nil {
+			out, err = run(ctx, runtime)
 		}
-		return action, err
+		return out.Exit != nil || err != nil
+	})
+	if out.LeftRunning && !runtime.ReadOnly {
+		r.leftRunning(runtime.CallID, call.Traits.Subject(string(call.Arguments)))
 	}
-	return tool
+	return out, err
 }
 
 // command records what run does. One that has not ended, but goes on as a job, is not covered.

@@ -20,8 +20,14 @@ func SeenIn(events []event.Event) Seen {
 	return seen
 }
 
-// Observe folds in the next event.
+// Observe folds in the next event. The model sees nothing of a nested call.
 func (s Seen) Observe(e event.Event) {
+	if result, _ := e.Payload.(event.ToolResult); result.ParentID == "" {
+		s.add(e)
+	}
+}
+
+func (s Seen) add(e event.Event) {
 	if result, ok := e.Payload.(event.ToolResult); ok {
 		for _, file := range result.Files {
 			s[file.Path] = file.Hash
@@ -50,7 +56,7 @@ func LatestChanges(events []event.Event) (changes []event.Change) {
 		if _, starts := e.Payload.(event.TurnStart); starts {
 			changes, edited = nil, Seen{}
 		}
-		edited.Observe(e)
+		edited.add(e)
 		for _, change := range changesIn(e) {
 			if _, known := edited[change.Path]; known && change.Kind == "" {
 				changes = append(changes, change)

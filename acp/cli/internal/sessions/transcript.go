@@ -101,6 +101,9 @@ func (t *transcript) entryFor(payload event.Payload) *entry {
 		return &entry{kind: speech, label: "sluice", text: p.Text}
 	case event.ToolCall:
 		title := mapping.TitleWith(t.tools.Traits(p.Name), p.Name, p.Arguments, t.cwd)
+		if p.ParentID != "" {
+			title = "↳ " + title
+		}
 		t.calls[p.ToolCallID] = &entry{kind: call, label: title, status: "no result yet"}
 		return t.calls[p.ToolCallID]
 	case event.Subagent:

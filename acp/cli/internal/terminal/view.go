@@ -39,7 +39,8 @@ type view struct {
 }
 
 type shownCall struct {
-	title string
+	title, script string
+	depth         int // how many subagents and scripts lie above it
 	// denier says who, other than the user, denied the call.
 	denier            event.Decider
 	announced, diffed bool
@@ -60,7 +61,14 @@ func (v *view) note(e event.Event) {
 	case event.Briefing:
 		v.tools.Add(p)
 	case event.ToolCall:
-		v.calls[callKey(e, p.ToolCallID)] = &shownCall{title: v.title(len(e.Origin), p.Name, p.Arguments)}
+		call := &shownCall{depth: len(e.Origin)}
+		if p.ParentID != "" {
+			call.depth++
+		}
+		if script := v.tools.Traits(p.Name).Args.Script; script != "" {
+			call.script = gjson.Get(p.Arguments, gjson.Escape(script)).Str
+		}
+		call.title, v.calls[callKey(e, p.ToolCallID)] = v.title(call.depth, p.Name, p.Arguments), call
 	case event.Approval:
 		if call := v.calls[callKey(e, p.ToolCallID)]; call != nil && !p.Allowed && p.By != event.ByUser && p.By != event.ByNobody {
 			call.denier = p.By
@@ -68,12 +76,12 @@ func (v *view) note(e event.Event) {
 	case event.AskOpened:
 		v.askDepth = len(e.Origin)
 		if call := v.calls[callKey(e, p.ToolCallID)]; call != nil {
-			call.announced, call.diffed = true, true
+			call.announced, call.diffed, v.askDepth = true, true, call.depth
 		}
 	}
 }
 
-// title names a call, with an arrow for each level of subagent. A command is given whole.
+// title names a call, with an arrow for each subagent or script above it. A command is given whole.
 func (v *view) title(depth int, name, arguments string) string {
 	indent := strings.Repeat("↳ ", depth)
 	if command := v.command(name, arguments); command != "" {
@@ -150,6 +158,7 @@ func (v *view) announce(call *shownCall) {
 	if call != nil && !call.announced {
 		call.announced = true
 		v.line(bold, "▸ "+call.title)
+		v.line(dim, call.script)
 	}
 }
 

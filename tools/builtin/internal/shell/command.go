@@ -40,6 +40,8 @@ type Spec struct {
 	Warn func(title, detail string)
 	// OutputDir is where long output is saved.
 	OutputDir string
+	// Room, if set, is how much output is kept, as in [tools.Capture].
+	Room int
 }
 
 // A Command is a script that has started. Its methods are safe for concurrent use.
@@ -71,6 +73,7 @@ func Start(spec Spec) (*Command, error) {
 		return nil, err
 	}
 	out := newOutput(spec.OutputDir)
+	out.capture.Room = spec.Room
 	pipe, err := newPipe(out)
 	if err != nil {
 		return nil, err
