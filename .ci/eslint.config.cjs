@@ -7,7 +7,6 @@ module.exports = [
   {
     linterOptions: {reportUnusedDisableDirectives: 'error'},
     rules: {
-      eqeqeq: ['error', 'smart'],
       'no-control-regex': 'off', // finding control characters is what those patterns are for
       'no-var': 'error',
       'prefer-const': ['error', {destructuring: 'all'}],
@@ -18,6 +17,7 @@ module.exports = [
     files: ['acp/httpsse/internal/page/files/*.js'],
     languageOptions: {globals: globals.browser},
     rules: {
+      eqeqeq: ['error', 'smart'],
       // Text from models and files must stay text.
       'no-eval': 'error',
       'no-implied-eval': 'error',

@@ -26,10 +26,12 @@ func inspectDiffs(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
 	m.Reply(model.Call("edit", "file_path", "a.txt", "old_string", "old", "new_string", "new", "replace_all", true))
 	m.Reply(model.Bash("rm gone.txt; mv from.txt to.txt; printf end > end.txt"))
 	m.Reply(model.Text("Done."))
-	m.Unchecked()
+	b.resize(1360, 600)
 	b.open(c, "&session="+c.create())
 	b.say("Change them.")
 	b.see("#ask .counts", "+3 −3")
+	b.see("#ask [aria-disabled=false]", "")
+	equal(t, "the thread's end is in sight", b.eval("$('#scroller').scrollHeight - $('#scroller').scrollTop - $('#scroller').clientHeight").Num < 2, true)
 	equal(t, "the removed lines", b.texts("#ask del"), "- <u>old</u>|- <u>old</u>|- <u>old</u>")
 	equal(t, "the added lines", b.eval("$$('#ask ins').map(e => e.dataset.number).join()").Str, "2,5,150")
 	b.click("[data-answer=allow_once]")
@@ -61,6 +63,7 @@ func inspectEditorsCalls(t *testing.T, b *chromium, c *apiClient, m *model.Serve
 	b.see(".call[data-phase=running]", "until")
 	b.see(".legend", "under way elsewhere")
 	equal(t, "the status", b.texts("#status"), "running")
+	equal(t, "what the net diff lacks while the command runs", c.get("/"+s.ID+"/diff").Get("unrecorded").Raw, "")
 	gate.Open()
 	b.see(".call[data-phase=waiting]", "run_subagent")
 	b.see("#overview", "first token after")
@@ -112,9 +115,10 @@ func inspectCompaction(t *testing.T, b *chromium, c *apiClient, m *model.Server)
 
 func inspectCost(t *testing.T, b *chromium, c *apiClient, _ *model.Server) {
 	payloads := []event.Payload{event.Meta{Cwd: c.Workspace}, event.Title{Title: "Costs"}, event.TurnStart{}}
+	number := 0
 	step := func(model string, usage event.Usage, more ...event.Payload) {
 		usage.Output, usage.Window, usage.Priced = 10, 100_000, usage.Cost > 0
-		number := len(editor.Payloads[event.StepStart](asEvents(payloads))) + 1
+		number++
 		payloads = append(payloads, event.StepStart{Step: number}, event.RequestBegin{Model: model}, usage, event.RequestEnd{Status: event.StatusCompleted})
 		payloads = append(append(payloads, more...), event.StepEnd{Step: number})
 	}
@@ -133,16 +137,9 @@ func inspectCost(t *testing.T, b *chromium, c *apiClient, _ *model.Server) {
 	equal(t, "the steps that are marked", b.eval("$$('.label:has(.tag)').map(e => e.textContent.split(' ')[1]).join()").Str, "3,4,5")
 	b.clickOn("#misses summary", "3 times")
 	b.see("#misses li", "step 3 11k tokensThe model changed from a.")
-	b.see("#misses li", "step 5 9k tokensThe request only extended the last one")
+	b.see("#misses li", "step 5 9k tokensNothing on record explains it")
 	b.clickOn("#misses button", "step 4")
 	b.see("#overview", "7k tokens that had been sent before were not cachedOld results or images were pruned.")
-}
-
-func asEvents(payloads []event.Payload) (events []event.Event) {
-	for _, payload := range payloads {
-		events = append(events, event.Event{Payload: payload})
-	}
-	return events
 }
 
 func inspectNetDiff(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
@@ -185,7 +182,6 @@ func inspectRefusal(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
 	b.clickOn(".call > summary", "sandbox refused")
 	b.see(".refusals", "The sandbox hides "+c.Path("secret.txt"))
 	equal(t, "the marks", b.texts(".call .tag"), "sandbox refused")
-	b.see("#overview", "Approvals") // the click has selected the step
 	b.see("#overview", "Refused by the sandbox")
 }
 
@@ -200,6 +196,9 @@ func inspectMendedCall(t *testing.T, b *chromium, c *apiClient, m *model.Server)
 	equal(t, "the second file", c.Read("b.txt"), "b\n")
 	b.clickOn(".call > summary", "mended")
 	b.see(".call .remark", `a call of Write, with:{"path":"a.txt"`)
+	b.clickOn(".receipt > summary", "2 files changednothing was checked")
+	b.click(".receipt .link")
+	b.see("#changes", "b.txt")
 }
 
 func inspectFindings(t *testing.T, b *chromium, c *apiClient, _ *model.Server) {

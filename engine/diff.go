@@ -68,7 +68,9 @@ func (e *Engine) NetDiff(ctx context.Context, id string, folders event.Meta) (di
 			change.Path, _ = timeline.Place(change.Path, entry.Folders, folders)
 			sum.Add(change)
 		}
-		miss(snippet.Shorten(entry.Irreversible, 200))
+		if running := entry.Open && entry.Turn == line.Turns[len(line.Turns)-1].ID && e.store.Locked(id); !running {
+			miss(snippet.Shorten(entry.Irreversible, 200))
+		}
 		for _, gap := range entry.Record.Gaps {
 			if gap.Path != "" {
 				gap.Why = format.Name(gap.Path) + ": " + gap.Why

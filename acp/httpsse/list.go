@@ -22,7 +22,7 @@ type summary struct {
 	UpdatedAt time.Time   `json:"updatedAt"`
 	Holder    feed.Holder `json:"holder"`
 	Damage    string      `json:"damage,omitempty"`
-	// Spent is left out of a listing where no cost is known.
+	// Spent may be left out if no cost is known.
 	Spent event.Spending `json:"spent,omitzero"`
 	Match *quote         `json:"match,omitempty"`
 }

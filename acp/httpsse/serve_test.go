@@ -63,6 +63,7 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 	for _, line := range []string{
 		"GET /api/sessions", "POST /api/sessions", "GET /api/sessions/old", "GET /api/sessions/old/events", "GET /api/sessions/old/requests/1",
 		"POST /api/sessions/old/prompt", "POST /api/sessions/old/steer", "POST /api/sessions/old/cancel", "POST /api/sessions/old/answer",
+		"GET /api/sessions/old/state", "GET /api/sessions/old/summary-requests/1", "GET /api/sessions/old/diff", "POST /api/sessions/old/diff",
 		"POST /api/sessions/old/set", "POST /api/sessions/old/close", "OPTIONS /api/sessions", "GET /%61pi/sessions", "GET /api/sessions?token=secret",
 	} {
 		for _, wrong := range []string{"", "Bearer ", "Bearer secre", "Bearer secrets", "Basic secret", "secret"} {
@@ -109,6 +110,8 @@ func TestBadRequestsGetTheirCause(t *testing.T) {
 		{"GET /api/sessions/nobody/events", "", 404, "no such session"},
 		{"GET /api/sessions/old/requests/0", "", 400, "numbered from 1"},
 		{"GET /api/sessions/old/requests/1", "", 404, "has made 0"},
+		{"POST /api/sessions/old/diff", `{"changes":"all"}`, 400, "must be a list"},
+		{"GET /api/sessions/old/summary-requests/1", "", 404, "there is no request 1"},
 		{"POST /api/sessions", "{}", 400, `"cwd" is missing`},
 		{"POST /api/sessions", `{"cwd":"here"}`, 400, "not an absolute path"},
 		{"POST /api/sessions", "\uFEFF{\"cwd\":" + string(folder) + "}\r\n", 409, "no_provider"},

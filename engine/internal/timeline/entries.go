@@ -28,6 +28,8 @@ type Entry struct {
 	Record  event.Record
 	// Irreversible names the call if it may have done more than Changes and Record say.
 	Irreversible string
+	// Open says that the call has no result: it is running, or a crash cut it short.
+	Open bool
 }
 
 // Entries yields those of the given turns, with their subagents', in the order in which they happened.
@@ -147,6 +149,7 @@ func irreversible(entry Entry, crashed bool) string {
 // take returns the turn's entries in order, and forgets them.
 func (r *reader) take() []Entry {
 	for _, call := range r.open { // nobody repairs a subagent's journal
+		call.Open = true
 		r.end(call, true)
 	}
 	entries := r.entries

@@ -32,6 +32,6 @@ export class CacheWatch {
     else if (request.changes !== last.changes) causes.push('The request took another form after a refusal.');
     const pause = request.start - last.end;
     if (pause > lifetimeMs) causes.push(`${duration(pause)} had passed since the last request, so the cache had probably expired.`);
-    return {tokens, why: causes.join(' ') || 'The request only extended the last one, so the cause lies with the provider.'};
+    return {tokens, why: causes.join(' ') || 'Nothing on record explains it: the request only extended the last one.'};
   }
 }

@@ -4,7 +4,7 @@ import {app} from './app.js';
 import {fields, part} from './content.js';
 import {diffOf} from './diff.js';
 import {h, refresh, setText} from './dom.js';
-import {decision, duration, plural, relative, subject, visible} from './format.js';
+import {decision, duration, parseOr, plural, relative, subject, visible} from './format.js';
 import {phase} from './model.js';
 import {showOutput} from './output.js';
 import {loadChild} from './subagent.js';
@@ -30,7 +30,7 @@ export function call(node) {
     const plain = !node.child && !(node.changes.length && thread.traits.get(node.name)?.kind === 'edit');
     refresh(input, [node.arguments, plain, approval], () => [
       plain && fields(node),
-      node.written && remark(`Mended. The model wrote a call of ${visible(node.written.name)}, with:`, h('pre', visible(node.written.arguments))),
+      isMended(node) && remark(`Mended. The model wrote a call of ${visible(node.written.name)}, with:`, h('pre', visible(node.written.arguments))),
       approval?.arguments && remark('A hook replaced the arguments with:', h('pre', visible(approval.arguments))),
     ]);
     show(nested, node.nodes);
@@ -51,12 +51,21 @@ function endingOf({result: {outcome, exit, durationMs}, approval}) {
   return [ending, approval?.allowed && duration(durationMs ?? 0)].filter(Boolean).join(' · ');
 }
 
-function tagsOf({name, thread, result, written, nodes, changes, pruned}) {
+// A call through another tool differs from what was written, and is no slip for that.
+function isMended({name, arguments: args, written, via}) {
+  if (!written || written.name !== via) return !!written;
+  const carried = parseOr(written.arguments);
+  return carried?.name !== name || JSON.stringify(carried.arguments ?? {}) !== JSON.stringify(parseOr(args));
+}
+
+function tagsOf(node) {
+  const {name, thread, parent, result, nodes, changes, pruned} = node;
   const files = new Set(changes.flat().filter(change => change.kind !== 'folder').map(change => change.path)).size;
   const expected = thread.traits.get(name)?.kind === 'edit' ? 1 : 0;
   return [
     result?.refusals && h('span.tag.warning', 'sandbox refused'),
-    written && h('span.tag', 'mended'),
+    parent === thread && h('span.tag', 'run by sluice'),
+    isMended(node) && h('span.tag', 'mended'),
     nodes.length > 0 && h('span.tag', plural(nodes.length, 'call')),
     files > expected && h('span.tag', `${plural(files, 'file')} changed`),
     pruned && h('span.tag', 'pruned'),

@@ -23,7 +23,7 @@ export function fields({name, arguments: args, thread}) {
 // figures shows what one request or many have spent, if that is known yet.
 export function figures(spent) {
   const values = spent ? [cost(spent), about(spent) + count(spent.input), hits(spent), about(spent) + count(spent.output)] : [];
-  return h('dl.figures', ['Cost', 'Tokens in', 'Cache hits', 'Tokens out'].map((name, i) => h('div', h('dt', name), h('dd', values[i] ?? '–'))));
+  return h('dl.figures', ['Cost', 'Tokens in', 'Cache hits', 'Tokens out'].map((name, i) => h('div', h('dt', name), h(values[i] === 'unknown' ? 'dd.quiet' : 'dd', values[i] ?? '–'))));
 }
 
 const hits = spent => spent.estimated && !spent.cached ? '–' : about(spent) + percent(spent.cached ?? 0, spent.input);

@@ -2,7 +2,7 @@
 
 import {get, request, Refusal} from './api.js';
 
-// follow tells the listener of a session until the signal aborts. Even a refusal may pass, as when another tab brings a new token.
+// follow tells the listener of a session until the signal aborts. It outlasts a refusal, since another tab may bring a new token.
 //   reset(events, damage)  start over from these
 //   event(event)           the next one
 //   state(payload)         a task_state, which the open asks then follow

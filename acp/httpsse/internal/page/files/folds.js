@@ -29,7 +29,9 @@ const session = {
     const before = t.awaited;
     t.waiting = p.ended ? null : p;
     const call = t.awaited ?? before;
-    return change(call, !p.ended && !call?.approval && {asked: time}); // once approved, the question is the call's own
+    if (p.ended) change(call?.waits.at(-1), {end: time});
+    else call?.waits.push({start: time});
+    return call;
   },
   'setting.change': (t, p) => void (t.settings[p.name] = p.value),
   'todo.list': (t, p) => change(t, {todos: p.items ?? []}),
@@ -104,7 +106,7 @@ const requests = {
 };
 
 const calls = {
-  'tool.call': (t, p, time) => change(t.call(p.toolCallId, p.parentId), {provisional: false, name: p.name, arguments: p.arguments, written: p.written, committed: time}),
+  'tool.call': (t, p, time) => change(t.call(p.toolCallId, p.parentId), {provisional: false, name: p.name, arguments: p.arguments, written: p.written, via: p.via, committed: time}),
   'approval.decision': (t, p, time) => change(t.call(p.toolCallId), {approval: p, decided: time}),
   'tool.updated'(t, p, time) {
     const call = t.call(p.toolCallId);

@@ -11,7 +11,7 @@ import {follow} from './feed.js';
 import {showHeader} from './header.js';
 import {showInspector} from './inspector.js';
 import {Thread, touch} from './model.js';
-import {followLatest, goTo, move} from './navigate.js';
+import {followLatest, goTo, keepingEnd, move} from './navigate.js';
 import {leaveSidebar, setPane, uncover} from './panes.js';
 import {refreshSidebar} from './sidebar.js';
 import {showThread} from './thread.js';
@@ -73,11 +73,9 @@ async function loadState(thread) {
 
 app.paintWith({
   title: showHeader,
-  all: () => keepingFocus(() => {
-    const scroller = $('scroller'), atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 40;
+  all: () => keepingEnd(() => keepingFocus(() => {
     for (const show of [showHeader, showThread, showDock, showComposer, showAsk, showInspector]) show();
-    if (atEnd) scroller.scrollTop = scroller.scrollHeight;
-  }),
+  })),
 });
 
 const uncovering = action => () => {

@@ -102,9 +102,9 @@ export class Thread {
     return this.named(reasoning ? 'reasoning' : 'message', id, {text: '', request: this.requests.at(-1)});
   }
 
-  // A call's nodes are the calls that it makes, and its changes are a list for each event that had any.
+  // A call's nodes are the calls that it makes, its changes a list for each event that had any, and its waits those for a person.
   call(id, parentId) {
-    return this.find(id) ?? this.named('call', id, {name: '', arguments: '', output: '', nodes: [], changes: [], request: this.requests.at(-1)}, this.find(parentId));
+    return this.find(id) ?? this.named('call', id, {name: '', arguments: '', output: '', nodes: [], changes: [], waits: [], request: this.requests.at(-1)}, this.find(parentId));
   }
 
   adopt(id, call) {

@@ -6,9 +6,22 @@ import {touch} from './model.js';
 import {uncover} from './panes.js';
 import {elementOf} from './views.js';
 
+const scroller = $('scroller');
+let height = 0; // as it was last laid out
+
+// keepingEnd makes a change, and keeps the end of the thread in sight if it was.
+export function keepingEnd(change) {
+  const atEnd = scroller.scrollHeight - scroller.scrollTop - Math.max(height, scroller.clientHeight) < 40;
+  change();
+  if (atEnd) scroller.scrollTop = scroller.scrollHeight;
+}
+
+// The dock also grows between frames, as when an ask's diff arrives.
+new ResizeObserver(() => keepingEnd(() => height = scroller.clientHeight)).observe(scroller);
+
 export function followLatest() {
   app.pinned = null;
-  $('scroller').scrollTop = $('scroller').scrollHeight;
+  scroller.scrollTop = scroller.scrollHeight;
   app.redraw();
 }
 
@@ -26,7 +39,8 @@ export function reveal(node) {
   }
   app.draw();
   const element = elementOf(node);
-  (node.kind === 'step' ? element.firstChild : element).scrollIntoView({block: 'nearest'});
+  if (node.kind === 'step') element.firstChild.scrollIntoView({block: 'nearest'});
+  else element.scrollIntoView();
   return element;
 }
 

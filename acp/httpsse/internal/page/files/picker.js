@@ -32,7 +32,7 @@ export function picker(name) {
 
   return (values = [], value) => {
     select.hidden = !values.includes(value);
-    refresh(select, [values.join()], () => values.map(each => h('option', {value: each}, name === 'effort' ? `${each} effort` : each)));
+    refresh(select, [values.join()], () => values.map(each => h('option', {value: each}, name === 'effort' ? `effort: ${each}` : each)));
     if (browsing !== app.sessionId) browsing = null;
     if (!browsing && !setting && select.value !== value) select.value = value;
   };

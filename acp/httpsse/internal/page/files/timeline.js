@@ -4,7 +4,7 @@ import {app} from './app.js';
 import {h} from './dom.js';
 import {duration, subject} from './format.js';
 
-const meanings = {wait: 'to first token', stream: 'streaming', unseen: 'under way elsewhere', failed: 'failed', approval: 'approval', queued: 'queued', run: 'running'};
+const meanings = {wait: 'to first token', stream: 'streaming', unseen: 'under way elsewhere', failed: 'failed', approval: 'waiting for you', queued: 'queued', run: 'running'};
 
 // now stands for the end of whatever has not ended.
 export function timeline(step, calls, now) {
@@ -41,10 +41,10 @@ function requestRow({start, end, firstTokenMs, status, attempt, usage}, now, num
 
 function callRow(call, now) {
   const {committed, decided = now, started = decided, ended = now} = call;
-  // An older journal does not say when an ask opened, so all the wait counts as the user's.
-  const asked = call.asked ?? (call.approval?.by === 'user' ? committed : decided);
-  const spans = [['queued', committed, asked], ['approval', asked, decided]];
-  if (call.approval?.allowed) spans.push(['queued', decided, started], ['run', started, ended]);
+  const spans = call.approval?.allowed ? [['queued', committed, started], ['run', started, ended]] : [['queued', committed, decided]];
+  // An older journal does not say when an ask opened, so all the time until the decision counts as the user's.
+  const waits = !call.waits.length && call.approval?.by === 'user' ? [{start: committed, end: decided}] : call.waits;
+  spans.push(...waits.map(({start, end = ended}) => ['approval', start, end]));
   const took = ended - (call.approval?.allowed ? started : committed);
   return {name: call.name, detail: subject(call), nested: call.parent.kind === 'call', spans: lasting(spans), took};
 }
