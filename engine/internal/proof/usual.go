@@ -43,7 +43,7 @@ func kindOf(words []string) string {
 	switch {
 	case among("make gmake", program) && (len(targets) == 0 || targets[0] == "all"):
 		return program
-	case among("npm pnpm yarn bun deno composer nx turbo", program) && len(targets) > 1 && among("run run-script task", targets[0]) && !(program == "deno" && targets[0] == "run"):
+	case len(targets) > 1 && (among("npm pnpm yarn bun composer nx turbo", program) && among("run run-script", targets[0]) || program == "deno" && targets[0] == "task"):
 		targets = targets[1:2]
 	case !among("make gmake gradle gradlew mvn mvnw sbt", program): // which take several, as in: mvn clean test
 		targets = targets[:min(len(targets), 1)]
