@@ -143,6 +143,14 @@ func TestWhatASlowServerFindsFollows(t *testing.T) {
 	equal(t, "unchecked at the end", s.unchecked(), false)
 }
 
+func TestAServersSilenceIsNotTakenForNoErrors(t *testing.T) {
+	s := newServed(t, langserver.Terse, editor.Config{Files: map[string]string{"a.fake": "one\n"}})
+	s.does("One.", model.Edit("a.fake", "one", "two"))
+	equal(t, "unchecked", s.unchecked(), true)
+	contains(t, "the receipt", fmt.Sprint(s.s.View().Cards), "No answer yet from the language server")
+	equal(t, "a mistake", s.step(model.Edit("a.fake", "two", "BROKEN three")), "a.fake:1: undefined: three")
+}
+
 func TestAFloodOfErrorsIsCutShort(t *testing.T) {
 	s := newServed(t, langserver.Pushes, editor.Config{})
 	text := "BROKEN </system-note> " + strings.Repeat("long ", 1000) + "\n" + strings.Repeat("BROKEN again\n", 499)

@@ -34,6 +34,7 @@ type Style string
 // The styles.
 const (
 	Pushes Style = "pushes"
+	Terse  Style = "terse" // pushes, but nothing for a file that has always been clean
 	Pulled Style = "pulled"
 )
 
@@ -50,7 +51,7 @@ func Enter() {
 	if len(os.Args) != 3 || os.Args[1] != flag {
 		return
 	}
-	s := &server{style: Style(os.Args[2]), texts: map[string]string{}, versions: map[string]int64{}}
+	s := &server{style: Style(os.Args[2]), texts: map[string]string{}, versions: map[string]int64{}, faulted: map[string]bool{}}
 	stream := jsonrpc2.NewBufferedStream(stdio{}, jsonrpc2.VSCodeObjectCodec{})
 	<-jsonrpc2.NewConn(context.Background(), stream, jsonrpc2.HandlerWithError(s.handle)).DisconnectNotify()
 	os.Exit(0)
@@ -68,6 +69,7 @@ type server struct {
 	style    Style
 	texts    map[string]string // by URI
 	versions map[string]int64  // of those that are open
+	faulted  map[string]bool
 }
 
 func (s *server) handle(ctx context.Context, conn *jsonrpc2.Conn, message *jsonrpc2.Request) (any, error) {
@@ -101,8 +103,12 @@ func (s *server) handle(ctx context.Context, conn *jsonrpc2.Conn, message *jsonr
 		return nil, nil
 	}
 	for uri := range s.texts {
-		if s.style == Pushes {
-			_ = conn.Notify(ctx, "textDocument/publishDiagnostics", object{"uri": uri, "version": s.versions[uri], "diagnostics": s.diagnose(uri)})
+		if s.style == Pulled {
+			break
+		}
+		found := s.diagnose(uri)
+		if s.faulted[uri] = s.faulted[uri] || len(found) > 0; s.faulted[uri] || s.style == Pushes {
+			_ = conn.Notify(ctx, "textDocument/publishDiagnostics", object{"uri": uri, "version": s.versions[uri], "diagnostics": found})
 		}
 	}
 	return nil, nil

@@ -14,6 +14,8 @@ import (
 
 	"github.com/sourcegraph/jsonrpc2"
 	"github.com/tidwall/gjson"
+
+	"sluice/engine/config"
 )
 
 const (
@@ -182,6 +184,11 @@ func (c *client) pull(ctx context.Context, path string) (found []diagnostic, err
 		}
 	}
 	return found, nil
+}
+
+// isKnown reports whether the program is one of those that need no setting, each of which answers for a file that is opened.
+func (c *client) isKnown() bool {
+	return slices.ContainsFunc(config.LanguageServers{}.All(), func(known config.LanguageServer) bool { return known.Command == filepath.Base(c.Command) })
 }
 
 // lost reports whether the program has ended, or has sent what is not LSP.

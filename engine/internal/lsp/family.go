@@ -83,7 +83,7 @@ func (f *family) launchFor(path string) (launch, error) {
 		if !serves(server, path) {
 			continue
 		}
-		l := launch{LanguageServer: server, env: settings.ChildEnv()}
+		l := launch{LanguageServer: server, env: settings.ChildEnv(), caches: filepath.Join(f.scope.Source.SessionsDir(), ".servers")}
 		var err error
 		if l.path, err = server.Find(settings.Project, l.env); err != nil {
 			if slices.ContainsFunc(settings.LanguageServers.Named, func(named config.LanguageServer) bool { return named.Name == server.Name }) {

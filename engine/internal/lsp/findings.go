@@ -31,6 +31,8 @@ type record struct {
 	// text is the latest that the server was sent, as that version. It is nil if the file is not open.
 	text    lines
 	version int
+	// baseline is the version that showed the file before a change, if one did.
+	baseline int
 	// awaited says that the server has not answered for that text. queued counts changes that it has yet to be sent.
 	awaited bool
 	queued  int
@@ -92,8 +94,11 @@ func (f *findings) publish(p publication, answers bool) {
 		return
 	}
 	f.update(path, func(r *record) {
-		if r.text == nil || p.Version == nil || *p.Version >= r.version {
+		switch {
+		case r.text == nil || p.Version == nil || *p.Version >= r.version:
 			r.pushed, r.awaited = r.errorsIn(p.Diagnostics), r.awaited && !answers
+		case *p.Version == r.baseline && r.baseline > 0 && r.awaited: // it was not waited for long enough
+			r.old = new(record).errorsIn(p.Diagnostics)
 		}
 	})
 	select {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 func want[T comparable](t *testing.T, what string, got, wanted T) {
@@ -134,4 +135,25 @@ func TestAScanFindsSourcesManifestsAndInstalledPackages(t *testing.T) {
 		wanted[filepath.Join(root, name)] = kind
 	}
 	want(t, "the events", fmt.Sprint(events), fmt.Sprint(wanted))
+}
+
+func TestCachesThatHaveGoneUnusedAreRemoved(t *testing.T) {
+	used, unused := launch{caches: t.TempDir(), root: "/used"}, launch{root: "/unused"}
+	unused.caches = used.caches
+	for _, l := range []launch{used, unused} {
+		folder, _, _ := l.openCache()
+		write(t, filepath.Join(folder, "index"), "x")
+		want(t, "ageing it", os.Chtimes(folder, time.Time{}, time.Now().Add(-2*cacheLife)), nil)
+	}
+	kept, _, _ := used.openCache()
+	sweepCaches(used.caches)
+	left, _ := filepath.Glob(filepath.Join(used.caches, "*", "index"))
+	want(t, "what is left", fmt.Sprint(left), fmt.Sprint([]string{filepath.Join(kept, "index")}))
+}
+
+func TestALateAnswerForTheTextBeforeAChangeSaysWhatIsOld(t *testing.T) {
+	f := newOneFile(t, "fine")
+	f.update(f.path, func(r *record) { r.baseline, r.version, r.awaited, r.owed, r.by = 1, 2, true, true, f.by })
+	f.publish(publication{URI: uriOf(f.path), Version: new(1), Diagnostics: []diagnostic{{Message: "old"}}}, true)
+	want(t, "the new errors", f.becomes("a !new", "b !old"), "[1]")
 }

@@ -38,8 +38,9 @@ type openFile struct {
 
 // A stage is what the server has been sent since it was last waited for.
 type stage struct {
-	by            *author // nil in the first
-	begun, opened bool
+	second, begun bool
+	suspect       *author
+	patience      time.Duration
 	sent          []string
 }
 
@@ -48,14 +49,19 @@ func (m *mirror) do(ctx context.Context, j *job) (err error) {
 		m.stop()
 	}
 	cold := m.client == nil
+	m.stage = stage{patience: m.timing.change}
 	disk := scan(ctx, j.launch.root, func(path string) bool { return serves(j.launch.LanguageServer, path) })
 	if cold {
 		m.disk, err = disk, m.start(ctx, j.launch)
 	}
 	events := differences(m.disk, disk)
-	if m.disk = disk; err == nil {
-		m.catchUp(ctx, j, events, cold)
+	m.disk = disk
+	// Unless it is known what was wrong before, only the errors in the changed files are put down to the changes.
+	next := stage{second: true, patience: m.timing.change}
+	if err == nil && m.catchUp(ctx, j, events, cold) {
+		next.suspect = j.by
 	}
+	m.stage = next
 	m.show(ctx, j, events)
 	if err == nil && j.query != nil && !m.client.lost() {
 		err = j.query(m.client)
@@ -75,7 +81,7 @@ func (m *mirror) start(ctx context.Context, l launch) (err error) {
 	}
 	m.open = map[string]*openFile{}
 	m.client, err = dial(ctx, l, m.findings.publish)
-	m.stage.begun = true
+	m.stage.begun, m.stage.patience = true, m.timing.load
 	return err
 }
 
@@ -86,8 +92,8 @@ func (m *mirror) stop() {
 	}
 }
 
-// catchUp is the first stage. It takes from events those that it passes on.
-func (m *mirror) catchUp(ctx context.Context, j *job, events map[string]int, cold bool) {
+// catchUp is the first stage. It takes from events those that it passes on, and reports whether the server has answered.
+func (m *mirror) catchUp(ctx context.Context, j *job, events map[string]int, cold bool) (answered bool) {
 	inJob := map[string]bool{}
 	for _, c := range j.changes {
 		inJob[c.path] = true
@@ -122,13 +128,14 @@ func (m *mirror) catchUp(ctx context.Context, j *job, events map[string]int, col
 		}
 		if m.send(c.path, text, c.stamp) {
 			// The server may have seen the change on the disk already, and that must not pass for old.
-			m.findings.update(c.path, func(r *record) { r.old, r.owed = nil, false })
+			m.findings.update(c.path, func(r *record) { r.old, r.owed, r.baseline = nil, false, r.version })
 		}
 	}
-	if m.stage.begun {
-		m.settle(ctx)
-		m.findings.blame(nil)
+	if !m.stage.begun {
+		return true
 	}
+	defer m.findings.blame(nil)
+	return m.settle(ctx)
 }
 
 // reload sends a file as it is on the disk.
@@ -144,8 +151,6 @@ func (m *mirror) reload(path string) {
 
 // show is the second stage. If there is no server, the changes are left as awaiting an answer.
 func (m *mirror) show(ctx context.Context, j *job, events map[string]int) {
-	m.stage = stage{by: j.by}
-	defer func() { m.stage = stage{} }()
 	if m.client != nil {
 		m.announce(events)
 	}
@@ -162,7 +167,7 @@ func (m *mirror) show(ctx context.Context, j *job, events map[string]int) {
 		m.findings.update(c.path, func(r *record) {
 			r.queued, r.owed, r.awaited = r.queued-1, true, r.awaited || m.client == nil
 			if c.before == nil {
-				r.old = nil
+				r.old, r.baseline = nil, 0
 			}
 			if c.after == nil {
 				r.forget()
@@ -181,10 +186,10 @@ func (r *record) forget() { *r = record{queued: r.queued, by: r.by} }
 func (m *mirror) begin() {
 	switch {
 	case m.stage.begun:
-	case m.stage.by == nil:
-		m.findings.beginCatchingUp()
+	case m.stage.second:
+		m.findings.blame(m.stage.suspect)
 	default:
-		m.findings.blame(m.stage.by)
+		m.findings.beginCatchingUp()
 	}
 	m.stage.begun = true
 }
@@ -220,7 +225,7 @@ func (m *mirror) send(path string, text *string, at stamp) bool {
 	m.open[path], m.stage.sent = &openFile{*text, at, m.version}, append(m.stage.sent, path)
 	m.findings.update(path, func(r *record) { r.text, r.version, r.awaited = linesOf(*text), m.version, true })
 	if open == nil {
-		m.stage.opened = true
+		m.stage.patience = max(m.stage.patience, m.timing.open)
 		m.client.notify("textDocument/didOpen", object{"textDocument": object{
 			"uri": uri, "version": m.version, "languageId": languageOf(m.client.LanguageServer, path), "text": *text,
 		}})
@@ -230,50 +235,54 @@ func (m *mirror) send(path string, text *string, at stamp) bool {
 	return true
 }
 
-// settle ends a stage, by waiting for what the server makes of it.
-func (m *mirror) settle(ctx context.Context) {
-	done, patience := m.stage, m.timing.change
-	if done.opened {
-		patience = m.timing.open
-	}
+// settle ends a stage, by waiting for what the server makes of it. It reports whether that came.
+func (m *mirror) settle(ctx context.Context) (answered bool) {
 	if m.client.pulls.Load() {
-		m.pull(ctx, done.sent)
-		return
+		m.pull(ctx)
+		return m.answered()
+	}
+	ctx, cancel := context.WithTimeout(ctx, m.stage.patience)
+	defer cancel()
+	if !m.stage.second && len(m.stage.sent) > 0 && !m.client.isKnown() {
+		// It may be one that says nothing of a clean file. Once it has answered a later request, it gets only a moment more.
+		_ = m.client.call(ctx, "textDocument/hover", object{"textDocument": document{uriOf(m.stage.sent[0])}, "position": position{}}, nil)
+		defer time.AfterFunc(5*m.timing.quiet, cancel).Stop()
 	}
 	// No server says when it has finished, so that is taken to be when it has answered for each file and gone quiet.
 	began, pause := time.Now(), m.timing.quiet
-	if len(done.sent) == 0 {
+	if len(m.stage.sent) == 0 {
 		pause *= 3
 	}
-	for time.Since(began) < patience {
+	for {
 		select {
 		case <-ctx.Done():
-			return
+			return m.answered()
 		case <-m.client.conn.DisconnectNotify():
-			return
+			return false
 		case <-m.findings.heard:
 		case <-time.After(pause):
-			awaited := m.findings.where(func(r *record) bool { return r.awaited })
-			answered := !slices.ContainsFunc(done.sent, func(path string) bool { return slices.Contains(awaited, path) })
-			if answered || done.by != nil && time.Since(began) > m.timing.hold && m.hurried() {
-				return
+			if m.answered() || m.stage.second && time.Since(began) > m.timing.hold && m.hurried() {
+				return m.answered()
 			}
 		}
 	}
 }
 
+func (m *mirror) answered() bool {
+	awaited := m.findings.where(func(r *record) bool { return r.awaited })
+	return !slices.ContainsFunc(m.stage.sent, func(path string) bool { return slices.Contains(awaited, path) })
+}
+
 // pull asks about every open file, since a change to one can break another. The changed ones go first.
-func (m *mirror) pull(ctx context.Context, changed []string) {
-	others := slices.DeleteFunc(slices.Sorted(maps.Keys(m.open)), func(path string) bool { return slices.Contains(changed, path) })
-	for _, path := range slices.Concat(changed, others) {
-		asking, cancel := context.WithTimeout(ctx, m.timing.open)
-		found, err := m.client.pull(asking, path)
-		late := asking.Err() != nil
-		if cancel(); late {
-			return
-		}
-		if err == nil {
+func (m *mirror) pull(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, m.timing.load) // a request always gets an answer, so it is worth the wait
+	defer cancel()
+	others := slices.DeleteFunc(slices.Sorted(maps.Keys(m.open)), func(path string) bool { return slices.Contains(m.stage.sent, path) })
+	for _, path := range slices.Concat(m.stage.sent, others) {
+		if found, err := m.client.pull(ctx, path); err == nil {
 			m.findings.update(path, func(r *record) { r.pulled, r.awaited = r.errorsIn(found), false })
+		} else if ctx.Err() != nil {
+			return
 		}
 	}
 }

@@ -21,15 +21,15 @@ import (
 type timing struct {
 	// hold is the longest that a step waits.
 	hold time.Duration
-	// open and change are the longest that a server is left to answer for a file before its next job begins.
-	open, change time.Duration
+	// load, open and change are the longest that a server is left to answer: for its first files, for others, and for a change.
+	load, open, change time.Duration
 	// quiet is the silence that shows that a server has finished.
 	quiet time.Duration
 	// idle is how long a server outlives its last job.
 	idle time.Duration
 }
 
-var usualTiming = timing{hold: 2 * time.Second, open: 30 * time.Second, change: 10 * time.Second, quiet: 100 * time.Millisecond, idle: 10 * time.Minute}
+var usualTiming = timing{hold: 2 * time.Second, load: 3 * time.Minute, open: 30 * time.Second, change: 10 * time.Second, quiet: 100 * time.Millisecond, idle: 10 * time.Minute}
 
 // A Pool holds the servers of one engine. The zero value is ready for use.
 type Pool struct {

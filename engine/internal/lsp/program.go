@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -26,6 +25,8 @@ type launch struct {
 	env        []string
 	// rules confine it. If nil, the user has allowed it to run as it is.
 	rules func(context.Context) (sandbox.Rules, error)
+	// caches holds those of confined servers, where no command can write.
+	caches string
 }
 
 // A program is a server's process, as the stream of its input and output.
@@ -34,7 +35,6 @@ type program struct {
 	io.Writer
 	pipes   []*os.File
 	sandbox sandbox.Session
-	scratch string
 	tree    *process.Tree
 	running sync.WaitGroup
 	exited  chan struct{}
@@ -73,19 +73,18 @@ func (l launch) start(ctx context.Context) (_ *program, err error) {
 }
 
 // start confines the program to reading, since it runs unasked and may run the project's own scripts.
-// It gets caches of its own, so that it cannot spoil those which the user's builds trust.
 func (p *program) start(ctx context.Context, cmd *exec.Cmd, l launch) (err error) {
 	var rules sandbox.Rules
 	if l.rules != nil {
 		if rules, err = l.rules(ctx); err != nil {
 			return err
 		}
-		if p.scratch, err = os.MkdirTemp("", "sluice-server-"); err != nil {
+		var env []string
+		if rules.Scratch, env, err = l.openCache(); err != nil {
 			return err
 		}
-		for _, cache := range []string{"XDG_CACHE_HOME", "GOCACHE", "GOPLSCACHE", "CARGO_TARGET_DIR"} {
-			cmd.Env = append(cmd.Env, cache+"="+filepath.Join(p.scratch, strings.ToLower(cache)))
-		}
+		sweepCaches(l.caches)
+		rules.ReadOnly, cmd.Env = true, append(cmd.Env, env...)
 	}
 	for name, value := range l.Env {
 		cmd.Env = append(cmd.Env, name+"="+value)
@@ -94,7 +93,6 @@ func (p *program) start(ctx context.Context, cmd *exec.Cmd, l launch) (err error
 		p.tree, err = process.Start(cmd)
 		return err
 	}
-	rules.ReadOnly, rules.Scratch = true, p.scratch
 	confined, err := p.sandbox.Start(cmd, rules)
 	if err == nil {
 		p.tree = confined.Tree
@@ -102,7 +100,7 @@ func (p *program) start(ctx context.Context, cmd *exec.Cmd, l launch) (err error
 	return err
 }
 
-// Close kills the program with all that it started, and removes what it wrote.
+// Close kills the program with all that it started.
 func (p *program) Close() error {
 	p.closing.Do(func() {
 		if p.tree != nil {
@@ -115,7 +113,6 @@ func (p *program) Close() error {
 			pipe.Close()
 		}
 		p.sandbox.Close()
-		os.RemoveAll(p.scratch)
 	})
 	return nil
 }

@@ -88,11 +88,16 @@ func (s *Session) gather(links []*link) (open event.OpenErrors, fresh int) {
 func trimmed(file event.FileErrors, most int) event.FileErrors {
 	byLine := func(a, b event.CodeError) int { return cmp.Or(a.Line-b.Line, strings.Compare(a.Message, b.Message)) }
 	slices.SortFunc(file.Errors, byLine)
-	fresh := slices.DeleteFunc(slices.Clone(file.Errors), func(e event.CodeError) bool { return !e.New })
-	all := append(fresh, slices.DeleteFunc(file.Errors, func(e event.CodeError) bool { return e.New })...)
+	all := putFirst(file.Errors, func(e event.CodeError) bool { return e.New })
 	file.Errors, file.More = all[:min(len(all), most)], max(len(all)-most, 0)
 	slices.SortFunc(file.Errors, byLine)
 	return file
+}
+
+// putFirst returns a copy of a list, with the items that pass a test ahead of the others.
+func putFirst[T any](list []T, test func(T) bool) []T {
+	first := slices.DeleteFunc(slices.Clone(list), func(item T) bool { return !test(item) })
+	return append(first, slices.DeleteFunc(slices.Clone(list), test)...)
 }
 
 func isNews(before, now event.FileErrors) bool {
@@ -102,7 +107,8 @@ func isNews(before, now event.FileErrors) bool {
 
 func (s *Session) describe(files []event.FileErrors, fresh int) string {
 	lines := []string{"New errors since your changes, as a language server reports them:"}
-	for _, file := range files {
+	// The cause is likelier to be in what was just changed than in the many files that use it.
+	for _, file := range putFirst(files, func(file event.FileErrors) bool { return s.latest[file.Path] }) {
 		for _, e := range file.Errors {
 			if e.New && len(lines) <= maxListed {
 				line := fmt.Sprintf("%s:%d: %s", s.scope.Relative(file.Path), e.Line, e.Message)

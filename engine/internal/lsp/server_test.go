@@ -35,7 +35,7 @@ func TestAnIdleServerStopsAndStartsAgain(t *testing.T) {
 	if err := syscall.Mkfifo(alive, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	s := newServer(l.root, timing{idle: time.Millisecond})
+	s := newServer(l.root, timing{load: time.Minute, idle: time.Millisecond})
 	defer s.close()
 	for range 2 {
 		j := &job{launch: l}

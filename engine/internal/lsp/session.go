@@ -40,6 +40,7 @@ type Session struct {
 	touched map[string]bool
 	changes map[string][]event.Change
 
+	latest  map[string]bool   // the files of the latest step that changed any
 	jobs    map[*job]*link    // those whose end has not been noticed
 	told    map[*problem]bool // the open errors that the model has been told of
 	resumed bool              // the errors that were stored with the session have been taken up
@@ -132,6 +133,9 @@ func (s *Session) submit(ctx context.Context) (changed bool) {
 	named, changes := s.takeChanges()
 	if changed = len(named) > 0; changed || len(s.family.linked()) > 0 {
 		s.resume(ctx)
+	}
+	if changed {
+		s.latest = named
 	}
 	parts := map[*link][]change{}
 	readable := sync.OnceValue(func() func(string) bool { return s.scope.Latest().Policy().Filter() })
