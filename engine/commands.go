@@ -42,7 +42,7 @@ func (t *Turn) expandCommand() (string, bool) {
 	case t.command.Prompt != "":
 		return strings.TrimSpace(t.command.Prompt + "\n" + t.arguments), true
 	}
-	return t.scope.Project().Expand(t.name, t.scope.Redact(t.arguments), t.runInline)
+	return t.expandMarkdown()
 }
 
 // runInline runs a Markdown command's !`command`.

@@ -9,6 +9,7 @@ import (
 	"sluice/engine/internal/nested"
 	"sluice/engine/internal/record"
 	"sluice/engine/internal/scope"
+	"sluice/engine/policy"
 	"sluice/tools"
 )
 
@@ -113,8 +114,14 @@ func (g *gate) Hooks(ctx context.Context, call tools.Call) (tools.Verdict, json.
 }
 
 func (g *gate) Rules(call tools.Call) tools.Verdict {
-	return g.turn.session.profile.judge(g.now.Policy(), call)
+	s, rules := g.turn.session, g.policy()
+	if beyond := s.terms.get().Judge(rules, call); beyond.Ruling == tools.Deny {
+		return beyond
+	}
+	return s.profile.judge(rules, call)
 }
+
+func (g *gate) policy() policy.Policy { return g.now.Under(g.turn.session.terms.get()).Policy() }
 
 func (g *gate) Ask(ctx context.Context, call tools.Call, verdict tools.Verdict, changes []event.Change) (allowed bool) {
 	g.exit()
@@ -130,7 +137,7 @@ func (g *gate) askQuestion(ctx context.Context, call tools.Call, question tools.
 }
 
 func (g *gate) Readable() func(string) bool {
-	filter := sync.OnceValue(func() func(string) bool { return g.now.Policy().Filter() })
+	filter := sync.OnceValue(func() func(string) bool { return g.policy().Filter() })
 	return func(path string) bool { return filter()(path) }
 }
 

@@ -38,6 +38,7 @@ type trial struct {
 	refuse   func(llm.Request) error // if set, it comes before the script
 	requests []llm.Request
 	events   []event.Event
+	answers  []event.Answer // for the next asks
 }
 
 const testKey = "sk-made-up-0123456789abcdefghijklmnopqrstuvwxyz"
@@ -57,6 +58,10 @@ func newTrialIn(t *testing.T, window int, settings string, own ...tools.Tool) *t
 		tr.mu.Lock()
 		defer tr.mu.Unlock()
 		tr.events = append(tr.events, e)
+		if ask, ok := e.Payload.(event.AskOpened); ok && len(tr.answers) > 0 {
+			tr.Answer(ask.AskID, tr.answers[0])
+			tr.answers = tr.answers[1:]
+		}
 	})})
 	if err != nil {
 		t.Fatal(err)

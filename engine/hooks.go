@@ -25,7 +25,7 @@ func (t *Turn) hooks() hooks.Runner { return t.hooksAt(t.scope.Latest()) }
 func (t *Turn) hooksAt(now scope.Snapshot) hooks.Runner {
 	runner := now.Hooks(t.ledger).With(t.session.recorder.Hooks)
 	if runner.Tell = t.note; !t.session.profile.interactive {
-		runner.Agent = hooks.Agent{ID: t.session.ID(), Type: "general-purpose"}
+		runner.Agent = hooks.Agent{ID: t.session.ID(), Type: t.session.profile.agent}
 	}
 	return runner
 }

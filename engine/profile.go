@@ -12,6 +12,7 @@ import (
 	"sluice/engine/internal/project"
 	"sluice/engine/internal/record"
 	"sluice/engine/internal/scope"
+	"sluice/engine/internal/terms"
 	"sluice/engine/llm/dialects"
 	"sluice/tools"
 	"sluice/tools/builtin"
@@ -49,8 +50,12 @@ type profile struct {
 	interactive bool
 	// readOnly says that nothing may be changed, in any mode.
 	readOnly bool
-	parent   string // the id of the session that started this one
-	depth    int    // how many sessions lie above it
+	// terms are those of a subagent's definition, within its parent's.
+	terms terms.Terms
+	// agent is a subagent's type.
+	agent  string
+	parent string // the id of the session that started this one
+	depth  int    // how many sessions lie above it
 }
 
 func rootProfile(id string, options Options) profile {
@@ -72,7 +77,7 @@ func (s *Session) toolset(ctx context.Context, now scope.Snapshot) []tools.Tool 
 	set := slices.Concat(s.files.Tools(), s.shell.Tools(), []tools.Tool{
 		builtin.Todo(func(todos event.Todos) { s.ledger.Emit(todos) }),
 		builtin.Fetch("sluice/"+config.Version, dialects.Transport),
-		project.SkillTool(s.scope.Project),
+		project.SkillTool(now.Project.Skills, s.loadSkill),
 	})
 	if s.profile.interactive {
 		set = append(set, builtin.AskUser(), builtin.ExitPlan(
@@ -95,7 +100,7 @@ func (s *Session) briefing(now scope.Snapshot, offered []tools.Tool) event.Brief
 	for _, dir := range s.scope.Directories {
 		fmt.Fprintf(&text, "\nAlso in the workspace: %s", dir)
 	}
-	for _, part := range []string{s.profile.instructions, now.Project.Instructions, now.Project.Catalog(), s.profile.checksBriefing(now.Settings)} {
+	for _, part := range []string{s.profile.instructions, now.Project.Instructions, catalogs(now.Project, offered), s.profile.checksBriefing(now.Settings)} {
 		if part != "" {
 			text.WriteString("\n\n" + part)
 		}
@@ -110,6 +115,19 @@ func (s *Session) briefing(now scope.Snapshot, offered []tools.Tool) event.Brief
 		}
 	}
 	return briefing
+}
+
+// catalogs lists the skills and the agents, each if the tool for them is on offer.
+func catalogs(loaded *project.Project, offered []tools.Tool) (text string) {
+	for _, tool := range offered {
+		switch tool.Name {
+		case project.SkillToolName:
+			text = strings.TrimSpace(text + "\n\n" + loaded.Skills.String())
+		case subagentName:
+			text = strings.TrimSpace(text + "\n\n" + loaded.Agents.String())
+		}
+	}
+	return text
 }
 
 // planNote is what the model is told when plan mode begins.

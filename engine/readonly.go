@@ -23,7 +23,7 @@ func (p profile) reading() profile {
 // permitted leaves out the tools that the profile may not have. The shell stays, as its commands are judged one by one.
 func (p profile) permitted(set []tools.Tool) []tools.Tool {
 	return slices.DeleteFunc(set, func(tool tools.Tool) bool {
-		return p.readOnly && tool.Traits.Effect != event.EffectNone && tool.Traits.Family != event.FamilyBash
+		return !p.terms.Offer(tool.ToolSpec) || p.readOnly && tool.Traits.Effect != event.EffectNone && tool.Traits.Family != event.FamilyBash
 	})
 }
 

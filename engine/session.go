@@ -35,6 +35,7 @@ type Session struct {
 	shell    *builtin.Shell
 	children *semaphore.Weighted // one place for each subagent that may run at once
 	start    startHooks
+	terms    turnTerms
 	// buffersChecked is the latest turn to have asked the editor what became of the model's edits.
 	buffersChecked string
 	surroundings   surroundings

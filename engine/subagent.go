@@ -17,6 +17,7 @@ const subagentName = "run_subagent"
 type subagentArgs struct {
 	Description string `json:"description" description:"A few words for the user"`
 	Prompt      string `json:"prompt"`
+	Type        string `json:"subagent_type,omitempty" description:"Explore can only read: use it for searches and reviews"`
 }
 
 // subagentTool starts children of one profile. Any material is added to their prompts, and stays off the card.
@@ -28,7 +29,7 @@ func (s *Session) subagentTool(p profile, material string) tools.Tool {
 			Schema:      tools.SchemaOf[subagentArgs](),
 			Traits: event.Traits{
 				Kind: event.ToolThink, Effect: event.EffectNone, Aliases: []string{"Task", "Agent"},
-				Title: "Run a subagent", Args: event.ArgRoles{Title: "description"}, Result: event.ResultMarkdown,
+				Title: "Run a subagent", Args: event.ArgRoles{Title: "description", Subject: "subagent_type"}, Result: event.ResultMarkdown,
 			},
 		},
 		Concurrent: true,
@@ -38,9 +39,10 @@ func (s *Session) subagentTool(p profile, material string) tools.Tool {
 				return tools.Action{}, tools.Advise(errors.New("the prompt is empty"), "state the whole task in it")
 			}
 			args.Prompt += material
+			chosen, err := s.agentProfile(p, args.Type)
 			return tools.Action{Run: func(ctx context.Context, runtime tools.Runtime) (tools.Output, error) {
-				return s.runSubagent(ctx, runtime.CallID, p, args)
-			}}, nil
+				return s.runSubagent(ctx, runtime.CallID, chosen, args)
+			}}, err
 		}),
 	}
 }

@@ -68,6 +68,7 @@ func (t *Turn) run() {
 		t.scope.Hooks.Busy()
 	}
 	t.ledger.BeginTurn(t.id)
+	t.session.terms.reset(t.session.profile.terms)
 	if t.session.profile.interactive {
 		t.session.refresh()
 		t.command = slash.Find(t.name, t.scope.Project()) // the user's files may have changed since it was queued
@@ -88,7 +89,7 @@ func (t *Turn) play() (event.Reason, error) {
 		defer t.scope.AdmitHostAsks(t.ctx)()
 	}
 	for number := 1; t.ctx.Err() == nil; number++ {
-		now := t.scope.Snapshot()
+		now := t.scope.Snapshot().Under(t.session.terms.get())
 		if t.atLimit(number, now.Settings) {
 			return event.MaxSteps, nil
 		}

@@ -77,6 +77,11 @@ func (d *decoder) memory(root *tree.Node) {
 // Earlier consents stand, so that switching branches does not ask again.
 func (l *Live) Trust(hash string) error { return l.remember("trusted", hash) }
 
+// Trusts reports whether [Live.Trust] has recorded a hash. Any hash will do, so a consent may be to something else in the project.
+func (l *Live) Trusts(hash string) bool {
+	return slices.ContainsFunc(l.refresh().layers, func(from layer) bool { return slices.Contains(from.trusted, hash) })
+}
+
 // TrustForNow is [Live.Trust] for this Live alone: nothing is stored.
 func (l *Live) TrustForNow(hash string) {
 	l.mu.Lock()

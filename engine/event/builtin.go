@@ -42,6 +42,6 @@ var builtinTraits = sync.OnceValue(func() map[string]Traits {
 			Title: "Approve the plan", Args: ArgRoles{Text: "plan"}},
 		"run_code": {Effect: EffectNone, Title: "Run a script", Args: ArgRoles{Script: "code"}},
 		"run_subagent": {Kind: ToolThink, Effect: EffectNone, Aliases: []string{"Task", "Agent"},
-			Title: "Run a subagent", Args: ArgRoles{Title: "description"}, Result: ResultMarkdown},
+			Title: "Run a subagent", Args: ArgRoles{Title: "description", Subject: "subagent_type"}, Result: ResultMarkdown},
 	}
 })

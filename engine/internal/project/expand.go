@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -8,15 +9,21 @@ import (
 	"sync"
 )
 
-const skillDirVariable = "${CLAUDE_SKILL_DIR}"
+const (
+	skillVariable   = "${CLAUDE_SKILL_DIR}"
+	projectVariable = "${CLAUDE_PROJECT_DIR}"
+	pluginVariable  = "${CLAUDE_PLUGIN_ROOT}"
+	dataVariable    = "${CLAUDE_PLUGIN_DATA}"
+	sessionVariable = "${CLAUDE_SESSION_ID}"
+)
 
 var (
-	// A shell command starts a word, so that "`!` or `?`" is not one.
+	// A shell command starts a word, so that "`!` or `?`" is not one, or is a block fenced by ```!.
 	commandPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile("(?:^|\\s)!`([^`]+)`")
+		return regexp.MustCompile("(?:^|\\s)(!`([^`]+)`)|(?ms:^(```![ \t]*\n(.*?)\n```))")
 	})
 	placeholderPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\\?\$(?:ARGUMENTS\[\d{1,3}\]|ARGUMENTS\b|\d\b|\{CLAUDE_SKILL_DIR\})`)
+		return regexp.MustCompile(`\\?\$(?:ARGUMENTS\[\d{1,3}\]|ARGUMENTS\b|\d\b|\{CLAUDE_(?:SKILL_DIR|PROJECT_DIR|PLUGIN_ROOT|PLUGIN_DATA|SESSION_ID)\})`)
 	})
 )
 
@@ -24,28 +31,30 @@ var (
 // text typed after its name. Each !`command` in the file is replaced by what
 // run returns for it. The file is read in one pass, so nothing in the
 // arguments or in a command's output is ever expanded.
-func (p *Project) Expand(name, arguments string, run func(command string) string) (prompt string, ok bool) {
-	t, ok := p.templates[name]
-	if !ok {
-		return "", false
-	}
+func (d *Definition) Expand(arguments string, run func(command string) string) string {
 	arguments = strings.TrimSpace(arguments)
-	f := filler{all: arguments, words: splitWords(arguments), dir: t.dir, first: firstIndex(t.body)}
+	f := filler{all: arguments, words: splitWords(arguments), variables: d.variables, first: firstIndex(d.body)}
 	var out strings.Builder
-	if t.dir != "" {
-		out.WriteString(skillHeader(name, t.dir))
-	}
+	out.WriteString(d.header())
 	done := 0
-	for _, match := range commandPattern().FindAllStringSubmatchIndex(t.body, -1) {
-		out.WriteString(f.prose(t.body[done : match[2]-len("!`")]))
-		out.WriteString(strings.TrimRight(run(f.shell(t.body[match[2]:match[3]])), "\r\n"))
+	for _, match := range commandPattern().FindAllStringSubmatchIndex(d.body, -1) {
+		start, from, to := max(match[2], match[6]), max(match[4], match[8]), max(match[5], match[9]) // in whichever form
+		out.WriteString(f.prose(d.body[done:start]))
+		out.WriteString(strings.TrimRight(run(f.shell(d.body[from:to])), "\r\n"))
 		done = match[1]
 	}
-	out.WriteString(f.prose(t.body[done:]))
+	out.WriteString(f.prose(d.body[done:]))
 	if !f.used && arguments != "" {
 		out.WriteString("\n\n" + arguments)
 	}
-	return out.String(), true
+	return out.String()
+}
+
+// fill puts in the variables, and leaves the arguments' placeholders.
+func (d *Definition) fill(text string) string {
+	return placeholderPattern().ReplaceAllStringFunc(text, func(placeholder string) string {
+		return cmp.Or(d.variables[placeholder], placeholder)
+	})
 }
 
 // firstIndex returns the N for which $N is the first argument. Files are
@@ -61,19 +70,20 @@ func firstIndex(body string) int {
 
 // A filler gives placeholders their values.
 type filler struct {
-	all   string
-	words []string
-	dir   string
-	first int
-	used  bool // whether an argument went anywhere
+	all       string
+	words     []string
+	variables map[string]string
+	first     int
+	used      bool // whether an argument went anywhere
 }
 
 // value returns what a placeholder stands for, if anything.
 func (f *filler) value(placeholder string) (string, bool) {
 	var index int
 	switch {
-	case placeholder == skillDirVariable:
-		return f.dir, f.dir != ""
+	case strings.HasPrefix(placeholder, "${"):
+		value, known := f.variables[placeholder]
+		return value, known
 	case placeholder == "$ARGUMENTS":
 		f.used = true
 		return f.all, true

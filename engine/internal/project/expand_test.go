@@ -1,6 +1,7 @@
 package project
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -11,9 +12,7 @@ import (
 )
 
 func expandBody(body, arguments string, run func(string) string) string {
-	p := Project{templates: map[string]template{"c": {body: body}}}
-	prompt, _ := p.Expand("c", arguments, run)
-	return prompt
+	return (&Definition{body: body}).Expand(arguments, run)
 }
 
 func TestExpand(t *testing.T) {
@@ -21,6 +20,7 @@ func TestExpand(t *testing.T) {
 		{"Fix $ARGUMENTS.", ` a "b c" `, `Fix a "b c".`},
 		{"Fix it.", "now", "Fix it.\n\nnow"},
 		{"Fix it.", "", "Fix it."},
+		{"Run:\n```!\na\nb $1\n```\n```sh\nc\n```", "x", "Run:\n(a\nb 'x')\n```sh\nc\n```"},
 		{"$1 $0 $ARGUMENTS[2] $3", `a "b c" d`, "b c a d $3"},
 		{"$2 $1", "a b", "b a"},
 		{"$1 $ARGUMENTS[0]", "a b", "b a"},
@@ -48,12 +48,15 @@ func TestExpand(t *testing.T) {
 }
 
 func TestExpandSkill(t *testing.T) {
-	p := Load(lay(t, "repo", files{"config/skills/my s/SKILL.md": "---\ndescription: x\n---\n!`${CLAUDE_SKILL_DIR}/run`"}))
-	dir := p.Skills[0].Dir
-	if got, ok := p.Expand("my-s", "go", func(c string) string { return c }); !ok || got != skillHeader("my-s", dir)+"'"+dir+"'/run\n\ngo" {
-		t.Errorf("got %q, %v", got, ok)
+	places := lay(t, "repo", files{"config/skills/my s/SKILL.md": "---\ndescription: x\n---\n" +
+		"!`${CLAUDE_SKILL_DIR}/run` ${CLAUDE_PROJECT_DIR} ${CLAUDE_SESSION_ID} ${CLAUDE_PLUGIN_ROOT}"})
+	p, dir := Load(places), filepath.Join(places.ConfigDir, "skills", "my s")
+	skill := open(t, p, p.Command("my-s"))
+	want := "Skill my-s. Its relative paths start at " + dir + "\n\n'" + dir + "'/run " + places.Cwd + " s1 ${CLAUDE_PLUGIN_ROOT}\n\ngo"
+	if got := skill.Expand("go", func(c string) string { return c }); got != want {
+		t.Errorf("got %q", got)
 	}
-	if _, ok := p.Expand("other", "", nil); ok {
+	if p.Command("other") != nil {
 		t.Error("an unknown name was expanded")
 	}
 }

@@ -37,6 +37,18 @@ func lay(t testing.TB, cwd string, tree files) Places {
 	return Places{Cwd: filepath.Join(top, cwd), Home: filepath.Join(top, "home"), ConfigDir: filepath.Join(top, "config")}
 }
 
+func open(t *testing.T, p *Project, e *Entry) *Definition {
+	t.Helper()
+	if e == nil {
+		t.Fatalf("there is no such entry; the problems are %q", p.Problems)
+	}
+	d, err := p.Open(e, "s1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return d
+}
+
 // marks returns the <words> in text, in order.
 func marks(text string) string {
 	var found []string
@@ -68,10 +80,17 @@ func TestInstructions(t *testing.T) {
 		{name: "none", cwd: "repo"},
 		{name: "global, then root to nearest", cwd: "repo/a/b", want: "global root local a b", files: files{
 			"config/AGENTS.md": "<global>", "home/.claude/CLAUDE.md": "<no>", "AGENTS.md": "<above>",
-			"repo/AGENTS.md": "<root>", "repo/CLAUDE.md": "<no>", "repo/CLAUDE.local.md": "<local>",
+			"repo/AGENTS.md": "<root>", "repo/.cursorrules": "<no>", "repo/CLAUDE.local.md": "<local>",
 			"repo/a/AGENTS.md": " \n", "repo/a/.claude/CLAUDE.md": "<a>",
 			"repo/a/b/AGENTS.override.md": "<b>", "repo/a/b/AGENTS.md": "<no>", "repo/a/b/c/AGENTS.md": "<below>",
 		}},
+		{name: "files for each agent", cwd: "repo", want: "agents claude dot", files: files{
+			"repo/AGENTS.md": "<agents>", "repo/CLAUDE.md": "@AGENTS.md <claude>", "repo/.claude/CLAUDE.md": "<dot>",
+		}},
+		{name: "copies", cwd: "repo", want: "same", files: files{
+			"repo/AGENTS.md": "<same>", "repo/CLAUDE.md": "<same>\r\n", "repo/.claude/CLAUDE.md": "-> repo/AGENTS.md",
+		}},
+		{name: "only another editor's", cwd: "repo", want: "copilot", files: files{"repo/.github/copilot-instructions.md": "<copilot>"}},
 		{name: "no repository", cwd: "x/y", want: "y", files: files{"x/AGENTS.md": "<x>", "x/y/CLAUDE.md": "<y>"}},
 		{name: "work tree", cwd: "x/y", want: "x", files: files{"x/.git": "gitdir: elsewhere", "x/AGENTS.md": "<x>"}},
 		{name: "in the home folder", cwd: "home", want: "mine", files: files{"home/.claude/CLAUDE.md": "-> dots/c.md", "dots/c.md": "<mine>"}},
@@ -118,20 +137,32 @@ func TestLimitCutsTheLongest(t *testing.T) {
 	if !strings.HasSuffix(p.Instructions, cutNote+"# Instructions from "+filepath.Join(places.Cwd, "AGENTS.md")+"\n\n<near>") {
 		t.Errorf("they end %q", p.Instructions[len(p.Instructions)-200:])
 	}
-	wantProblems(t, p.Problems, "repo/AGENTS.md was cut short")
+	wantProblems(t, p.Problems, "repo/AGENTS.md.")
 }
 
 func TestManyImports(t *testing.T) {
 	tree := files{}
 	for i := range maxFiles {
 		tree["repo/AGENTS.md"] += fmt.Sprintf("@%d.md\n", i)
-		tree[fmt.Sprintf("repo/%d.md", i)] = strings.Repeat("x", 2000)
+		tree[fmt.Sprintf("repo/%d.md", i)] = fmt.Sprint(i, strings.Repeat("x", 2000))
 	}
 	p := Load(lay(t, "repo", tree))
-	if len(p.Instructions) > maxInstructions || len(p.Problems) != maxProblems+1 {
-		t.Errorf("%d bytes and %d problems", len(p.Instructions), len(p.Problems))
+	if len(p.Instructions) > maxInstructions {
+		t.Errorf("%d bytes", len(p.Instructions))
 	}
-	wantProblems(t, []string{p.Problems[0], p.Problems[maxProblems]}, "at most 64", "more problems")
+	wantProblems(t, p.Problems, "at most 64", "limited to 32 KiB")
+}
+
+func TestManyProblems(t *testing.T) {
+	tree := files{}
+	for i := range maxProblems + 5 {
+		tree[fmt.Sprintf("config/commands/%d.md", i)] = ""
+	}
+	p := Load(lay(t, "repo", tree))
+	wantProblems(t, p.Problems[maxProblems:], "And 5 more problems")
+	if _, all := p.Survey(nil); len(all) != maxProblems+5 {
+		t.Errorf("a survey has %d", len(all))
+	}
 }
 
 func TestNested(t *testing.T) {
@@ -159,12 +190,17 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"repo/AGENTS.md": "Café\n```\n@no.md\n```\n@more.md\n", "repo/more.md": "More\n",
 		"repo/.claude/skills/s/SKILL.md": "---\nname: s\ndescription: >\n  Café\n  time\n---\nBody\n",
 		"repo/.claude/commands/c.md":     "---\nargument-hint: [a] [b]\n---\nDo $0\n",
+		"repo/.claude/agents/a.md":       "---\ndescription: Café\ntools:\n  - Read\n  - Grep\n---\nLook\n",
+		"repo/.cursor/rules/r.mdc":       "---\nglobs: *.go\n---\nTabs\n",
 	}
 	view := func(tree files) []any {
 		places := lay(t, "repo", tree)
 		p := Load(places)
-		prompt, _ := p.Expand("c", "it", nil)
-		return []any{strings.ReplaceAll(p.Instructions, places.Cwd, ""), p.Catalog(), p.Commands, prompt, p.Problems}
+		prompt, agent := open(t, p, p.Command("c")).Expand("it", nil), open(t, p, p.Agents.Find("a"))
+		return []any{
+			strings.ReplaceAll(p.Instructions, places.Cwd, ""), p.Skills.String(), p.Commands, prompt, p.Problems,
+			p.Agents.String(), p.Prompt(agent), agent.Terms.Limits[0].String(), len(p.Nested("x.go")),
+		}
 	}
 	for name, save := range map[string]func(string) string{
 		"CRLF":             func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
@@ -193,15 +229,14 @@ func TestAStrayByteMattersOnlyInAValue(t *testing.T) {
 	p := Load(lay(t, "repo", files{
 		"repo/AGENTS.md":                 "Order a caf\xe9.",
 		"repo/.claude/commands/prose.md": "---\ndescription: caf\xe9\nuser-invocable: true # \xe9\n---\nA caf\xe9 and !`ls`",
+		"repo/.claude/agents/a.md":       "---\ndisallowedTools:\n  - Write\n  - Bash\xa0\n---\nBody",
 		"repo/.claude/commands/shell.md": "Look:\n!`ls caf\xe9`",
 		"repo/.claude/skills/s/SKILL.md": "---\ndescription: d\ndisable-model-invocation:\xa0true\n---\nBody",
 	}))
 	if !strings.HasSuffix(p.Instructions, "Order a caf\ufffd.") || len(p.Commands) != 1 || p.Commands[0].Description != "caf\ufffd" {
 		t.Errorf("got %q and %q", p.Instructions, p.Commands)
 	}
-	if len(p.Problems) != 2 || !strings.Contains(p.Problems[0], "SKILL.md was left out: line 3") || !strings.Contains(p.Problems[1], "shell.md was left out: line 2") {
-		t.Errorf("the problems are %q", p.Problems)
-	}
+	wantProblems(t, p.Problems, "SKILL.md was left out: line 3", "shell.md was left out: line 2", "a.md was left out: line 4")
 }
 
 func FuzzImports(f *testing.F) {
@@ -216,17 +251,4 @@ func FuzzImports(f *testing.F) {
 			t.Error("imports from within code")
 		}
 	})
-}
-
-func BenchmarkLoad(b *testing.B) {
-	tree := files{"repo/AGENTS.md": strings.Repeat("Keep functions short.\n", 200), "config/AGENTS.md": "Be brief."}
-	for i := range 5 {
-		tree[fmt.Sprintf("repo/.claude/skills/s%d/SKILL.md", i)] = "---\ndescription: A skill\n---\n" + strings.Repeat("A step.\n", 300)
-		tree[fmt.Sprintf("home/.claude/commands/c%d.md", i)] = "---\ndescription: \"A command\"\n---\nDo $ARGUMENTS"
-	}
-	places := lay(b, "repo", tree)
-	b.ReportAllocs()
-	for b.Loop() {
-		Load(places)
-	}
 }

@@ -47,7 +47,7 @@ func (r *Recovery) Request(ctx context.Context, now scope.Snapshot, step Step) e
 	return r.retry(ctx, attempts{
 		send: func(attempt int) error {
 			if attempt > 1 { // the user may have put the key right, or picked another model
-				now = r.Scope.Snapshot()
+				now = now.Renew()
 			}
 			model, err := now.Model()
 			if err != nil {

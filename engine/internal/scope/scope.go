@@ -94,9 +94,14 @@ func (s *Scope) Refresh() {
 	s.MCP.Set(servers)
 	s.announce()
 
-	loaded := project.Load(project.Places{Cwd: s.Cwd, Home: s.Source.Home(), ConfigDir: s.Source.ConfigDir()})
+	loaded := LoadProject(s.Source, s.Settings(), s.Cwd)
 	s.project.Store(loaded)
 	s.warnOfProject(loaded.Problems)
+}
+
+// LoadProject reads the instructions, rules, skills, commands and agents for a folder.
+func LoadProject(source config.Source, settings config.Settings, cwd string) *project.Project {
+	return project.Load(project.Places{Cwd: cwd, Home: source.Home(), ConfigDir: source.ConfigDir(), Plugins: settings.Plugins})
 }
 
 // reload reads the settings afresh. If they have broken, the last good ones hold.
@@ -143,7 +148,7 @@ func (s *Scope) Roots() []string {
 	return slices.Concat([]string{s.Cwd}, s.Directories, s.Settings().Directories)
 }
 
-// Instructions returns those of the subfolders on the way to a file.
+// Instructions returns those of the subfolders on the way to a file, and the rules for it.
 func (s *Scope) Instructions(path string) (texts []string) {
 	for _, nested := range s.Project().Nested(path) {
 		s.warnOfProject(nested.Problems)

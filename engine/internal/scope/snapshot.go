@@ -9,6 +9,7 @@ import (
 	"sluice/engine/internal/ledger"
 	"sluice/engine/internal/models"
 	"sluice/engine/internal/project"
+	"sluice/engine/internal/terms"
 	"sluice/engine/journal"
 	"sluice/engine/policy"
 	"sluice/tools"
@@ -22,6 +23,7 @@ type Snapshot struct {
 	// State has the mode, the model and the effort.
 	State event.State
 	scope *Scope
+	terms terms.Terms
 }
 
 // Snapshot reads the settings afresh.
@@ -46,9 +48,7 @@ func (n Snapshot) Model() (models.Model, error) { return n.scope.Models.Find(n.S
 func (n Snapshot) Policy() policy.Policy {
 	s := n.scope
 	readable := append(dependencySources(s.Source), s.OutputDir())
-	for _, skill := range n.Project.Skills {
-		readable = append(readable, skill.Dir)
-	}
+	readable = append(readable, n.Project.Readable...)
 	protected := s.Source.Protected(s.Cwd)
 	for _, plugin := range n.Settings.Plugins {
 		readable, protected = append(readable, plugin.Dir), append(protected, protectedIn(plugin, s.Cwd)...)

@@ -60,6 +60,7 @@ func Doctor(ctx context.Context, src config.Source, args []string, stdout io.Wri
 	c := checkup{out: stdout}
 	settings, loaded := c.settings(src)
 	if loaded {
+		c.markdown(src)
 		if endpoint, ok := c.key(src, settings); ok && !*offline {
 			c.model(ctx, settings, endpoint)
 		}

@@ -1,0 +1,37 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+
+	"sluice/tools"
+)
+
+// The types of subagent that need no file, by the names that other agents' commands use.
+const (
+	generalAgent = "general-purpose"
+	readingAgent = "Explore"
+)
+
+// agentProfile narrows a subagent's profile to the type that the model has chosen.
+func (s *Session) agentProfile(p profile, name string) (profile, error) {
+	p.agent, p.terms = cmp.Or(name, generalAgent), s.terms.get()
+	if name == readingAgent { // even if a file redefines it, as the model is told that it only reads
+		p = p.reading()
+	}
+	loaded := s.scope.Project()
+	entry := loaded.Agents.Find(name)
+	switch {
+	case entry == nil && (name == "" || name == generalAgent || name == readingAgent):
+		return p, nil
+	case entry == nil:
+		return p, tools.Advise(fmt.Errorf("there is no subagent type %q", name), "leave it out, or use "+readingAgent+"; "+loaded.Agents.Nearest(name))
+	}
+	agent, err := s.scope.OpenDefinition(entry)
+	if err != nil {
+		return p, err
+	}
+	p.prompt += "\n\n" + loaded.Prompt(agent)
+	p.terms, p.readOnly = agent.Terms.Within(p.terms), p.readOnly || agent.ReadOnly
+	return p, nil
+}

@@ -1,0 +1,218 @@
+package project
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sluice/engine/config"
+	"sluice/engine/internal/terms"
+)
+
+// A Definition is a skill, a command or an agent, as its file has it now.
+type Definition struct {
+	*Entry
+	// Terms are what the file asks for. If there is a Consent, their allow rules wait for it.
+	Terms terms.Terms
+	// ReadOnly says that an agent is to change nothing.
+	ReadOnly bool
+	// Consent identifies a project's file that has allow rules. Any change to the file makes another.
+	Consent string
+	// Lapses say, a sentence each, which of the file's safeguards are not in force.
+	Lapses []string
+
+	notes     []string // what else is not in force
+	body      string
+	skills    []string // that an agent starts with
+	variables map[string]string
+}
+
+// honoured has the keys that sluice acts on in each kind of file, and inert those that ask for nothing.
+var (
+	honoured = map[Kind]string{
+		Skill:   "argument-hint disable-model-invocation user-invocable allowed-tools disallowed-tools model effort",
+		Command: "argument-hint disable-model-invocation allowed-tools disallowed-tools model effort",
+		Agent:   "tools disallowedTools model effort maxTurns skills permissionMode",
+	}
+	inert = "name description title license compatibility metadata version author authors category tags keywords id color"
+)
+
+// Open reads an entry's file for use in a session.
+func (p *Project) Open(e *Entry, sessionID string) (*Definition, error) {
+	meta, body, err := e.from.readTemplate(e.Path)
+	if err != nil {
+		return nil, errors.New(leftOut(e.Path, err))
+	}
+	d := &Definition{Entry: e, body: body, variables: map[string]string{projectVariable: p.boundary.root, sessionVariable: sessionID}}
+	if e.from.kind == Skill {
+		d.variables[skillVariable] = filepath.Dir(e.Path)
+		if own := meta.word("name"); own != "" && own != strings.TrimPrefix(e.Name, e.from.plugin.name+":") {
+			d.note("it is named after its folder, not %.80q", own)
+		}
+	}
+	if from := e.from.plugin; from.name != "" {
+		d.variables[pluginVariable], d.variables[dataVariable] = from.dir, from.data
+		if strings.Contains(body, "${user_config.") {
+			d.note("the plugin's options are not filled into its text")
+		}
+	}
+	d.readModel(meta)
+	if err := d.readTools(meta); err != nil {
+		return nil, errors.New(leftOut(e.Path, err))
+	}
+	if e.from.kind == Agent {
+		d.readAgent(meta)
+	}
+	d.readOthers(meta)
+	if d.Terms.Allow != nil && e.from.root != "" {
+		inProject, _ := filepath.Rel(e.from.root, e.Path) // so that it holds in the project's other worktrees
+		d.Consent = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", inProject, meta.list("allowed-tools"), body)))
+	}
+	return d, nil
+}
+
+// Title is how the definition is named in a sentence.
+func (d *Definition) Title() string {
+	if d.from.kind == Agent {
+		return "the agent " + d.Name
+	}
+	return "/" + d.Name
+}
+
+func (d *Definition) readModel(meta frontMatter) {
+	if name := meta.word("model"); !strings.EqualFold(name, "inherit") && name != "" {
+		d.Terms.Model = terms.Model{Name: name, AnyProvider: d.from.root == ""}
+	}
+	if effort := strings.ToLower(meta.word("effort")); slices.Contains(config.Efforts(), effort) {
+		d.Terms.Effort = effort
+	} else if effort != "" && effort != "inherit" {
+		d.note("effort: %s is not one of %s", effort, strings.Join(config.Efforts(), ", "))
+	}
+}
+
+func (d *Definition) readTools(meta frontMatter) (err error) {
+	limit := terms.Limit{Of: d.Title()}
+	if limit.Except, err = d.rules(meta, "disallowed-tools"); err != nil {
+		return err
+	}
+	if d.from.kind != Agent {
+		d.Terms.Allow, err = d.rules(meta, "allowed-tools")
+	} else if limit.Only, err = d.rules(meta, "tools"); limit.Only == nil && strings.HasPrefix(meta.word("tools"), "[") {
+		limit.Only = []config.Rule{}
+	}
+	if err != nil {
+		d.note("%v", err)
+	}
+	if limit.Only != nil || limit.Except != nil {
+		d.Terms.Limits = []terms.Limit{limit}
+	}
+	return nil
+}
+
+// rules reads a list of tools, each with or without a pattern. The error is of any that is neither, and matches nothing.
+func (d *Definition) rules(meta frontMatter, key string) (rules []config.Rule, err error) {
+	var unknown []config.Rule
+	for _, item := range meta.words(key) {
+		rule, bad := parseRule(key, d.fill(item))
+		if rule.Base = d.variables[projectVariable]; bad != nil {
+			err = bad
+		} else if !terms.Known(rule) {
+			unknown = append(unknown, rule)
+		}
+		rules = append(rules, eachAgent(rule)...)
+	}
+	if unknown != nil {
+		d.note("%s: sluice has no %s", key, terms.Spell(unknown))
+	}
+	return rules, err
+}
+
+func parseRule(key, text string) (config.Rule, error) {
+	tool, rest, open := strings.Cut(text, "(")
+	pattern, closed := strings.CutSuffix(rest, ")")
+	if open && (!closed || strings.TrimSpace(pattern) == "") {
+		return config.Rule{Tool: text}, fmt.Errorf("%s: %q is not a rule; write Tool or Tool(pattern)", key, oneLine(text))
+	}
+	return config.Rule{Tool: tool, Pattern: pattern}, nil
+}
+
+// eachAgent makes two rules of Agent(worker, tester).
+func eachAgent(rule config.Rule) (rules []config.Rule) {
+	names := splitList(rule.Pattern, false)
+	if names == nil || !strings.EqualFold(rule.Tool, "Agent") && !strings.EqualFold(rule.Tool, "Task") {
+		return []config.Rule{rule}
+	}
+	for _, name := range names {
+		rules = append(rules, config.Rule{Tool: rule.Tool, Pattern: name})
+	}
+	return rules
+}
+
+func (d *Definition) readAgent(meta frontMatter) {
+	d.skills = meta.words("skills")
+	if limit := meta.word("maxTurns"); limit != "" {
+		if d.Terms.MaxSteps, _ = strconv.Atoi(limit); d.Terms.MaxSteps <= 0 {
+			d.lapse("maxTurns: %s is not a number above 0", limit)
+		}
+	}
+	switch mode := meta.word("permissionMode"); {
+	case strings.EqualFold(mode, "plan"):
+		d.ReadOnly = true
+	case mode != "":
+		d.note("permissionMode: %s does not apply, as a subagent has the session's mode", mode)
+	}
+}
+
+// readOthers names the keys that sluice does not act on.
+func (d *Definition) readOthers(meta frontMatter) {
+	known := strings.Fields(plainKey(honoured[d.from.kind] + " " + inert))
+	var others []string
+	for _, key := range slices.Sorted(maps.Keys(meta)) {
+		switch {
+		case slices.Contains(known, key):
+		case key == "hooks":
+			d.lapse("its hooks do not run; move them to the settings")
+		case key == "isolation":
+			d.lapse("isolation does not apply, so it works in the session's own folder")
+		case key == "allowedtools":
+			d.lapse("%s neither limits nor allows anything in an agent; list its tools under tools", meta[key].name)
+		case key == "context" && meta.word(key) == "fork":
+			d.lapse("context: fork does not apply, so it runs in this conversation and with its tools")
+		default:
+			others = append(others, meta[key].name)
+		}
+	}
+	if others != nil {
+		d.note("sluice does not act on %s", strings.Join(others, ", "))
+	}
+}
+
+func (d *Definition) note(format string, args ...any) {
+	d.notes = append(d.notes, fmt.Sprintf(format, args...))
+}
+
+func (d *Definition) lapse(format string, args ...any) {
+	d.Lapses = append(d.Lapses, fmt.Sprintf(format, args...))
+}
+
+// Prompt returns an agent's prompt, followed by the skills that it starts with.
+func (p *Project) Prompt(agent *Definition) string {
+	parts := []string{agent.fill(agent.body)}
+	for _, name := range agent.skills {
+		e := p.Skills.Find(agent.from.plugin.name + ":" + name)
+		if e == nil {
+			e = p.Skills.Find(name)
+		}
+		if e == nil {
+			agent.note("skills: there is no %s", name)
+		} else if skill, err := p.Open(e, agent.variables[sessionVariable]); err == nil {
+			parts = append(parts, skill.header()+skill.fill(skill.body))
+		}
+	}
+	return strings.Join(parts, "\n\n")
+}

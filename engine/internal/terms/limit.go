@@ -1,0 +1,135 @@
+package terms
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"sluice/engine/config"
+	"sluice/engine/event"
+	"sluice/engine/internal/ondemand"
+	"sluice/engine/policy"
+	"sluice/tools"
+)
+
+// A Limit takes tools away. What it leaves still needs permission as usual.
+type Limit struct {
+	// Of is whose limit it is, such as "the agent reviewer".
+	Of string
+	// Only is nil for all tools. A rule with a pattern leaves just the calls that it covers.
+	Only, Except []config.Rule
+}
+
+// String says what a call has run into.
+func (l Limit) String() string {
+	text := "This is beyond the tools of " + l.Of
+	if l.Only != nil {
+		text += ", which has only " + Spell(l.Only)
+	}
+	if l.Except != nil {
+		text += ", and may not use " + Spell(l.Except)
+	}
+	return text + "."
+}
+
+// Spell writes rules as a list.
+func Spell(rules []config.Rule) string {
+	texts := make([]string, len(rules))
+	for i, rule := range rules {
+		texts[i] = rule.String()
+	}
+	return strings.Join(texts, ", ")
+}
+
+// Known reports whether a rule may name a tool that sluice has.
+func Known(rule config.Rule) bool {
+	for name, traits := range event.BuiltinTraits() {
+		if names(rule, namesOf(name, traits)) {
+			return true
+		}
+	}
+	return strings.HasPrefix(rule.Tool, "mcp__")
+}
+
+// Lists are written for other agents' tools, which these two are the work of.
+const (
+	writeTool = "Write"
+	editTool  = "Edit"
+)
+
+func (l Limit) offers(name string, traits event.Traits) bool {
+	switch own := namesOf(name, traits); {
+	case traits.Args.Patch != "": // a patch both writes and edits
+		return l.admits(append(own, writeTool)...) && l.admits(append(own, editTool)...)
+	case name == "job": // it follows what the shell has started
+		return l.admits(append(own, "Bash")...)
+	case name == ondemand.Find, name == ondemand.Call: // they lead only to tools that are on offer
+		return true
+	default:
+		return l.admits(own...)
+	}
+}
+
+// admits reports whether the lists leave a tool that goes by these names.
+func (l Limit) admits(tool ...string) bool {
+	return (l.Only == nil || naming(l.Only, tool) != nil) && !slices.ContainsFunc(naming(l.Except, tool), bare)
+}
+
+func (l Limit) permits(p policy.Policy, call tools.Call) bool {
+	if !l.offers(call.Name, call.Traits) {
+		return false
+	}
+	own := namesOf(call.Name, call.Traits)
+	if writes(call) && call.Traits.Family != event.FamilyBash {
+		// Whichever tool changes a file does the work of those two.
+		if call.Traits.Args.Path == "" || call.Traits.Family != event.FamilyEdit {
+			own = append(own, writeTool, editTool)
+		}
+		if call.Traits.Family != event.FamilyEdit && !l.admits(writeTool) && !l.admits(editTool) {
+			return false
+		}
+	}
+	rules := naming(l.Only, own)
+	return rules == nil || slices.ContainsFunc(rules, bare) || cover(p, rules, call)
+}
+
+func writes(call tools.Call) bool {
+	return slices.ContainsFunc(call.Needs, func(need tools.Need) bool { return need.Kind == tools.Write })
+}
+
+// cover reports whether the rules together cover a call, as allow rules would.
+func cover(p policy.Policy, rules []config.Rule, call tools.Call) bool {
+	if call.Traits.Effect == event.EffectNone { // most of these are allowed without any rule
+		return slices.ContainsFunc(rules, func(rule config.Rule) bool {
+			_, whole := p.Matches(rule, call)
+			return whole
+		})
+	}
+	p.Mode, p.Rules, p.Protected = event.ModeAsk, config.Permissions{Allow: rules}, nil
+	verdict := p.Judge(call)
+	return verdict.Ruling == tools.Allow && verdict.By == event.ByRule
+}
+
+func namesOf(name string, traits event.Traits) []string {
+	return slices.Clip(append([]string{name}, traits.Aliases...))
+}
+
+// naming returns the rules that are about a tool.
+func naming(rules []config.Rule, tool []string) (found []config.Rule) {
+	for _, rule := range rules {
+		if names(rule, tool) {
+			found = append(found, rule)
+		}
+	}
+	return found
+}
+
+// names reports whether a rule has one of a tool's names, a wildcard for it, or its MCP server.
+func names(rule config.Rule, tool []string) bool {
+	return slices.ContainsFunc(tool, func(name string) bool {
+		matches, _ := path.Match(strings.ToLower(rule.Tool), strings.ToLower(name))
+		return matches || strings.Count(rule.Tool, "__") == 1 && strings.HasPrefix(name, rule.Tool+"__")
+	})
+}
+
+func bare(rule config.Rule) bool { return rule.Pattern == "" || rule.Pattern == "*" }

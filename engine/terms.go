@@ -1,0 +1,59 @@
+package engine
+
+import (
+	"sync"
+
+	"sluice/engine/internal/project"
+	"sluice/engine/internal/terms"
+)
+
+// turnTerms are those of the running turn: the profile's, and what its command and skills have added.
+type turnTerms struct {
+	mu   sync.Mutex
+	held terms.Terms
+}
+
+func (t *turnTerms) get() terms.Terms {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.held
+}
+
+func (t *turnTerms) reset(to terms.Terms) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.held = to
+}
+
+func (t *turnTerms) add(more terms.Terms) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.held = more.Within(t.held)
+}
+
+// expandMarkdown gives the prompt of a command or a skill that the user has typed, and takes on its terms.
+func (t *Turn) expandMarkdown() (string, bool) {
+	entry := t.scope.Project().Command(t.name)
+	if entry == nil {
+		return "", false
+	}
+	command, err := t.scope.OpenDefinition(entry)
+	if err != nil { // it was sound when the turn began
+		t.scope.Warn("/"+t.name+" goes to the model as you typed it", err.Error())
+		return "", false
+	}
+	if !t.scope.TrustCommand(t.ctx, t.ledger, command) {
+		command.Terms.Allow = nil
+	}
+	t.session.terms.add(command.Terms)
+	return command.Expand(t.scope.Redact(t.arguments), t.runInline), true
+}
+
+// loadSkill opens a skill for the model. Only its limits hold, since the model may not grant itself anything.
+func (s *Session) loadSkill(entry *project.Entry) (*project.Definition, error) {
+	skill, err := s.scope.OpenDefinition(entry)
+	if err == nil {
+		s.terms.add(terms.Terms{Limits: skill.Terms.Limits})
+	}
+	return skill, err
+}
