@@ -2,6 +2,7 @@ package mapping
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -21,11 +22,21 @@ func (t *thread) showReceipt(receipt event.Receipt, turn string) {
 	c := t.aside("receipt-"+turn, receiptTitle(receipt))
 	c.setContent(markdown("- " + strings.Join(receiptWriter{t.m.cwd, escape, snippet.Code}.lines(receipt), "\n- "))...)
 	status := wire.ToolCompleted
-	if countChecks(receipt, event.CheckFailed) > 0 {
+	if !proven(receipt) {
 		status = wire.ToolFailed
 	}
 	c.look.status = status // so that it is announced whole
 	c.close(status, wire.TerminalMeta{})
+}
+
+// proven reports whether the card may bear an editor's mark of success, which would say "done" as loudly as a model does.
+// That takes a check that passed, unless all that changed is prose.
+func proven(r event.Receipt) bool {
+	isCode := func(file event.ChangedFile) bool {
+		return !slices.Contains([]string{".md", ".txt", ".rst", ".adoc"}, strings.ToLower(filepath.Ext(file.Path)))
+	}
+	needsProof := slices.ContainsFunc(r.Files, isCode)
+	return countChecks(r, event.CheckFailed)+countErrors(r) == 0 && (!needsProof || countChecks(r, event.CheckPassed) > 0)
 }
 
 // ReceiptText gives the title and the lines of a receipt's card, as plain text.

@@ -68,3 +68,21 @@ func TestReceiptIsOneSmallCardLiveAndReplayed(t *testing.T) {
 		t.Errorf("it holds %+v", card.Content)
 	}
 }
+
+func TestOnlyProofOrProseEarnsTheMarkOfSuccess(t *testing.T) {
+	code, prose := []event.ChangedFile{{Path: "README.md"}, {Path: "a.go"}}, []event.ChangedFile{{Path: "README.MD"}}
+	passed := []event.Check{{Status: event.CheckPassed}}
+	for name, c := range map[string]struct {
+		event.Receipt
+		want bool
+	}{
+		"prose":          {event.Receipt{Files: prose}, true},
+		"checked code":   {event.Receipt{Files: code, Checks: passed}, true},
+		"unchecked code": {event.Receipt{Files: code, Checks: []event.Check{{Status: event.CheckStale}}}, false},
+		"an open error":  {event.Receipt{Files: code, Checks: passed, MoreErrors: 1}, false},
+	} {
+		if got := proven(c.Receipt); got != c.want {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
