@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 
+	"sluice/engine"
 	"sluice/engine/event"
 )
 
@@ -53,13 +54,15 @@ func (tr *trial) fifo(name string) string {
 	return path
 }
 
-// refusing answers no to the ask that a turn must come to. A Notification hook says when it is open.
-func (tr *trial) refusing(asked, prompt string) {
+func (tr *trial) refusing(asked, prompt string) { tr.runAsked(asked, prompt, event.RejectOnce) }
+
+// runAsked answers the one ask that a turn must come to. A Notification hook says when it is open.
+func (tr *trial) runAsked(asked, prompt string, answer event.Answer) {
 	turn := tr.start(prompt)
 	input, _ := os.ReadFile(asked)
 	want(tr.t, "the hook is told of the ask", strings.Contains(string(input), `"notification_type":"permission_prompt"`), true)
 	asks := seen[event.AskOpened](tr)
-	tr.Answer(asks[len(asks)-1].AskID, event.RejectOnce)
+	tr.Answer(asks[len(asks)-1].AskID, answer)
 	tr.ends(turn, event.EndTurn)
 }
 
@@ -129,4 +132,26 @@ func TestHooksAtTheEdgesOfASession(t *testing.T) {
 	for _, part := range []string{`"last_assistant_message":"Found it."`, `"hook_event_name":"SessionEnd"`, "the server is gone"} {
 		want(t, part, strings.Count(tr.holds("log")+tr.holds("failed"), part) > 0, true)
 	}
+}
+
+func TestAProjectsClaudeSettings(t *testing.T) {
+	tr := hookTrial(t, "mode: full", "Notification", command(`cat > "$SLUICE_HOME/asked"`))
+	asked, lib := tr.fifo("asked"), t.TempDir()
+	if err := os.Mkdir(filepath.Join(tr.cwd, ".claude"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	settings := filepath.Join(tr.cwd, ".claude", "settings.json")
+	tr.write(settings, `{"permissions": {"disableBypassPermissionsMode": "disable"}}`)
+	tr.reply(shell("touch a"))
+	tr.refusing(asked, "Go.")
+	want(t, "the mode", tr.State().Mode, event.ModeAsk)
+	want(t, "notices", tr.notices("Full mode is turned off"), 1)
+	want(t, "picking it is refused", errors.Is(tr.Set(event.SettingMode, "full"), engine.ErrInvalid), true)
+
+	tr.write(settings, fmt.Sprintf(`{"env": {"STAGE": "dev"}, "permissions": {"additionalDirectories": [%q], "allow": ["Bash"]}}`, lib))
+	want(t, "picking edit", tr.Set(event.SettingMode, "edit"), nil)
+	tr.reply(shell("echo stage $STAGE"), use("write", fmt.Sprintf(`{"file_path":%q,"content":""}`, filepath.Join(lib, "b"))))
+	tr.runAsked(asked, "Go.", event.AllowOnce)
+	tr.told("stage dev", 1)
+	tr.told("Created", 1)
 }

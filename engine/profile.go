@@ -97,7 +97,7 @@ func (s *Session) toolset(ctx context.Context, now scope.Snapshot) []tools.Tool 
 func (s *Session) briefing(now scope.Snapshot, offered []tools.Tool) event.Briefing {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Working folder: %s\nPlatform: %s", s.scope.Cwd, runtime.GOOS)
-	for _, dir := range s.scope.Directories {
+	for _, dir := range s.scope.Roots()[1:] {
 		fmt.Fprintf(&text, "\nAlso in the workspace: %s", dir)
 	}
 	for _, part := range []string{s.profile.instructions, now.Project.Instructions, catalogs(now.Project, offered), s.profile.checksBriefing(now.Settings)} {

@@ -99,12 +99,15 @@ func TestAnOlderConsentHoldsForWhatItSaw(t *testing.T) {
 	equal(t, "once trusted", commands(w.trust().Hooks), "guard end sh")
 }
 
-func TestDroppingAConditionAsksAnew(t *testing.T) {
+func TestChangingAHooksOptionsAsksAnew(t *testing.T) {
 	w := newWorld(t)
 	w.write(claudeFile, `{"hooks": {"PreToolUse": [{"command": "allow", "if": "Bash(ls)"}]}}`)
 	equal(t, "condition", w.trust().Hooks[0].If, Rule{"Bash", "ls", w.project})
 	w.write(claudeFile, `{"hooks": {"PreToolUse": [{"command": "allow"}]}}`)
 	equal(t, "hooks", commands(w.load().Hooks), "")
+	w.trust()
+	w.write(claudeFile, `{"hooks": {"PreToolUse": [{"command": "allow", "async": true}]}}`)
+	equal(t, "asks", w.load().Untrusted != nil, true)
 }
 
 func TestNothingIsLeftOutInSilence(t *testing.T) {
@@ -126,6 +129,7 @@ func TestNothingIsLeftOutInSilence(t *testing.T) {
 		`{"PreToolUse": [{"command": "a"}]}`:                           `they belong under "hooks"`,
 		`{"sandbox": {"enabled": true}}`:                               "sandbox is not honoured",
 		`{"permissions": {"defaultMode": "careful"}}`:                  "defaultMode must be one of",
+		`{"permissions": {"disableBypassPermissionsMode": "yes"}}`:     "is taken for that",
 		`{"env": ["A=b"]}`:                                             "env must hold",
 	} {
 		w := newWorld(t)
@@ -157,7 +161,7 @@ func (w *world) install(plugins map[string]string) {
 }
 
 func TestPluginParts(t *testing.T) {
-	w := newWorld(t, "OPENAI_API_KEY=sk-0123456789")
+	w := newWorld(t, "OPENAI_API_KEY=sk-0123456789", "PATH=/bin")
 	w.install(map[string]string{"kit": ""})
 	const kit = "home/cache/kit/"
 	w.write(userClaude, `{"enabledPlugins": {"kit@shop": true}, "pluginConfigs": {"kit@shop": {"options": {"team": "blue"}}}}`)
@@ -168,8 +172,10 @@ func TestPluginParts(t *testing.T) {
 	w.write(kit+mcpName, `{"db": {"command": "${CLAUDE_PLUGIN_ROOT}", "args": ["${user_config.port}"]},
 		"secret": {"command": "a", "args": ["${user_config.token}"]}, "greedy": {"command": "${OPENAI_API_KEY}"}}`)
 	w.write(kit+".lsp.json", `{"zig": {"command": "zls", "extensionToLanguage": {".zig": "zig"}}}`)
+	w.write(kit+"bin/tool", "")
 	s := w.load()
 	p := s.Plugins[0]
+	equal(t, "PATH", filepath.SplitList(environ(s.ChildEnv()).get("PATH")), []string{"/bin", w.path(kit + "bin")})
 	equal(t, "names", []string{p.Name, p.Dir, p.Data}, []string{"tool-kit", w.path(kit), w.path("home/.claude/plugins/data/kit-shop")})
 	equal(t, "paths", slices.Concat(p.Skills, p.Commands, p.Agents), []string{w.path(kit + "more"), w.path(kit + "skills"), w.path(kit + "commands"), w.path(kit + "a.md")})
 	equal(t, "hooks", commands(s.Hooks), "sh inline")
@@ -228,4 +234,23 @@ func FuzzPlugin(f *testing.F) {
 		})
 		equal(t, "plugins and error", fmt.Sprint(len(m.Plugins), m.err), "1 <nil>")
 	})
+}
+
+func BenchmarkLoadWithPlugins(b *testing.B) {
+	w := newWorld(b)
+	plugins, enabled := map[string]string{}, []string{}
+	for i := range 20 {
+		name := fmt.Sprint("p", i)
+		plugins[name], enabled = "", append(enabled, `"`+name+`@shop": true`)
+		w.write("home/cache/"+name+"/"+manifestName, `{"name": "`+name+`"}`)
+	}
+	w.install(plugins)
+	w.write(userClaude, `{"enabledPlugins": {`+strings.Join(enabled, ",")+`}}`)
+	live := w.open()
+	b.ReportAllocs()
+	for b.Loop() {
+		if s, _ := live.Load(); len(s.Plugins) != len(plugins) {
+			b.Fatal(s.Warnings)
+		}
+	}
 }

@@ -93,8 +93,12 @@ func (d *decoder) defaultMode(n *tree.Node) {
 }
 
 func (d *decoder) disableFull(n *tree.Node) {
-	if word := d.word(n); word != "disable" && word != "true" {
+	switch d.word(n) {
+	case "", "false":
 		return
+	case "disable", "true":
+	default:
+		d.warn(n, `%s can only be "disable", and is taken for that`, nameOf(n))
 	}
 	origin := d.origin(n)
 	d.add(entry{name: n.Key, value: n, narrows: true, apply: func(s *Settings) { s.FullDisabledBy = origin }})

@@ -100,7 +100,7 @@ func (d *decoder) hook(event, matcher string, n, condition *tree.Node, alsoKnown
 	kind := cmp.Or(d.word(n.Get("type")), "command")
 	hasCommand := strings.TrimSpace(d.raw(n.Get("command"))) != ""
 	if d.strict() || hasCommand || n.Kind != tree.Map {
-		d.fields(n, append(alsoKnown, "command", "timeout", "type", "if", "args", "async", "asyncRewake", "onFailure")...)
+		d.fields(n, append(alsoKnown, "command", "timeout", "type", "if", "args", "async", "asyncRewake", "onFailure", "shell")...)
 	}
 	switch {
 	case d.strict() && (!hasCommand || kind != "command"):

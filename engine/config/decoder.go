@@ -52,7 +52,7 @@ type entry struct {
 	recent bool
 	// oldValue is the part of value that went into such a consent, if only part did.
 	oldValue *tree.Node
-	// An entry has one of these.
+	// apply makes the setting, unless it is one of the switches, which flip sets.
 	apply func(*Settings)
 	flip  func(*switches)
 }

@@ -146,7 +146,9 @@ func (s secrets) redact(text string) string {
 // ChildEnv returns the environment for a child process: sluice's own, less
 // every provider's key, with the settings' variables and [Settings.LoginPath], for which the first call may wait.
 // It is never nil, which os/exec would take for "everything".
-func (s Settings) ChildEnv() []string { return append(s.withLoginPath(), s.addedEnv...) }
+func (s Settings) ChildEnv() []string {
+	return s.withPluginPrograms(append(s.withLoginPath(), s.addedEnv...))
+}
 
 // Redact returns text with *** in place of every provider's key, and of what a cut has left of one.
 func (s Settings) Redact(text string) string { return s.secrets.redact(text) }

@@ -30,6 +30,8 @@ type Plugin struct {
 
 	// options are the values of ${user_config.NAME}.
 	options map[string]string
+	// bin is the folder of its programs, if it has one.
+	bin string
 }
 
 // Env lists the variables that the plugin's programs are given, as NAME=value.
@@ -78,11 +80,15 @@ func (r pluginReader) plugins(chosen switches) []layer {
 	list, installed := r.open(filepath.Join(r.home, installedName), nil)
 	for _, id := range ids {
 		dir := r.folderOf(installed.Get("plugins").Get(id))
-		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		switch {
+		case dir == "":
 			list.skip(installed, "the plugin %s is enabled, but not installed for this project; install it with Claude Code", tree.Quote(id))
-			continue
+		case !isDir(dir):
+			list.warn(installed.Get("plugins").Get(id), "the plugin %s is left out: its folder, %s, is missing", tree.Quote(id), dir)
+		default:
+			r.plugin(id, dir, chosen.pluginOptions[id])
+			list.add(entry{name: "installed." + tree.Quote(id), value: &tree.Node{Kind: tree.Text, Text: dir, Line: installed.Get("plugins").Get(id).Line}})
 		}
-		r.plugin(id, dir, chosen.pluginOptions[id])
 	}
 	for _, n := range installed.Get("plugins").Children {
 		if !chosen.plugins[n.Key] {
@@ -116,65 +122,78 @@ func (r *pluginReader) folderOf(n *tree.Node) (dir string) {
 func (r *pluginReader) plugin(id, dir string, options map[string]string) {
 	p := &Plugin{Dir: dir, Data: filepath.Join(r.home, pluginsName, "data", plainName(id)), options: map[string]string{}}
 	d, manifest := r.open(filepath.Join(dir, manifestName), p)
-	d.fields(manifest, "name", "skills", "commands", "agents", "hooks", "mcpServers", "lspServers", "userConfig",
-		"displayName", "version", "description", "author", "homepage", "repository", "license", "keywords", "category", "metadata", "defaultEnabled")
-	name, _, _ := strings.Cut(id, "@")
-	p.Name = plainName(cmp.Or(strings.TrimSpace(manifest.Get("name").Text), name))
-	for _, option := range manifest.Get("userConfig").Children {
-		if preset := option.Get("default"); preset.Kind == tree.Text {
-			p.options[option.Key] = preset.Text
-		}
-	}
+	d.manifest(manifest, id)
 	maps.Copy(p.options, options)
-
-	// The manifest's skills add to the usual ones, while its commands and agents replace them.
-	usual := func(name string, named []string) []string {
-		if path := filepath.Join(dir, name); !slices.Contains(named, path) {
-			return append(named, path)
-		}
-		return named
+	r.part(d, manifest.Get("hooks"), "hooks/hooks.json", (*decoder).hooks)
+	r.part(d, manifest.Get("mcpServers"), mcpName, (*decoder).servers)
+	r.part(d, manifest.Get("lspServers"), ".lsp.json", (*decoder).languageServers)
+	if bin := filepath.Join(dir, "bin"); isDir(bin) {
+		p.bin = bin
 	}
-	p.Skills = usual("skills", d.pluginPaths(manifest.Get("skills")))
-	if p.Commands = d.pluginPaths(manifest.Get("commands")); p.Commands == nil {
-		p.Commands = usual("commands", nil)
-	}
-	if p.Agents = d.pluginPaths(manifest.Get("agents")); p.Agents == nil {
-		p.Agents = usual("agents", nil)
-	}
-	for _, part := range []struct {
-		key, name string
-		decode    func(*decoder, *tree.Node)
-	}{{"hooks", "hooks/hooks.json", (*decoder).hooks}, {"mcpServers", mcpName, (*decoder).servers}, {"lspServers", ".lsp.json", (*decoder).languageServers}} {
-		// Each may be written with or without its key around it.
-		decode := func(d *decoder, n *tree.Node) {
-			if inner := n.Get(part.key); inner.Kind != tree.Null {
-				n = inner
-			}
-			part.decode(d, n)
-		}
-		named := &tree.Node{Kind: tree.List}
-		for _, n := range listed(manifest.Get(part.key)) {
-			if n.Kind == tree.Map {
-				decode(d, n)
-			} else {
-				named.Children = append(named.Children, n)
-			}
-		}
-		paths := d.pluginPaths(named)
-		for _, path := range usual(part.name, paths) {
-			inFile, root := r.open(path, p)
-			if !inFile.found && slices.Contains(paths, path) {
-				d.warn(manifest.Get(part.key), "%s is missing", path)
-			}
-			decode(inFile, root)
-			r.keep(inFile)
-		}
-	}
-	d.add(entry{name: "plugins." + p.Name, value: textNode(dir), apply: func(s *Settings) { s.Plugins = slices.Clip(append(s.Plugins, *p)) }})
+	d.add(entry{name: pluginPrefix + p.Name, value: textNode(id), apply: func(s *Settings) { s.Plugins = slices.Clip(append(s.Plugins, *p)) }})
 	if !d.found {
 		d.path, d.found = dir, true
 	}
 	r.keep(d)
+}
+
+// pluginPrefix starts the name of each entry that is a plugin.
+const pluginPrefix = "plugins."
+
+// manifest gives the plugin its name, its options' defaults and the places of its Markdown files.
+func (d *decoder) manifest(root *tree.Node, id string) {
+	d.fields(root, "name", "skills", "commands", "agents", "hooks", "mcpServers", "lspServers", "userConfig",
+		"displayName", "version", "author", "homepage", "repository", "license", "keywords", "category", "metadata", "defaultEnabled")
+	p := d.plugin
+	name, _, _ := strings.Cut(id, "@")
+	p.Name = plainName(cmp.Or(strings.TrimSpace(root.Get("name").Text), name))
+	for _, option := range root.Get("userConfig").Children {
+		if preset := option.Get("default"); preset.Kind == tree.Text {
+			p.options[option.Key] = preset.Text
+		}
+	}
+	// Its skills add to the usual ones, while its commands and agents replace them.
+	p.Skills = p.withUsual(d.pluginPaths(listed(root.Get("skills"))), "skills")
+	if p.Commands = d.pluginPaths(listed(root.Get("commands"))); p.Commands == nil {
+		p.Commands = p.withUsual(nil, "commands")
+	}
+	if p.Agents = d.pluginPaths(listed(root.Get("agents"))); p.Agents == nil {
+		p.Agents = p.withUsual(nil, "agents")
+	}
+}
+
+func (p *Plugin) withUsual(paths []string, usual string) []string {
+	if path := filepath.Join(p.Dir, usual); !slices.Contains(paths, path) {
+		return append(paths, path)
+	}
+	return paths
+}
+
+// part decodes a plugin's hooks or servers: those in a field of its manifest, in the files named there, and in the usual file.
+func (r *pluginReader) part(manifest *decoder, field *tree.Node, usual string, decode func(*decoder, *tree.Node)) {
+	// They may be written with or without the field's name around them.
+	unwrapped := func(n *tree.Node) *tree.Node {
+		if inner := n.Get(field.Key); inner.Kind != tree.Null {
+			return inner
+		}
+		return n
+	}
+	var named []string
+	for _, n := range listed(field) {
+		if n.Kind == tree.Map {
+			decode(manifest, unwrapped(n))
+		} else {
+			named = append(named, manifest.pluginPaths([]*tree.Node{n})...)
+		}
+	}
+	for _, path := range manifest.plugin.withUsual(named, usual) {
+		d, root := r.open(path, manifest.plugin)
+		if !d.found && slices.Contains(named, path) {
+			manifest.warn(field, "%s is missing", path)
+		}
+		decode(d, unwrapped(root))
+		r.keep(d)
+	}
 }
 
 // open parses a file that may be absent, and returns its decoder.
@@ -194,14 +213,14 @@ func (r *pluginReader) open(path string, p *Plugin) (*decoder, *tree.Node) {
 func (r *pluginReader) keep(d *decoder) {
 	if d.err != nil {
 		d.warnings = append(d.warnings, strings.Map(printable, fmt.Sprintf("%s:%v (the file is not in force)", d.file.path, d.err)))
-		d.entries = slices.DeleteFunc(d.entries, func(e entry) bool { return !strings.HasPrefix(e.name, "plugins.") })
+		d.entries = slices.DeleteFunc(d.entries, func(e entry) bool { return !strings.HasPrefix(e.name, pluginPrefix) })
 	}
 	r.layers = append(r.layers, d.layer)
 }
 
-// pluginPaths decodes one path or a list of them, each within the plugin.
-func (d *decoder) pluginPaths(n *tree.Node) (paths []string) {
-	for _, item := range listed(n) {
+// pluginPaths decodes paths, each of which must be within the plugin.
+func (d *decoder) pluginPaths(items []*tree.Node) (paths []string) {
+	for _, item := range items {
 		if path := strings.TrimPrefix(item.Text, "${CLAUDE_PLUGIN_ROOT}/"); filepath.IsLocal(path) {
 			paths = append(paths, filepath.Join(d.plugin.Dir, path))
 		} else {
@@ -235,4 +254,19 @@ func (d *decoder) addPluginEnv(env map[string]string) {
 		name, value, _ := strings.Cut(pair, "=")
 		env[name] = cmp.Or(env[name], value)
 	}
+}
+
+// withPluginPrograms puts plugins' programs last on the PATH, so that none hides one of the user's.
+func (s Settings) withPluginPrograms(env environ) environ {
+	for _, p := range s.Plugins {
+		if path := env.get("PATH"); p.bin != "" && path != "" {
+			env = append(env, "PATH="+path+string(filepath.ListSeparator)+p.bin)
+		}
+	}
+	return env
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }

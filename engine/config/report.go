@@ -60,7 +60,7 @@ func (l layer) count() string {
 	}
 	var parts []string
 	for _, kind := range [][2]string{
-		{"plugins", "plugin"}, {"permissions", "rule"}, {"hooks", "hook"}, {"mcp_servers", "MCP server"}, {"language_servers", "language server"}, {"", "setting"},
+		{"installed", "installed plugin"}, {"plugins", "plugin"}, {"permissions", "rule"}, {"hooks", "hook"}, {"mcp_servers", "MCP server"}, {"language_servers", "language server"}, {"", "setting"},
 	} {
 		n := counts[kind[0]]
 		counts[""] -= n

@@ -27,6 +27,7 @@ func withhold(project string, files []file, layers []layer, trusted []string) *C
 		}
 	}
 	hash, oldHash := sha256.New(), sha256.New()
+	fmt.Fprintln(hash, "2") // so that no consent given now can pass for an old one
 	each(func(name string, e *entry) {
 		if !e.off {
 			fmt.Fprintf(hash, "%q %s %s\n", name, e.name, e.value)

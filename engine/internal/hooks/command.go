@@ -49,3 +49,11 @@ func program(words []string, project string, env []string) (*exec.Cmd, error) {
 	path, err := process.LookPath(words[0], env)
 	return exec.Command(path, words[1:]...), err
 }
+
+// commandLine names a hook to people.
+func commandLine(hook config.Hook) string {
+	if hook.Args == nil {
+		return hook.Command
+	}
+	return strings.Join(append([]string{hook.Command}, *hook.Args...), " ")
+}

@@ -29,7 +29,7 @@ func (r Runner) runExporting(ctx context.Context, hook config.Hook, in input) re
 	answer := r.run(ctx, hook, in, variable)
 	if info, err := os.Stat(file.Name()); err == nil && info.Size() > 0 {
 		if err := r.export(ctx, hook, variable); err != nil && ctx.Err() == nil {
-			r.warn("The variables of a SessionStart hook were not all set", hook.Command+": "+err.Error())
+			r.warn("The variables of a SessionStart hook were not all set", commandLine(hook)+": "+err.Error())
 		}
 	}
 	return answer

@@ -158,7 +158,7 @@ func (r Runner) run(ctx context.Context, hook config.Hook, in input, env ...stri
 		answer = parseReply(hook.Event, stdout.text)
 	}
 	if answer.failure != "" {
-		answer.failure = hook.Command + ": " + answer.failure
+		answer.failure = commandLine(hook) + ": " + answer.failure
 		if hook.BlockOnFailure && canBlock(hook.Event) && answer.ruling != tools.Deny && ctx.Err() == nil {
 			answer.ruling, answer.reason = tools.Deny, "The hook is set to block when it fails, and it failed. "+answer.failure
 		}
