@@ -235,3 +235,11 @@ func TestOpenErrorsOutlastARestart(t *testing.T) {
 		})
 	})
 }
+
+func TestDoctorLooksForLanguageServers(t *testing.T) {
+	t.Parallel()
+	place := editor.NewPlace(t)
+	place.Settings(langserver.Settings(langserver.Pushes) + "  zls: {command: no-such-zls, extensions: [zig]}\n")
+	out := place.Sluice(model.New(t, model.Chat).Environ(), "", "doctor", "--offline")
+	contains(t, "stdout", out.Stdout, "ok    language  fake: ", ", for .fake\n", "FAIL  language  zls: cannot find the program no-such-zls", "gopls")
+}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"sluice/conformance/internal/editor"
+	"sluice/conformance/internal/langserver"
 	"sluice/conformance/internal/model"
 	"sluice/engine/event"
 )
@@ -14,8 +15,8 @@ func TestTraitsAreStoredAndNotSent(t *testing.T) {
 	for _, dialect := range []model.Dialect{model.Chat, model.Messages, model.Responses} {
 		m := model.New(t, dialect)
 		m.Reply(model.Text("Done."))
-		files := map[string]string{".claude/skills/a/SKILL.md": "---\ndescription: A\n---\nDo it."}
-		s := editor.Start(t, editor.Config{Model: m, Settings: "code_mode: true", Files: files}).NewSession()
+		files := map[string]string{".claude/skills/a/SKILL.md": "---\ndescription: A\n---\nDo it.", "a.fake": ""}
+		s := editor.Start(t, editor.Config{Model: m, Settings: "code_mode: true\n" + langserver.Settings(langserver.Pushes), Files: files}).NewSession()
 		s.Run("Go.")
 		if body := m.LastRequest().Body; bytes.Contains(body, []byte("traits")) || bytes.Contains(body, []byte("WebFetch")) {
 			t.Errorf("the provider got traits: %s", body)
