@@ -126,6 +126,8 @@ func (g *gate) beforeAsk(ctx context.Context, call tools.Call) (tools.Verdict, j
 
 func (g *gate) failed(ctx context.Context, call tools.Call, result event.ToolResult) string {
 	feedback, outcome := g.turn.hooksAt(g.now).PostToolUseFailure(ctx, call, g.Redact(result.Text), result.Exit)
-	g.turn.obey(outcome)
+	if g.turn.obey(outcome); g.nested() { // whose result the model does not get
+		g.turn.note(feedback)
+	}
 	return feedback
 }
