@@ -176,11 +176,11 @@ func (d *Definition) readOthers(meta frontMatter) {
 		switch {
 		case slices.Contains(known, key):
 		case key == "hooks":
-			d.lapse("its hooks do not run; move them to the settings")
+			d.lapse("its hooks do not run unless you move them to the settings")
 		case key == "isolation":
 			d.lapse("isolation does not apply, so it works in the session's own folder")
-		case key == "allowedtools":
-			d.lapse("%s neither limits nor allows anything in an agent; list its tools under tools", meta[key].name)
+		case d.from.kind == Agent && strings.Contains(key, "tool"):
+			d.lapse("%s neither limits nor allows anything in an agent, whose keys are tools and disallowedTools", meta[key].name)
 		case key == "context" && meta.word(key) == "fork":
 			d.lapse("context: fork does not apply, so it runs in this conversation and with its tools")
 		default:

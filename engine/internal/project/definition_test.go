@@ -119,7 +119,7 @@ func TestSurvey(t *testing.T) {
 		"skill repo/.claude/skills/loose.md [] a skill is a folder with a SKILL.md",
 		"command repo/.claude/commands/c.md [c] context: fork does not apply, so it runs in this conversation and with its tools; sluice does not act on agent",
 		"command config/commands/c.md [] the name c is taken by repo/.claude/commands/c.md",
-		"agent repo/.claude/agents/a.md [a] its hooks do not run; move them to the settings; tools: sluice has no WebSearch; sluice does not act on mcpServers; skills: there is no lost",
+		"agent repo/.claude/agents/a.md [a] its hooks do not run unless you move them to the settings; tools: sluice has no WebSearch; sluice does not act on mcpServers; skills: there is no lost",
 		"agent repo/.claude/agents/notes.md [] it has no front matter",
 		"rule repo/.cursor/rules/go.mdc [for *.go]",
 		"rule repo/.cursor/rules/manual.mdc [] it has neither globs nor a description")

@@ -51,7 +51,7 @@ func Known(rule config.Rule) bool {
 	return strings.HasPrefix(rule.Tool, "mcp__")
 }
 
-// Lists are written for other agents' tools, which these two are the work of.
+// The tools that stand, in a list, for making files and for changing them.
 const (
 	writeTool = "Write"
 	editTool  = "Edit"
@@ -63,8 +63,8 @@ func (l Limit) offers(name string, traits event.Traits) bool {
 		return l.admits(append(own, writeTool)...) && l.admits(append(own, editTool)...)
 	case name == "job": // it follows what the shell has started
 		return l.admits(append(own, "Bash")...)
-	case name == ondemand.Find, name == ondemand.Call: // they lead only to tools that are on offer
-		return true
+	case name == ondemand.Find, name == ondemand.Call, traits.Args.Script != "": // they lead only to tools that are on offer
+		return Limit{Except: l.Except}.admits(own...)
 	default:
 		return l.admits(own...)
 	}

@@ -57,6 +57,7 @@ func TestLimits(t *testing.T) {
 		{"Agent(a), Task(b)", "", agent("b"), agent("c")},
 		{"mcp__db", "", server("mcp__db__query"), server("mcp__dbx__query")},
 		{"mcp__db", "", server("find_tools"), server("mcp__web__get")},
+		{"Read", "", tools.Call{Name: "run_code", Traits: event.Traits{}.OrBuiltin("run_code")}, shell("ls")},
 		{"*", "mcp__db__drop*", server("mcp__db__query"), server("mcp__db__drop_table")},
 	} {
 		terms := Terms{Limits: []Limit{{Only: rules(c.only), Except: rules(c.except)}}}
