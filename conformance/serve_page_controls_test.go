@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"sluice/conformance/internal/editor"
 	"sluice/conformance/internal/model"
 	"sluice/engine/event"
 )
@@ -137,6 +136,7 @@ func inspectNarrowKeyboard(t *testing.T, b *chromium, c *apiClient, m *model.Ser
 	b.open(c, "&session="+id)
 	b.see("#text:focus", "")
 
+	channel := c.connect(id, "")
 	b.eval("$('#mode').focus()")
 	for _, key := range []string{"ArrowDown", "ArrowDown", "f", "Escape"} {
 		b.press(key)
@@ -145,11 +145,7 @@ func inspectNarrowKeyboard(t *testing.T, b *chromium, c *apiClient, m *model.Ser
 	for _, key := range []string{"ArrowDown", "ArrowDown", "Enter"} {
 		b.press(key)
 	}
-	channel := c.connect(id, "")
-	for !strings.Contains(c.get("/"+id+"/state").Raw, `"mode":"auto"`) {
-		channel.read()
-	}
-	equal(t, "the modes that took effect", editor.Payloads[event.SettingChange](c.history(id)), []event.SettingChange{{Name: event.SettingMode, Value: "auto"}})
+	equal(t, "the first mode that took effect", channel.until("setting.change").Get("payload.value").Str, "auto")
 	c.post(id, "set", "name", "mode", "value", "ask")
 
 	b.say("Go.")

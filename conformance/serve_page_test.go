@@ -31,6 +31,7 @@ func TestInspector(t *testing.T) {
 		{"a wrong token", inspectWrongToken},
 		{"a click answers only the ask that was seen", inspectDoubleClick},
 		{"diffs", inspectDiffs},
+		{"a change too large for a diff", inspectLargeAsk},
 		{"searching", inspectSearch},
 		{"a restart of the server", inspectRestart},
 		{"an editor's running and waiting calls", inspectEditorsCalls},
@@ -45,7 +46,9 @@ func TestInspector(t *testing.T) {
 		{"the net diff", inspectNetDiff},
 		{"what the sandbox refused", inspectRefusal},
 		{"mended calls, wider choices and the receipt", inspectMendedCall},
-		{"errors, scripts and pruning", inspectFindings},
+		{"a script that asks", inspectScript},
+		{"errors, pruning and a failed check", inspectFindings},
+		{"a session that was killed", inspectKilled},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			m, place := model.New(t, model.Messages), editor.NewPlace(t)

@@ -47,6 +47,14 @@ func inspectDiffs(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
 	b.see(".call .fields", "rm gone.txt")
 }
 
+func inspectLargeAsk(_ *testing.T, b *chromium, c *apiClient, m *model.Server) {
+	m.Reply(model.Write("big.txt", strings.Repeat(strings.Repeat("x", 999)+"\n", 1100)+"The end."))
+	b.open(c, "&session="+c.create())
+	b.say("Write.")
+	b.see("#ask .notes", "new file, not shown: it is large")
+	b.see("#ask .fields", "The end.")
+}
+
 func inspectEditorsCalls(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
 	gate := m.Gate()
 	m.Reply(model.Bash("until [ -e go ]; do sleep 0.05; done"), model.Text("And"), gate, delegate("Child."))
@@ -201,17 +209,54 @@ func inspectMendedCall(t *testing.T, b *chromium, c *apiClient, m *model.Server)
 	b.see("#changes", "b.txt")
 }
 
+func inspectScript(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
+	c.Settings("code_mode: true\n")
+	c.Write("a.txt", "from a\n")
+	m.Reply(runCode(`await tools.read({file_path: "a.txt"}); await tools.write({file_path: "b.txt", content: "b\n"})`))
+	m.Always(model.Text("Done."))
+	b.open(c, "&session="+c.create())
+	b.say("Run it.")
+	b.see(".call[data-phase=asking]", "2 calls")
+	equal(t, "the cards before a click", b.texts(".call b"), "run_code")
+	equal(t, "the timeline's nested rows", b.texts(".timeline [data-nested]"), "read a.txt|write b.txt")
+	b.see(".legend", "waiting for you")
+	b.click("[data-answer=allow_once]")
+	b.see(".message", "Done.")
+
+	b.click("#show-changes")
+	b.clickOn("#changes ins", "+ b")
+	b.see(".nested .call.found ins", "+ b")
+	b.clickOn(".nested .call > summary", "read")
+	b.see(".nested .output", "from a")
+}
+
+func inspectKilled(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
+	m.Reply(model.Bash("touch a"))
+	m.Reply(model.Text("Back."))
+	e := editor.Start(t, editor.Config{Model: m, Place: c.Place, Asks: editor.Hold, Binary: true})
+	s := e.NewSession()
+	s.Prompt("Start.")
+	e.NextAsk()
+	s.Steer("To the left.")
+	b.open(c, "&session="+s.ID)
+	b.see(".call", "waiting for you")
+	e.Kill()
+	b.see("#status", "interrupted")
+	b.see(".call", "interrupted")
+	b.see("#queued", "kept for the next turnTo the left.")
+	b.say("Go on.")
+	b.see(".message", "Back.")
+	equal(t, "the user's words", b.texts(".user"), "Start.|SteeringTo the left.|Go on.")
+}
+
 func inspectFindings(t *testing.T, b *chromium, c *apiClient, _ *model.Server) {
 	const markup = "<u>undefined</u>"
-	call := func(id, parent, name, arguments string, inside ...event.Payload) []event.Payload {
-		start := []event.Payload{event.ToolCall{ToolCallID: id, ParentID: parent, Name: name, Arguments: arguments}, event.Approval{ToolCallID: id, Allowed: true, By: event.ByMode}}
-		return append(append(start, inside...), event.ToolResult{ToolCallID: id, Outcome: event.OutcomeOK, Text: "from " + id, DurationMs: 50})
-	}
 	errors := []event.FileErrors{{Path: c.Path("a.go"), Server: "gopls", Errors: []event.CodeError{{Line: 3, Message: markup, New: true}}}}
 	payloads := []event.Payload{event.Meta{Cwd: c.Workspace}, event.Title{Title: "Findings"}, event.TurnStart{}, event.StepStart{Step: 1}, event.RequestBegin{}, event.RequestEnd{}}
-	nested := append(call("c2", "c1", "read", `{"file_path":"a.go"}`), call("c3", "c1", "grep", `{"pattern":"x"}`)...)
-	payloads = append(payloads, call("c1", "", "run_code", `{"code":"await read()"}`, nested...)...)
 	payloads = append(payloads,
+		event.ToolCall{ToolCallID: "c1", Name: "mcp__db__find", Arguments: `{"query":"otters"}`, Via: "call_tool",
+			Written: event.WrittenCall{Name: "call_tool", Arguments: `{"name":"mcp__db__find","arguments":{"query": "otters"}}`}},
+		event.ToolResult{ToolCallID: "c1", Outcome: event.OutcomeOK, Text: "Two."},
 		event.ErrorsFound{Files: errors}, event.StepEnd{Step: 1}, event.Prune{Results: []string{"c1"}, Used: 500},
 		event.Receipt{
 			Files: []event.ChangedFile{{Path: c.Path("a.go"), Action: "changed"}}, Errors: errors, Spent: event.Spending{Cost: 0.42, Priced: 1},
@@ -220,14 +265,10 @@ func inspectFindings(t *testing.T, b *chromium, c *apiClient, _ *model.Server) {
 		event.TurnEnd{Reason: event.EndTurn})
 	b.open(c, "&session="+storeEvents(t, c.Place, payloads...))
 
-	b.see(".call", "2 calls")
-	equal(t, "the cards before a click", b.texts(".call b"), "run_code")
-	equal(t, "the timeline's nested rows", b.texts(".timeline [data-nested]"), "read a.go|grep x")
 	b.clickOn(".note > summary", "Pruned 1 old result")
-	b.clickOn(".note .link", "run_code await read()")
+	b.clickOn(".note .link", "mcp__db__find otters")
 	b.see(".call.found", "later pruned")
-	b.clickOn(".nested .call > summary", "grep")
-	b.see(".nested .output", "from c3")
+	equal(t, "the marks of a call through call_tool", b.texts(".call .tag"), "pruned")
 
 	b.clickOn(".note > summary", "1 new error in a.go")
 	b.see(".note .errors", "a.go:3 "+markup)

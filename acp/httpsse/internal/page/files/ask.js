@@ -2,7 +2,7 @@
 
 import {app} from './app.js';
 import {fields} from './content.js';
-import {diffOf} from './diff.js';
+import {diffOf, holdsText} from './diff.js';
 import {$, h, replace} from './dom.js';
 import {form} from './form.js';
 import {visible} from './format.js';
@@ -55,7 +55,7 @@ function content(ask, key) {
   const diff = ask.changes && diffOf(ask.changes, {whole: true});
   setReady(false);
   Promise.resolve(diff?.loaded).then(shown => {
-    if (shown === false) diff.element.after(fields(ask));
+    if (diff && !(shown && holdsText(ask.changes))) diff.element.after(fields(ask));
     requestAnimationFrame(() => setTimeout(setReady, settleMs, true)); // a hidden tab gets no frame
   });
 

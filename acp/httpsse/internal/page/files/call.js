@@ -2,7 +2,7 @@
 
 import {app} from './app.js';
 import {fields, part} from './content.js';
-import {diffOf} from './diff.js';
+import {diffOf, holdsText} from './diff.js';
 import {h, refresh, setText} from './dom.js';
 import {decision, duration, parseOr, plural, relative, subject, visible} from './format.js';
 import {phase} from './model.js';
@@ -27,7 +27,7 @@ export function call(node) {
     if (!element.open) return;
 
     // A subagent's thread and an edit's diff say the same as the arguments, better.
-    const plain = !node.child && !(node.changes.length && thread.traits.get(node.name)?.kind === 'edit');
+    const plain = !node.child && !(node.changes.length && node.changes.every(holdsText) && thread.traits.get(node.name)?.kind === 'edit');
     refresh(input, [node.arguments, plain, approval], () => [
       plain && fields(node),
       isMended(node) && remark(`Mended. The model wrote a call of ${visible(node.written.name)}, with:`, h('pre', visible(node.written.arguments))),

@@ -9,6 +9,9 @@ import {plural, visible} from './format.js';
 const fewLines = 300;
 const fewFiles = 200;
 
+// holdsText is false of changes that are too large for an event, or hold a key.
+export const holdsText = changes => !changes.some(change => change.stored);
+
 // diffOf shows the changes of one event. loaded says, once they are there, whether they could be shown.
 export function diffOf(changes, options) {
   const element = h('div.diff', h('p.total', 'Loading the diff…'));

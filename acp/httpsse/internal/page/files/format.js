@@ -53,17 +53,19 @@ export function parseOr(text, fallback) {
 // visible spells out the characters that could make a command look like another: controls, and marks that turn text round.
 export const visible = text => text.replace(/[\0-\b\v\f\x0e-\x1f\x7f\u202a-\u202e\u2066-\u2069]/g, c => `\\u${c.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
+const usualSubjects = ['command', 'question', 'description', 'pattern', 'file_path', 'url', 'name', 'query', 'id', 'code'];
+
 // subject picks what a call is about from arguments that may still be streaming.
 // If its tool does not say which that is, it takes the first of the usual ones.
 export function subject({name, arguments: args, thread}) {
-  const head = args.slice(0, 2000), roles = thread.traits.get(name)?.args ?? {}, own = roles.subject ?? roles.title;
-  for (const key of /^\w+$/.test(own ?? '') ? [own] : ['command', 'question', 'description', 'pattern', 'file_path', 'url', 'name', 'query', 'id', 'code']) {
-    const found = head.match(new RegExp(`"${key}"\\s*:\\s*"((?:[^"\\\\]|\\\\.)*)`));
-    if (!found) continue;
-    const value = visible(parseOr(`"${found[1]}"`, found[1]));
-    return key === (roles.path ?? 'file_path') ? relative(value, thread.cwd) : value;
-  }
-  return head.match(/\*\*\* \w+ File: ([^\\]+)/)?.[1] ?? '';
+  const head = args.slice(0, 2000), roles = thread.traits.get(name)?.args ?? {};
+  const valueOf = key => {
+    const found = /^\w+$/.test(key ?? '') && head.match(new RegExp(`"${key}"\\s*:\\s*"((?:[^"\\\\]|\\\\.)*)`));
+    const value = found && visible(parseOr(`"${found[1]}"`, found[1]));
+    return value && key === (roles.path ?? 'file_path') ? relative(value, thread.cwd) : value;
+  };
+  return [roles.subject, roles.title, roles.script].map(valueOf).filter(Boolean).join(': ') ||
+    usualSubjects.map(valueOf).find(Boolean) || visible(head.match(/\*\*\* \w+ File: ([^\\]+)/)?.[1] ?? '');
 }
 
 export function relative(path, cwd) {

@@ -13,7 +13,7 @@ import {showInspector} from './inspector.js';
 import {Thread, touch} from './model.js';
 import {followLatest, goTo, keepingEnd, move} from './navigate.js';
 import {leaveSidebar, setPane, uncover} from './panes.js';
-import {refreshSidebar} from './sidebar.js';
+import {refreshSidebar, updateSidebar} from './sidebar.js';
 import {showThread} from './thread.js';
 
 let leave, wantedSeq;
@@ -45,6 +45,7 @@ const listener = {
   },
   event(event) {
     app.thread.apply(event);
+    if (event.type === 'turn.end' && !event.origin) updateSidebar();
     app.redraw();
   },
   state({holder, problem = ''}) {

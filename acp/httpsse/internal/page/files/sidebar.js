@@ -21,8 +21,12 @@ $('older').addEventListener('click', () => {
   pages++;
   refreshSidebar();
 });
-// A search reads every journal, so it is not repeated unasked.
-setInterval(() => document.hidden || loading || query() && !app.problems.listing || refreshSidebar(), refreshEvery);
+setInterval(updateSidebar, refreshEvery);
+
+// updateSidebar refreshes the list unasked. A search reads every journal, so it is not repeated.
+export function updateSidebar() {
+  if (!document.hidden && !loading && (!query() || app.problems.listing)) refreshSidebar();
+}
 
 export async function refreshSidebar() {
   loading?.abort();
