@@ -4,7 +4,6 @@ package conformance
 
 import (
 	"fmt"
-	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -170,6 +169,20 @@ func TestAServerThatFailsIsReportedAndStartedAgain(t *testing.T) {
 	equal(t, "the next change", s.step(model.Write("b.fake", "BROKEN again\n")), "b.fake:1: undefined: again")
 }
 
+func TestAServerThatIsTurnedOffStops(t *testing.T) {
+	s := newServed(t, langserver.Pushes, editor.Config{})
+	pid := strings.TrimPrefix(s.step(model.Write("a.fake", "PID\n")), "a.fake:1: process ")
+	s.e.Settings("language_servers: off")
+	equal(t, "the news", s.step(model.Write("b.fake", "BROKEN unseen\n")), "")
+	equal(t, "whether it runs, and how many errors are open", []any{stillRuns(t, pid), s.open().Count()}, []any{false, 0})
+}
+
+func stillRuns(t *testing.T, pid string) bool {
+	number, err := strconv.Atoi(pid)
+	must(t, err)
+	return syscall.Kill(number, 0) == nil
+}
+
 func TestAMissingServerIsReportedOnce(t *testing.T) {
 	s := &served{undoable: newUndoable(t, editor.Config{Mode: event.ModeFull, Settings: "language_servers: {zls: {command: no-such-zls, extensions: [zig]}}"})}
 	s.does("One.", model.Write("a.zig", "x"), model.Write("b.zig", "x"))
@@ -203,14 +216,10 @@ func TestSessionsShareAServerButNotTheirErrors(t *testing.T) {
 	pid := strings.TrimPrefix(first.step(model.Write("a.fake", "PID\n")), "a.fake:1: process ")
 	equal(t, "what the second is told", second.step(model.Write("b.fake", "PID\n")), "b.fake:1: process "+pid)
 
-	number, err := strconv.Atoi(pid)
-	must(t, err)
 	first.s.Send("session/close", nil).Result()
 	equal(t, "after the first is closed", second.step(model.Write("c.fake", "PID\n")), "c.fake:1: process "+pid)
 	second.s.Send("session/close", nil).Result()
-	if process, _ := os.FindProcess(number); process.Signal(syscall.Signal(0)) == nil {
-		t.Error("the server outlives its sessions")
-	}
+	equal(t, "whether it outlives its sessions", stillRuns(t, pid), false)
 }
 
 func TestAParentHearsOfTheErrorsThatASubagentLeaves(t *testing.T) {

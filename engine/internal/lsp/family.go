@@ -40,18 +40,25 @@ type link struct {
 }
 
 func newFamily(pool *Pool, in *scope.Scope) *family {
-	f := &family{pool: pool, scope: in}
-	f.fits = sync.OnceValue(func() bool {
-		// The login shell's PATH is not known yet, and the first request must not wait for it.
-		settings := in.Settings()
-		installed := slices.DeleteFunc(settings.LanguageServers.All(), func(server config.LanguageServer) bool {
-			_, err := server.Find(settings.Project, in.Source.Environ)
-			return err != nil
+	return &family{pool: pool, scope: in, fits: sync.OnceValue(func() bool { return anyFits(in) })}
+}
+
+// anyFits reports whether a server is installed for a file near the top of the workspace.
+// It looks on sluice's own PATH, since the first request must not wait for the login shell's.
+func anyFits(in *scope.Scope) bool {
+	settings := in.Settings()
+	untried := settings.LanguageServers.All()
+	hasServer := func(path string) (found bool) {
+		untried = slices.DeleteFunc(untried, func(server config.LanguageServer) bool {
+			if !found && serves(server, path) {
+				_, err := server.Find(settings.Project, in.Source.Environ)
+				found = err == nil
+			}
+			return serves(server, path)
 		})
-		isSource := func(path string) bool { return servedBy(installed, path) }
-		return len(installed) > 0 && slices.ContainsFunc(in.Roots(), func(root string) bool { return glimpse(root, isSource) })
-	})
-	return f
+		return found
+	}
+	return len(untried) > 0 && slices.ContainsFunc(in.Roots(), func(root string) bool { return glimpse(root, hasServer) })
 }
 
 func servedBy(servers []config.LanguageServer, path string) bool {

@@ -91,6 +91,7 @@ func (s *Session) Check(ctx context.Context, last bool) (news bool) {
 	}
 	if s.parent == nil {
 		s.family.unlink(s.author, s.turnedOff)
+		maps.DeleteFunc(s.jobs, func(_ *job, l *link) bool { return s.turnedOff(l) })
 	}
 	if s.submit(ctx) || last || s.hasLateFindings() {
 		s.await(ctx)
