@@ -36,12 +36,13 @@ type openFile struct {
 	version int
 }
 
-// A stage is what the server has been sent since it was last waited for.
+// A stage is one of a job's two.
 type stage struct {
-	second, begun bool
-	suspect       *author
-	patience      time.Duration
-	sent          []string
+	second   bool
+	suspect  *author       // gets the blame for what the second finds
+	patience time.Duration // how long the answer is waited for
+	begun    bool          // something has been sent
+	sent     []string      // the files whose text was
 }
 
 func (m *mirror) do(ctx context.Context, j *job) (err error) {
@@ -107,7 +108,7 @@ func (m *mirror) catchUp(ctx context.Context, j *job, events map[string]int, col
 	maps.DeleteFunc(events, func(path string, _ int) bool { return !j.touched[path] })
 	m.announce(outside)
 
-	// The newest come first, and stay open.
+	// Those last sent come first, and stay open. A new program has none, and is given those with errors.
 	paths := slices.SortedFunc(maps.Keys(m.open), func(a, b string) int { return m.open[b].version - m.open[a].version })
 	if cold {
 		paths = broken[:min(len(broken), maxFiles)]
