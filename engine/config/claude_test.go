@@ -78,11 +78,11 @@ func TestAnOlderConsentHoldsForWhatItSaw(t *testing.T) {
 	w := newWorld(t)
 	const guard = `"PreToolUse": [{"matcher": "Bash", "hooks": [{"command": "guard", "if": "Bash(rm *)", "onFailure": "block"}]}]`
 	older := func(lines ...string) {
-		var text string
+		hash := sha256.New()
 		for _, line := range lines {
-			text += fmt.Sprintf("%q %s\n", filepath.FromSlash(claudeName), line)
+			fmt.Fprintf(hash, "%q %s\n", filepath.FromSlash(claudeName), line)
 		}
-		w.must(w.open().Trust(fmt.Sprintf("%x", sha256.Sum256([]byte(text)))))
+		w.must(w.open().Trust(fmt.Sprintf("%x", hash.Sum(nil))))
 	}
 	w.write(claudeFile, `{"hooks": {`+guard+`}}`)
 	older("hooks.PreToolUse {matcher: Bash, command: guard}")
@@ -113,24 +113,26 @@ func TestChangingAHooksOptionsAsksAnew(t *testing.T) {
 func TestNothingIsLeftOutInSilence(t *testing.T) {
 	hook := func(fields string) string { return `{"hooks": {"PreToolUse": [{"hooks": [{` + fields + `}]}]}}` }
 	for text, want := range map[string]string{
-		hook(`"type": "prompt", "prompt": "Safe?"`):                    "its type is prompt",
-		hook(`"type": "command", "comand": "a"`):                       "it has no command",
-		hook(`"command": "a", "args": "b"`):                            "args must be a list",
-		hook(`"command": "a", "if": "Bash(a) || Bash(b)"`):             "cannot allow any",
-		hook(`"command": "a", "if": ["Bash(a)"]`):                      "cannot allow any",
-		hook(`"command": "a", "if": "Bsh(a)"`):                         "did you mean Bash(a)",
-		hook(`"command": "a", "onFailure": "deny"`):                    "is taken for block",
-		hook(`"command": "a", "async": "soon"`):                        "async must be true or false",
-		`{"hooks": {"Stop": [{"command": "a", "if": "Bash"}]}}`:        "the event has none",
-		`{"hooks": {"pre_tool_use": [{"command": "a"}]}}`:              "did you mean PreToolUse?",
-		`{"hooks": {"PermissionRequest": {"command": "a"}}}`:           "must be a list",
-		`{"hooks": {"Stop": [{"matcher": "(?!a)", "command": "a"}]}}`:  "do not run",
-		`{"hooks": {"Stop": [{"matcher": "A(b c)", "command": "a"}]}}`: "can never match",
-		`{"PreToolUse": [{"command": "a"}]}`:                           `they belong under "hooks"`,
-		`{"sandbox": {"enabled": true}}`:                               "sandbox is not honoured",
-		`{"permissions": {"defaultMode": "careful"}}`:                  "defaultMode must be one of",
-		`{"permissions": {"disableBypassPermissionsMode": "yes"}}`:     "is taken for that",
-		`{"env": ["A=b"]}`:                                             "env must hold",
+		hook(`"type": "prompt", "prompt": "Safe?"`):                             "its type is prompt",
+		hook(`"type": "command", "comand": "a"`):                                "it has no command",
+		hook(`"command": "a", "args": "b"`):                                     "args must be a list",
+		hook(`"command": "a", "if": "Bash(a) || Bash(b)"`):                      "cannot allow any",
+		hook(`"command": "a", "if": ["Bash(a)"]`):                               "cannot allow any",
+		hook(`"command": "a", "if": "Bsh(a)"`):                                  "did you mean Bash(a)",
+		hook(`"command": "a", "onFailure": "deny"`):                             "is taken for block",
+		hook(`"command": "a", "async": "soon"`):                                 "async must be true or false",
+		`{"hooks": {"Stop": [{"command": "a", "if": "Bash"}]}}`:                 "the event has none",
+		`{"hooks": {"pre_tool_use": [{"command": "a"}]}}`:                       "did you mean PreToolUse?",
+		`{"hooks": {"PermissionRequest": {"command": "a"}}}`:                    "must be a list",
+		`{"hooks": {"Stop": [{"matcher": "(?!a)", "command": "a"}]}}`:           "do not run",
+		`{"hooks": {"Stop": [{"matcher": "A(b c)", "command": "a"}]}}`:          "can never match",
+		`{"PreToolUse": [{"command": "a"}]}`:                                    `they belong under "hooks"`,
+		`{"sandbox": {"enabled": true}}`:                                        "sandbox is not honoured",
+		`{"permissions": {"defaultMode": "careful"}}`:                           "defaultMode must be one of",
+		`{"permissions": {"disableBypassPermissionsMode": "yes"}}`:              "is taken for that",
+		`{"hooks": {"PreToolUse": [{"matcher": "Edit|BASH", "command": "a"}]}}`: "did you mean Bash?",
+		`{"hooks": {"PreToolUse": [{"matcher": "mcp__db", "command": "a"}]}}`:   "did you mean mcp__db__.*?",
+		`{"env": ["A=b"]}`: "env must hold",
 	} {
 		w := newWorld(t)
 		w.write(userClaude, text)
@@ -142,11 +144,12 @@ func TestNothingIsLeftOutInSilence(t *testing.T) {
 	}
 
 	w := newWorld(t)
-	w.write(userClaude, `{"statusLine": {}, "model": "opus", "permissions": {"allow": ["not a rule", "Read"]},
-		"hooks": {"WorktreeCreate": [{"command": "a"}], "Stop": [{"command": "b", "statusMessage": "…"}]}}`)
+	w.write(userClaude, `{"statusLine": {}, "model": "opus", "permissions": {"allow": ["not a rule", "Read", "WebSearch"]},
+		"hooks": {"WorktreeCreate": [{"command": "a"}], "PreToolUse": [{"matcher": "bash|Agent|MultiEdit|NotebookEdit|mcp__db__query", "command": "c"}],
+		"Stop": [{"command": "b", "statusMessage": "…"}]}}`)
 	w.write("home/.claude.json", `{"mcpServers": {"db": {}}}`)
 	equal(t, "notices", w.load().Warnings, nil)
-	wantError(t, w.reports(), "home/.claude/settings.json 1 rule, 1 hook", "no use for statusLine, model", `"not a rule" is not a rule`,
+	wantError(t, w.reports(), "home/.claude/settings.json 2 rules, 2 hooks", "WebSearch names none of", "no use for statusLine, model", `"not a rule" is not a rule`,
 		":2: the WorktreeCreate hooks do not run", "no use for statusMessage", "home/.claude.json: sluice does not read this file")
 }
 

@@ -22,6 +22,10 @@ func hookEvents() []string {
 
 const oldEvents = 7
 
+func isAboutACall(event string) bool {
+	return strings.Contains(event, "ToolUse") || event == "PermissionRequest"
+}
+
 // harmlessEvents are those of Claude Code whose hooks guard nothing that sluice does, so that losing one draws no notice.
 func harmlessEvents() []string {
 	return []string{
@@ -61,6 +65,9 @@ func nearestEvent(name string) string {
 func (d *decoder) hookList(list *tree.Node) {
 	for _, group := range d.items(list) {
 		matcher := d.matcher(group.Get("matcher"))
+		if matcher != "" && isAboutACall(list.Key) {
+			d.checkToolNames(group.Get("matcher"))
+		}
 		if group.Get("hooks").Kind == tree.Null {
 			d.hook(list.Key, matcher, group, group.Get("if"), "matcher")
 			continue
@@ -137,7 +144,7 @@ func (d *decoder) hook(event, matcher string, n, condition *tree.Node, alsoKnown
 	e.oldValue = mapOf(n.Line, &tree.Node{Kind: tree.Text, Key: "matcher", Text: matcher}, n.Get("command"), n.Get("timeout"))
 	e.value = mapOf(n.Line, append(slices.Clip(e.oldValue.Children), n.Get("args"), condition, n.Get("async"), n.Get("asyncRewake"), n.Get("onFailure"))...)
 	err := d.hookArgs(&hook, n.Get("args"))
-	if condition.Text != "" && !strings.Contains(event, "ToolUse") && event != "PermissionRequest" {
+	if condition.Text != "" && !isAboutACall(event) {
 		err = errors.New(`its "if" is about a call, and the event has none`)
 	}
 	if err != nil {

@@ -23,6 +23,8 @@ func (d *decoder) respelt(item *tree.Node, rule Rule, restricts bool) []Rule {
 			d.warn(item, "%s names none of sluice's tools; did you mean %s?", rule, Rule{Tool: meant, Pattern: rule.Pattern})
 		} else if d.strict() && unicode.IsUpper(rune(rule.Tool[0])) && !strings.Contains(rule.Tool, "*") {
 			d.warn(item, "%s names none of sluice's tools; most rules start with Bash, Read, Edit or WebFetch", rule)
+		} else if !d.strict() && !strings.Contains(rule.Tool, "*") {
+			d.skip(item, "%s names none of sluice's tools", rule)
 		}
 		return nil
 	}
@@ -46,6 +48,22 @@ func (d *decoder) respelt(item *tree.Node, rule Rule, restricts bool) []Rule {
 	}
 	d.warn(item, "%s can never match; write %s, which sluice uses meanwhile", rule, strings.Join(texts, " and "))
 	return mended
+}
+
+// checkToolNames warns of a name in a hook's matcher that is a slip for a tool's, and so matches nothing.
+func (d *decoder) checkToolNames(matcher *tree.Node) {
+	if strings.ContainsAny(matcher.Text, `\.+*?()[]{}^$`) {
+		return
+	}
+	for name := range strings.FieldsFuncSeq(matcher.Text, func(r rune) bool { return strings.ContainsRune("|, ", r) }) {
+		meant := nearestTool(name)
+		if strings.HasPrefix(meant, "mcp__") && strings.Count(meant, "__") == 1 {
+			meant += "__.*"
+		}
+		if _, own := ruleNames()[name]; meant != "" && meant != name && !own && !strings.Contains(strings.TrimPrefix(name, "mcp__"), "__") {
+			d.warn(matcher, "the matcher %s names none of sluice's tools; did you mean %s?", tree.Quote(name), meant)
+		}
+	}
 }
 
 // maxListed is the most patterns that are made out in one rule's parentheses.
