@@ -105,7 +105,7 @@ func (f *file) read() content {
 }
 
 func (f *file) newLayer() layer {
-	return layer{path: f.path, found: f.content != content{} && f.format != keysFormat}
+	return layer{path: f.path, found: f.content != content{} && f.format != keysFormat && f.format != memoryFormat}
 }
 
 // decode reads text as this file's format. Beside an error it returns what it could make out.
