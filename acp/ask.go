@@ -3,6 +3,7 @@ package acp
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"strconv"
 
@@ -19,9 +20,17 @@ type ask struct {
 	withdrawn chan bool // says, once the waiting is over, whether withdraw ended it
 }
 
-// openAsk puts a question to the editor, as a form or as a permission request.
+// openAsk puts a question to the editor, as a link, a form or a permission request.
 func (f *forwarder) openAsk(e event.Event, question event.AskOpened) {
 	id := question.AskID
+	if question.URL != "" {
+		f.link = fmt.Sprint(e.SessionID, "-", e.Seq)
+		link := methods.LinkParams{SessionID: e.SessionID, ToolCallID: f.mapper.Form(e).ToolCallID, Mode: "url", ElicitationID: f.link, Message: question.Reason, URL: question.URL}
+		send(f, id, "elicitation/create", link, func(result methods.FormResult) bool {
+			return result.Action == "accept" && f.session.Answer(id, event.AllowOnce)
+		})
+		return
+	}
 	if len(question.Fields) == 0 {
 		send(f, id, "session/request_permission", f.mapper.Permission(e), func(result methods.PermissionResult) bool {
 			return result.Outcome.Outcome == "selected" && f.session.Answer(id, event.Answer(result.Outcome.OptionID))
@@ -75,4 +84,12 @@ func (f *forwarder) closeAsk() {
 		_ = f.conn.Notify("$/cancel_request", methods.CancelRequestParams{RequestID: strconv.AppendUint(nil, f.ask.call.ID, 10)})
 	}
 	f.ask = nil
+}
+
+// closeLink tells the editor that nothing waits any longer on the page that it was asked to open.
+func (f *forwarder) closeLink() {
+	if f.link != "" {
+		_ = f.conn.Notify("elicitation/complete", methods.LinkDoneParams{ElicitationID: f.link}) // it fails only on a closed connection
+		f.link = ""
+	}
 }

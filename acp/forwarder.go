@@ -38,6 +38,7 @@ type forwarder struct {
 	loaded   bool   // the session was stored
 	lines    []byte // not written yet
 	ask      *ask   // the question that is open, if any
+	link     string // the id of the page that this turn has asked the editor to open
 	done     chan struct{}
 
 	mu      sync.Mutex
@@ -114,6 +115,7 @@ func (f *forwarder) forward(e event.Event) {
 	case event.TurnEnd:
 		if len(e.Origin) == 0 {
 			f.flush()
+			f.closeLink()
 			f.answerPrompt(e.TurnID)
 		}
 	}

@@ -23,9 +23,11 @@ func (s *server) options(params methods.OpenParams, subscriber engine.Subscriber
 		subscriber = observed{subscriber, s.Observe}
 	}
 	instructions, err := instructionsOf(params.SystemPrompt)
+	client := s.client.Load()
 	options := engine.Options{
 		Cwd: params.Cwd, Directories: params.AdditionalDirectories, Instructions: instructions,
-		Editor: s.editor(s.client.Load()), Subscriber: subscriber, Unattended: s.Unattended,
+		Editor: s.editor(client), Subscriber: subscriber, Unattended: s.Unattended,
+		Forms: bool(client.Elicitation.Form), Links: bool(client.Elicitation.URL),
 	}
 	for _, server := range params.MCPServers {
 		options.Servers = append(options.Servers, config.Server{

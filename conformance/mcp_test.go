@@ -69,7 +69,10 @@ func shopOverStdio(t *testing.T, script string) editor.Params {
 }
 
 func shopOverHTTP(t *testing.T, token string) editor.Params {
-	shop := newShop()
+	return serveOverHTTP(t, newShop(), token)
+}
+
+func serveOverHTTP(t *testing.T, shop *mcp.Server, token string) editor.Params {
 	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return shop }, nil)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("X-Token") != token {
@@ -111,7 +114,7 @@ func TestMCPServersComeFromTheEditorTheSettingsAndTheProject(t *testing.T) {
 			}
 			s := e.NewSession(params)
 			results := resultsOfCalls(m, s, model.Call("mcp__shop__price", "item", "tea"), model.Call("mcp__shop__stock"), model.Call("mcp__shop__refund"))
-			equal(t, "the results", results, []string{`3 for {"item":"tea"}`, `{"left":7}`, "No refunds."})
+			equal(t, "the results", results, []string{`3 for {"item":"tea"}` + "\n" + `{"price":3}`, `{"left":7}`, "No refunds."})
 			equal(t, "the refund's card", s.View().Card("refund").Status, "failed")
 			equal(t, "the schema has anyOf", m.Request(0).Get(`tools.#(function.name=="mcp__shop__price").function.parameters.anyOf`).Exists(), false)
 
@@ -196,4 +199,65 @@ hooks: {PreToolUse: [{matcher: "mcp__.*__price", command: "exit 2"}]}
 	for name, want := range map[string]string{"stock": "runs", "refund": "denied", "price": "denied"} {
 		equal(t, name, fateOfCall(m, e, s, model.Call("mcp__shop__"+name)), want)
 	}
+}
+
+func TestMCPToolsOnDemandHoldTheRequestSteadyInEveryDialect(t *testing.T) {
+	for _, dialect := range []model.Dialect{model.Chat, model.Messages, model.Responses} {
+		t.Run(string(dialect), func(t *testing.T) {
+			t.Parallel()
+			m, shop := model.New(t, dialect), newShop()
+			stock := func(name string) {
+				shop.AddTool(&mcp.Tool{Name: name, Description: strings.Repeat("Counts a shelf. ", 40), InputSchema: json.RawMessage(`{"type":"object"}`)}, nil)
+			}
+			for i := range 40 {
+				stock(fmt.Sprint("shelf_", i))
+			}
+			e := editor.Start(t, editor.Config{Model: m, Settings: `hooks: {PreToolUse: [{matcher: "mcp__.*__price", command: "cat > seen"}]}`})
+			params := withServers(serveOverHTTP(t, shop, ""))
+			s := e.NewSession(params)
+			contains(t, "the search", resultOfCall(m, s, model.Call("find_tools", "query", "prices")), "mcp__shop__price", `"item"`)
+			first := m.Request(0)
+			equal(t, "the server's tools in the request", len(shopTools(first)), 0)
+
+			price := model.CallAs("", "call_tool", `{"name":"mcp__shop__price","arguments":{"id":1893456712345678901}}`)
+			contains(t, "the result", resultOfCall(m, s, price), `3 for {"id":1893456712345678901}`)
+			contains(t, "the hook's input", e.Read("seen"), `"tool_name":"mcp__shop__price"`, `"tool_input":{"id":1893456712345678901}`)
+			contains(t, "the ask", e.Asks()[0].Get("toolCall").Raw, "shop: `price`", `"rawInput":{"id":1893456712345678901}`)
+
+			stock("shelf_new")
+			before := m.LastRequest()
+			s = e.Restart().Load(s.ID, params)
+			equal(t, "the card after a reload", s.View().Cards[1].Title, "shop: `price`")
+			contains(t, "a search for a new tool", resultOfCall(m, s, model.Call("find_tools", "query", "shelf_new")), "Counts a shelf")
+			extendsByteForByte(t, first, before)
+			extendsByteForByte(t, before, m.LastRequest())
+		})
+	}
+}
+
+func TestMCPPromptsAndQuestionsReachTheEditor(t *testing.T) {
+	t.Parallel()
+	m, shop := model.New(t, model.Chat), newShop()
+	shop.AddPrompt(&mcp.Prompt{Name: "haggle"}, nil)
+	mcp.AddTool(shop, &mcp.Tool{Name: "order"}, func(ctx context.Context, r *mcp.CallToolRequest, _ struct{}) (*mcp.CallToolResult, any, error) {
+		answer, err := r.Session.Elicit(ctx, &mcp.ElicitParams{Message: "How many?", RequestedSchema: json.RawMessage(`{"type":"object","properties":{"count":{"type":"integer"}}}`)})
+		return nil, answer, err
+	})
+	params := withServers(serveOverHTTP(t, shop, ""))
+	e := editor.Start(t, editor.Config{Model: m, Mode: event.ModeFull, Offers: editor.Offers{Forms: true}})
+	s := e.NewSession(params)
+	e.WaitLine(`"name":"mcp__shop__haggle"`) // with no turn yet
+
+	m.Reply(model.Call("mcp__shop__order"))
+	m.Reply(model.Text("Done."))
+	turn := s.Prompt("Order.")
+	form := e.NextAsk()
+	equal(t, "the question", form.Get("message").Str, `The MCP server "shop" asks: How many?`)
+	form.Respond(editor.Params{"action": "accept", "content": editor.Params{"count": "12"}})
+	turn.Ends("end_turn")
+	contains(t, "the result", m.LastRequest().Last().Text, `"count":12`)
+
+	m = model.New(t, model.Chat)
+	s = editor.Start(t, editor.Config{Model: m, Mode: event.ModeFull}).NewSession(params)
+	contains(t, "the result where there are no forms", resultOfCall(m, s, model.Call("mcp__shop__order")), "does not support elicitation")
 }

@@ -34,15 +34,18 @@ func (t *Turn) runCommand() error {
 	return err
 }
 
-// expandCommand gives the prompt that any other slash command stands for.
-func (t *Turn) expandCommand() (string, bool) {
+// expandCommand gives the prompt that any other slash command stands for, or nil.
+func (t *Turn) expandCommand() ([]event.Part, error) {
 	switch {
 	case t.name == "":
-		return "", false
+		return nil, nil
 	case t.command.Prompt != "":
-		return strings.TrimSpace(t.command.Prompt + "\n" + t.arguments), true
+		return textParts(strings.TrimSpace(t.command.Prompt + "\n" + t.arguments)), nil
 	}
-	return t.expandMarkdown()
+	if text, ok := t.expandMarkdown(); ok {
+		return textParts(text), nil
+	}
+	return t.scope.MCP.Expand(t.ctx, t.name, t.scope.Redact(t.arguments))
 }
 
 // runInline runs a Markdown command's !`command`.

@@ -122,7 +122,7 @@ func (e *Engine) openScope(options *Options) (_ *scope.Scope, err error) {
 	return scope.Open(scope.Config{
 		Source: e.source, Models: models.Source{Listings: e.listings, Dialect: options.Dialect},
 		Cwd: options.Cwd, Directories: options.Directories, Servers: options.Servers,
-		Unattended: options.Unattended || options.Subscriber == nil,
+		Unattended: options.Unattended || options.Subscriber == nil, Forms: options.Forms, Links: options.Links,
 	})
 }
 
@@ -153,6 +153,7 @@ func (e *Engine) start(id string, options Options, shared *scope.Scope, writer *
 	}
 	session.reportCutShort(stored.Events)
 	shared.WatchModels()
+	shared.WatchServers(session.offerCommands)
 	session.refresh()
 
 	e.mu.Lock()

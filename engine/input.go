@@ -14,28 +14,31 @@ import (
 const maxTitle = 80
 
 // takePrompt records the turn's prompt, and reports whether it goes to the model.
-func (t *Turn) takePrompt() bool {
+func (t *Turn) takePrompt() (bool, error) {
 	t.startSession()
 	if !t.session.profile.interactive {
 		t.note(t.hooks().SubagentStart(t.ctx).Context)
 		t.takeNotes()
 		t.ledger.Input(event.FromPrompt, t.prompt...)
-		return true
+		return true, nil
 	}
 	t.scope.AskTrust(t.ctx, t.ledger)
 	t.scope.PinMode()
 	t.runStartHooks()
 	if !t.accept(t.prompt) {
-		return false
+		return false, nil
 	}
 	message := event.UserMessage{MessageID: t.ledger.NewID("m"), Source: event.FromPrompt, Content: t.prompt}
-	if expansion, ok := t.expandCommand(); ok {
-		message.Typed, message.Content = t.prompt[0].Text, append(textParts(expansion), t.prompt[1:]...)
+	if expansion, err := t.expandCommand(); err != nil {
+		t.ledger.Input(event.FromCommand, t.prompt...)
+		return false, err
+	} else if expansion != nil {
+		message.Typed, message.Content = t.prompt[0].Text, append(expansion, t.prompt[1:]...)
 	}
 	t.session.servers.Check(t.ctx, false) // for what was found after the last turn
 	t.takeNotes()
 	t.ledger.Emit(message)
-	return true
+	return true, nil
 }
 
 // startSession gives the session its title, and with that a journal, unless it has them.

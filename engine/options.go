@@ -32,6 +32,10 @@ type Options struct {
 	Subscriber Subscriber
 	// Unattended says that no person will answer, so a tool's own question fails at once. Having no Subscriber implies it.
 	Unattended bool
+	// Forms is [Session.OfferForms] from the start, which is when MCP servers learn whether they may ask questions.
+	Forms bool
+	// Links says that the host can open the URL of an ask.
+	Links bool
 }
 
 // A Subscriber is given a session's events, in order, from the moment that it opens.

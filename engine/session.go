@@ -80,9 +80,20 @@ func newSession(stream *ledger.Ledger, shared *scope.Scope, store journal.Store,
 // refresh catches up with the user's files.
 func (s *Session) refresh() {
 	s.scope.Refresh()
-	if offered := slash.Offered(s.scope.Project()); !slices.Equal(offered, s.ledger.Facts().Commands) {
-		s.ledger.Emit(event.Commands{Commands: offered})
+	s.offerCommands()
+}
+
+// offerCommands announces the slash commands, if they have changed. A server may bring that about at any time.
+func (s *Session) offerCommands() {
+	if s.scope.Project() == nil || s.Closed() {
+		return
 	}
+	s.ledger.Update(func(facts ledger.Facts) []event.Payload {
+		if offered := slash.WithServers(slash.Offered(s.scope.Project()), s.scope.MCP); !slices.Equal(offered, facts.Commands) {
+			return []event.Payload{event.Commands{Commands: offered}}
+		}
+		return nil
+	})
 }
 
 // ID returns the session's id.

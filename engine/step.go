@@ -26,6 +26,7 @@ func (t *Turn) step(number int, now scope.Snapshot) (*reply, error) {
 
 	s := &step{turn: t, calls: t.newDispatcher(now)}
 	t.ledger.Brief(t.session.briefing(now, s.calls.tools))
+	t.noteServers(s.calls.tools)
 	err := t.session.recovery.Request(t.ctx, now, s)
 	if err == nil && len(s.reply.calls) > 0 {
 		t.session.servers.Check(t.ctx, false)

@@ -72,6 +72,9 @@ func (t *Turn) run() {
 	if t.session.profile.interactive {
 		t.session.refresh()
 		t.command = slash.Find(t.name, t.scope.Project()) // the user's files may have changed since it was queued
+		if signIn := slash.FindSignIn(t.name, t.scope.MCP); signIn.Run != nil {
+			t.command = signIn
+		}
 	}
 	t.finish(t.play())
 }
@@ -82,8 +85,8 @@ func (t *Turn) play() (event.Reason, error) {
 	if t.command.Run != nil {
 		return event.EndTurn, t.runCommand()
 	}
-	if !t.takePrompt() {
-		return event.Blocked, nil
+	if taken, err := t.takePrompt(); !taken {
+		return event.Blocked, err
 	}
 	if t.session.profile.interactive {
 		defer t.scope.AdmitHostAsks(t.ctx)()

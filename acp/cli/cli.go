@@ -114,6 +114,8 @@ func (c *command) dispatch(ctx context.Context, args []string) error {
 		return c.demo(ctx, args)
 	case "login":
 		return setup.Login(ctx, c.source, args, c.Stdin, c.Stdout, c.Stderr)
+	case "mcp":
+		return setup.MCP(ctx, c.source, args, c.Stdout)
 	case "doctor":
 		return setup.Doctor(ctx, c.source, args, c.Stdout)
 	case "sessions":

@@ -78,7 +78,7 @@ func (s Source) Logout() error {
 		return nil
 	}
 	return s.locked(func() (err error) {
-		for _, path := range append(s.Secrets(), realPath(path)) {
+		for _, path := range []string{path, path + draftSuffix, realPath(path)} {
 			if failure := os.Remove(path); !errors.Is(failure, fs.ErrNotExist) {
 				err = cmp.Or(err, failure)
 			}

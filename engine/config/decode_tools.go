@@ -112,7 +112,8 @@ func (d *decoder) servers(n *tree.Node) {
 func serverEntry(name string) string { return "mcp_servers." + tree.Quote(name) }
 
 func (d *decoder) server(n *tree.Node) (server Server, unusable string) {
-	d.fields(n, "command", "args", "env", "url", "headers", "type")
+	alwaysLoad := d.key("always_load", "alwaysLoad")
+	d.fields(n, "command", "args", "env", "url", "headers", "type", "oauth", alwaysLoad)
 	expand := func(n *tree.Node) string {
 		text, err := d.expand(n)
 		if err != nil {
@@ -135,6 +136,8 @@ func (d *decoder) server(n *tree.Node) (server Server, unusable string) {
 	for _, arg := range d.items(n.Get("args")) {
 		server.Args = append(server.Args, expand(arg))
 	}
+	d.recently(n.Get(alwaysLoad), func(n *tree.Node) { server.AlwaysLoad = d.flag(n) })
+	d.recently(n.Get("oauth"), func(n *tree.Node) { d.oauth(n, &server, expand) })
 	if d.plugin != nil { // rules and matchers that were written for Claude Code know it by this name
 		server.Name = "plugin_" + d.plugin.Name + "_" + n.Key
 		d.addPluginEnv(server.Env)

@@ -69,7 +69,7 @@ func masked(n *tree.Node, pick func(variable string) bool) *tree.Node {
 		case child.Kind != tree.Text:
 		case n.Key == "headers", n.Key == "env" && pick(child.Key):
 			child.Text = references(child.Text)
-		case child.Key == "key_command":
+		case child.Key == "key_command", child.Key == "client_secret", child.Key == "clientSecret":
 			child.Text = references(child.Text)
 		case child.Key == "url", child.Key == "base_url":
 			if address, query, ok := strings.Cut(child.Text, "?"); ok {

@@ -132,6 +132,12 @@ type Server struct {
 	Env       map[string]string
 	URL       string
 	Headers   map[string]string
+	// AlwaysLoad keeps its tools in every request, however many there are.
+	AlwaysLoad bool
+	// ClientID and the rest are for OAuth, where sluice cannot register itself or pick its own port and scopes.
+	ClientID, ClientSecret string
+	CallbackPort           int
+	Scopes                 []string
 }
 
 // A Consent is what a project's own files ask to be trusted with.

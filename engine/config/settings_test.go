@@ -275,7 +275,7 @@ func TestOtherToolsFiles(t *testing.T) {
 	equal(t, "mode", s.Mode, event.ModeFull)
 	equal(t, "allow rules", s.Permissions.Allow, []Rule{{"Edit", "/notes/**", w.path("home/.claude")}})
 	equal(t, "hooks", s.Hooks, []Hook{{Event: "Stop", Command: "a", Timeout: 1500 * time.Millisecond}})
-	equal(t, "servers", fmt.Sprint(s.Servers), "[{web sse  [] map[] http://web.test/sse map[X:t]}]")
+	equal(t, "servers", fmt.Sprint(s.Servers), "[{web sse  [] map[] http://web.test/sse map[X:t] false   0 []}]")
 	wantError(t, fmt.Errorf("%q", s.Warnings), ":3: the MCP server socket is left out", ":4: the MCP server needy is left out: ${NOPE} is not set")
 }
 

@@ -64,6 +64,11 @@ func (s Source) SessionsDir() string {
 	return under(s.ownDir("XDG_STATE_HOME", "LOCALAPPDATA", ".local/state"), "sessions")
 }
 
+// TokensDir returns the folder of MCP servers' OAuth tokens, or "" if there is no home.
+func (s Source) TokensDir() string {
+	return under(s.ownDir("XDG_STATE_HOME", "LOCALAPPDATA", ".local/state"), "mcp-tokens")
+}
+
 func (s Source) ownDir(xdg, windows, unix string) string {
 	if dir := s.Getenv("SLUICE_HOME"); dir != "" {
 		return s.absolute(dir)
@@ -129,7 +134,7 @@ func (s Source) Protected(cwd string) []string {
 	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return path == "" })
 }
 
-// Secrets lists the files that hold keys, and the folder of stored contents, which may.
+// Secrets lists the files that hold keys, the folder of stored contents, which may, and that of tokens.
 func (s Source) Secrets() []string {
 	path := under(s.ConfigDir(), keysName)
 	if path == "" {
@@ -137,7 +142,7 @@ func (s Source) Secrets() []string {
 	}
 	secrets := []string{path, path + draftSuffix}
 	if contents := under(s.SessionsDir(), ".contents"); contents != "" {
-		secrets = append(secrets, contents)
+		secrets = append(secrets, contents, s.TokensDir())
 	}
 	return secrets
 }

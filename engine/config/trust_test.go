@@ -57,7 +57,7 @@ func TestAProjectCannotSteerAKey(t *testing.T) {
 		"b": {"command": "b", "env": {"K": "${ALIAS}"}},
 		"c": {"url": "http://a.test", "headers": {"K": "${MINE:-none}"}}}}`)
 	s := w.trust()
-	equal(t, "servers", fmt.Sprint(s.Servers), "[{c http  [] map[] http://a.test map[K:none]}]")
+	equal(t, "servers", fmt.Sprint(s.Servers), "[{c http  [] map[] http://a.test map[K:none] false   0 []}]")
 	for text, want := range map[string]string{
 		"providers: {openai: {base_url: 'http://a.test'}}": "a project cannot set providers",
 		"base_url: http://a.test":                          "unknown setting base_url",
@@ -228,5 +228,5 @@ func TestProtected(t *testing.T) {
 			t.Errorf("%s is not protected", name)
 		}
 	}
-	equal(t, "secrets", w.Secrets(), []string{w.path(keysFile), w.path(keysFile + draftSuffix), filepath.Join(w.SessionsDir(), ".contents")})
+	equal(t, "secrets", w.Secrets(), []string{w.path(keysFile), w.path(keysFile + draftSuffix), filepath.Join(w.SessionsDir(), ".contents"), w.TokensDir()})
 }

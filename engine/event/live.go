@@ -110,6 +110,8 @@ type AskOpened struct {
 	Options []Option `json:"options"`
 	// Fields make the ask a form, which is answered with [Values]. Its only option is to skip it.
 	Fields []Field `json:"fields,omitempty"`
+	// URL is a page for the host to open in the user's browser, if they allow that.
+	URL string `json:"url,omitempty"`
 }
 
 // Chosen returns the option that an answer names: the one with that id, or else the first of that kind.

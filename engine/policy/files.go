@@ -18,9 +18,9 @@ import (
 // part is compiled when it is first needed, as that looks at the disk.
 type files struct {
 	Policy
-	read, write       func() pathRules
-	secret, protected func() rule.Path
-	roots, readable   func() []string
+	read, write               func() pathRules
+	secret, sealed, protected func() rule.Path
+	roots, readable           func() []string
 	// listed keeps git's answers while a command is judged.
 	listed map[gitQuery][]string
 }
@@ -41,6 +41,7 @@ func (p Policy) files() *files {
 	f.roots = sync.OnceValue(func() []string { return resolveAll(p.Roots) })
 	f.readable = sync.OnceValue(func() []string { return resolveAll(p.Readable) })
 	f.secret = sync.OnceValue(func() rule.Path { return rule.Tree(p.Secret...) })
+	f.sealed = sync.OnceValue(func() rule.Path { return rule.Tree(p.Sealed...) })
 	f.protected = sync.OnceValue(func() rule.Path {
 		paths := slices.Clone(p.Protected)
 		for _, root := range p.Roots { // these may be links to somewhere that does not look like git's
@@ -110,6 +111,8 @@ func (f *files) restrict(kind tools.NeedKind, named, target string) tools.Verdic
 		return restricting.verdict(doing + named)
 	}
 	switch {
+	case f.sealed().Covers(filepath.Dir(target)):
+		return tools.Verdict{Ruling: tools.Deny, By: event.ByGuard, Detail: target + " holds a sign-in, which is for sluice alone."}
 	case f.Mode == event.ModeFull:
 	case f.secret().Covers(target):
 		return f.byMode(tools.Ask, target+" holds keys.")

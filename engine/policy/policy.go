@@ -34,6 +34,8 @@ type Policy struct {
 	Protected []string
 	// Secret are files that are not read unasked in any mode but full.
 	Secret []string
+	// Sealed are folders among those whose files are denied in every mode.
+	Sealed []string
 	// Checks are the commands of the `check` setting.
 	Checks []string
 	// Sandbox says why there is no sandbox, or returns nil. It is called only in auto.

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"sluice/tools/mcp/internal/signin"
 )
 
 var errForgotten = errors.New("it no longer knows the session")
@@ -19,15 +21,16 @@ var errForgotten = errors.New("it no longer knows the session")
 // A receipt, put in a call's context, records what the call's own request met.
 // The SDK's error cannot tell that: when one call finds the session gone, those
 // that are already running get the same error, and they must not be repeated.
-type receipt struct{ answered, gone atomic.Bool }
+type receipt struct{ answered, gone, unsigned atomic.Bool }
 
 type receiptKey struct{}
 
 // fillReceipt writes on the request's receipt, if it has a blank one. The response may be nil.
-func fillReceipt(request *http.Request, response *http.Response) {
+func fillReceipt(request *http.Request, response *http.Response, err error) {
 	r, ok := request.Context().Value(receiptKey{}).(*receipt)
 	redirected := response != nil && response.StatusCode/100 == 3
 	if ok && !redirected && !r.answered.Swap(true) {
+		r.unsigned.Store(isUnsigned(err))
 		r.gone.Store(response != nil && response.StatusCode == http.StatusNotFound && request.Header.Get("Mcp-Session-Id") != "")
 	}
 }
@@ -36,31 +39,43 @@ func fillReceipt(request *http.Request, response *http.Response) {
 // requests to it, which keeps them, and so the user's headers, to that one host.
 type remote struct {
 	sdk.Transport
-	origin  *url.URL
-	headers map[string]string
-	base    http.RoundTripper
+	server Server
+	origin *url.URL
+	base   http.RoundTripper
+	tokens *signin.Store // nil if the server has credentials of its own
+	fail   func(error)   // ends the link
 	// life outlasts the link's by a moment, in which the server is told goodbye.
 	life    context.Context
 	end     context.CancelFunc
 	refused atomic.Bool
 }
 
-func newRemote(life context.Context, server Server, config Config) (transport, error) {
-	origin, err := url.Parse(server.URL)
+func parseURL(text string) (*url.URL, error) {
+	origin, err := url.Parse(text)
 	if err != nil || origin.Host == "" || origin.Scheme != "http" && origin.Scheme != "https" {
 		return nil, errors.New("its url is not an http:// or https:// address")
 	}
-	r := &remote{origin: origin, headers: server.Headers, base: http.DefaultTransport}
-	if config.Transport != nil {
-		r.base = config.Transport()
+	return origin, nil
+}
+
+func (m *member) newRemote(life context.Context, fail func(error)) (*remote, error) {
+	server := m.server
+	origin, err := parseURL(server.URL)
+	if err != nil {
+		return nil, err
+	}
+	r := &remote{server: server, origin: origin, base: m.pool.config.Transport(), fail: fail}
+	if server.UsesOAuth() {
+		r.tokens = m.pool.tokens
 	}
 	r.life, r.end = context.WithCancel(context.Background())
 	context.AfterFunc(life, func() { time.AfterFunc(grace, r.end) })
+	const maxEvent = 4 * maxMessage // a message within the limit grows on its way to the SDK
 	client := &http.Client{Transport: r}
 	if server.Transport == "sse" {
-		r.Transport = &sdk.SSEClientTransport{Endpoint: server.URL, HTTPClient: client, MaxEventSize: maxMessage}
+		r.Transport = &sdk.SSEClientTransport{Endpoint: server.URL, HTTPClient: client, MaxEventSize: maxEvent}
 	} else {
-		r.Transport = &sdk.StreamableClientTransport{Endpoint: server.URL, HTTPClient: client, MaxEventSize: maxMessage}
+		r.Transport = &sdk.StreamableClientTransport{Endpoint: server.URL, HTTPClient: client, MaxEventSize: maxEvent}
 	}
 	return r, nil
 }
@@ -76,21 +91,29 @@ func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 	detach := context.AfterFunc(r.life, cancel)
 	release := func() { detach(); cancel() }
 	request = request.Clone(ctx)
-	for name, value := range r.headers {
+	for name, value := range r.server.Headers {
 		if request.Header.Get(name) == "" { // the protocol's own headers stand
 			request.Header.Set(name, strings.TrimSpace(value))
 		}
 	}
-	response, err := r.base.RoundTrip(request)
-	fillReceipt(request, response)
+	send := r.base.RoundTrip
+	if r.tokens != nil {
+		send = r.sendSigned
+	}
+	response, err := send(request)
+	if fillReceipt(request, response, err); isUnsigned(err) {
+		r.fail(err)
+	}
 	if err != nil {
 		release()
 		return nil, err
 	}
 	r.refused.Store(response.StatusCode == http.StatusUnauthorized)
-	// A stream is limited event by event, by the SDK.
-	stream := response.StatusCode == http.StatusOK && strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")
-	response.Body = &body{ReadCloser: response.Body, release: release, limited: !stream}
+	read := oneMessage
+	if response.StatusCode == http.StatusOK && strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
+		read = eventMessages
+	}
+	response.Body = &body{Reader: read(response.Body), Closer: response.Body, release: release, fail: r.fail}
 	return response, nil
 }
 
@@ -104,28 +127,28 @@ func hostOf(u *url.URL) string {
 
 func (r *remote) finish(why error) error {
 	r.end()
-	if r.refused.Load() {
-		return fmt.Errorf("%w. Give it a valid token in its headers; signing in with OAuth is not supported", why)
+	if r.refused.Load() && r.tokens == nil {
+		return fmt.Errorf("%w. Give it a valid token in its headers, or none so as to sign in with OAuth", why)
 	}
 	return why
 }
 
 type body struct {
-	io.ReadCloser
+	io.Reader
+	io.Closer
 	release func()
-	limited bool
-	size    int
+	fail    func(error)
 }
 
 func (b *body) Read(p []byte) (int, error) {
-	n, err := b.ReadCloser.Read(p)
-	if b.size += n; b.limited && b.size > maxMessage {
-		return 0, errTooLarge
+	n, err := b.Reader.Read(p)
+	if errors.Is(err, errTooLarge) { // the SDK would ask for the stream again
+		b.fail(err)
 	}
 	return n, err
 }
 
 func (b *body) Close() error {
 	defer b.release()
-	return b.ReadCloser.Close()
+	return b.Closer.Close()
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
@@ -43,7 +42,11 @@ func handlerOf(transport string, server *sdk.Server) http.Handler {
 
 func serving(t *testing.T, transport string, handle http.HandlerFunc) Server {
 	web := httptest.NewServer(handle)
-	t.Cleanup(web.Close)
+	t.Cleanup(func() {
+		web.Listener.Close() // the pool may outlive it, and connect again
+		web.CloseClientConnections()
+		web.Close()
+	})
 	return Server{Name: "web", Transport: transport, URL: web.URL + "/mcp?key=hunter2-query", Headers: map[string]string{"Authorization": "Bearer hunter2-header"}}
 }
 
@@ -69,9 +72,7 @@ func TestRemoteCallsAndChanges(t *testing.T) {
 		}))
 		wantText(t, f.text("mcp__web__greet", `{"who":"you"}`), "hello you")
 		addGreeting(server, "wave")
-		for !slices.Contains(f.names(), "mcp__web__wave") { // a pool has no event for this
-			time.Sleep(time.Millisecond)
-		}
+		f.await(func() bool { return slices.Contains(f.names(), "mcp__web__wave") })
 	})
 }
 
@@ -162,7 +163,7 @@ func TestServerWithoutAHandshake(t *testing.T) {
 	f := poolOf(t, serving(t, "http", func(w http.ResponseWriter, r *http.Request) {
 		request, _ := io.ReadAll(r.Body)
 		if gjson.GetBytes(request, "method").Str == "initialize" {
-			http.Error(w, `{"jsonrpc":"2.0","id":1,"error":{"code":-32601,"message":"Method not found"}}`, http.StatusNotFound)
+			http.Error(w, `{"jsonrpc":"2.0","id":null,"error":{"code":-32600,"message":"Unsupported protocol version"}}`, http.StatusBadRequest)
 			return
 		}
 		r.Body = io.NopCloser(strings.NewReader(string(request)))

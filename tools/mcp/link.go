@@ -5,16 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
 )
 
 const (
-	// handshakeVersion is the last version of the protocol that opens with
-	// initialize. It is tried first, as older servers may hang or exit on any
-	// other opening, whereas newer ones refuse this one cleanly.
+	// handshakeVersion is the last version of the protocol that opens with initialize.
 	handshakeVersion = "2025-11-25"
 
 	maxMessage = 16 << 20
@@ -35,7 +35,8 @@ type link struct {
 
 	ready   chan struct{} // closed once session is set
 	session *sdk.ClientSession
-	changed chan struct{} // signals that the server's tools have changed
+	changed chan struct{} // signals that the server's tools or prompts have changed
+	callers callers
 
 	ended chan struct{} // closed once err is set and nothing of the link is left
 	err   error         // free of secrets
@@ -61,13 +62,7 @@ func (m *member) serve(l *link) error {
 	late := time.AfterFunc(timeout, func() { l.cancel(fmt.Errorf("it did not answer within %v", timeout)) })
 	defer late.Stop()
 
-	session, c, err := m.connect(l, handshakeVersion)
-	if _, refused := errors.AsType[*jsonrpc.Error](err); refused && l.life.Err() == nil {
-		var again error
-		if session, c, again = m.connect(l, ""); again == nil {
-			err = nil
-		}
-	}
+	session, c, err := m.open(l)
 	if err != nil {
 		return err
 	}
@@ -82,6 +77,7 @@ func (m *member) serve(l *link) error {
 		late.Stop()
 		l.session = session
 		close(l.ready)
+		m.refreshPrompts(l)
 		m.follow(l)
 	}
 	session.Close()
@@ -89,21 +85,47 @@ func (m *member) serve(l *link) error {
 	return c.finish(context.Cause(l.life))
 }
 
+// open finds the era of the protocol that the server speaks. Over HTTP the newer is tried first, as
+// the protocol asks. An older process may hang or exit on that, whereas a newer one refuses initialize cleanly.
+func (m *member) open(l *link) (*sdk.ClientSession, transport, error) {
+	first, second := handshakeVersion, ""
+	if m.server.Transport == "http" {
+		first, second = second, first
+	}
+	session, c, err := m.connect(l, first)
+	if _, refused := errors.AsType[*jsonrpc.Error](err); err != nil && (refused || first == "") && l.life.Err() == nil {
+		if session, c, again := m.connect(l, second); again == nil {
+			return session, c, nil
+		} else if first == "" { // an older server's word is the likelier to say what is wrong
+			err = again
+		}
+	}
+	return session, c, err
+}
+
 // connect opens a session. An empty version is the SDK's newest.
 func (m *member) connect(l *link, version string) (*sdk.ClientSession, transport, error) {
-	c, err := m.newTransport(l.life)
+	c, err := m.newTransport(l)
 	if err != nil {
 		return nil, nil, err
 	}
-	client := sdk.NewClient(&sdk.Implementation{Name: "sluice", Version: m.pool.config.Version}, &sdk.ClientOptions{
-		Capabilities: &sdk.ClientCapabilities{},
-		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) {
-			select {
-			case l.changed <- struct{}{}:
-			default:
-			}
-		},
-	})
+	changed := func() {
+		select {
+		case l.changed <- struct{}{}:
+		default:
+		}
+	}
+	options := &sdk.ClientOptions{
+		Capabilities:             &sdk.ClientCapabilities{},
+		ToolListChangedHandler:   func(context.Context, *sdk.ToolListChangedRequest) { changed() },
+		PromptListChangedHandler: func(context.Context, *sdk.PromptListChangedRequest) { changed() },
+	}
+	if m.pool.config.Forms { // a server that knows of none may have another way
+		options.ElicitationHandler = func(ctx context.Context, request *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
+			return m.elicit(ctx, l, request.Params), nil
+		}
+	}
+	client := sdk.NewClient(&sdk.Implementation{Name: "sluice", Version: m.pool.config.Version}, options)
 	session, err := client.Connect(l.life, c, &sdk.ClientSessionOptions{ProtocolVersion: version})
 	if err != nil {
 		return nil, nil, c.finish(cmp.Or(context.Cause(l.life), err))
@@ -111,20 +133,20 @@ func (m *member) connect(l *link, version string) (*sdk.ClientSession, transport
 	return session, c, nil
 }
 
-func (m *member) newTransport(life context.Context) (transport, error) {
-	if err := context.Cause(life); err != nil {
+func (m *member) newTransport(l *link) (transport, error) {
+	if err := context.Cause(l.life); err != nil {
 		return nil, err
 	}
 	switch m.server.Transport {
 	case "stdio", "":
-		return startChild(life, m.server, m.pool.config)
+		return startChild(l.life, m.server, m.pool.config)
 	case "http", "sse":
-		return newRemote(life, m.server, m.pool.config)
+		return m.newRemote(l.life, l.cancel)
 	}
 	return nil, fmt.Errorf("its type is %q, which is not stdio, http or sse", m.server.Transport)
 }
 
-// follow keeps the tools up to date until the link ends.
+// follow keeps the tools and prompts up to date until the link ends.
 func (m *member) follow(l *link) {
 	for {
 		select {
@@ -132,27 +154,61 @@ func (m *member) follow(l *link) {
 			ctx, cancel := context.WithTimeout(l.life, m.pool.startTimeout)
 			_ = m.refresh(ctx, l.session) // the old list is better than none
 			cancel()
+			m.refreshPrompts(l)
 		case <-l.life.Done():
 			return
 		}
 	}
 }
 
-// refresh fetches every page of the server's tools, and publishes them.
+// refresh fetches the server's tools, and publishes them.
 func (m *member) refresh(ctx context.Context, session *sdk.ClientSession) error {
-	var listed []*sdk.Tool
+	listed, err := pages("tools", func(cursor string) (sdk.Result, error) {
+		return session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
+	})
+	if err != nil {
+		return err
+	}
+	offered, dropped := m.offer(listed)
+	if capabilities(session).Resources != nil {
+		offered = m.withResourceTools(offered)
+	}
+	m.publish(offered, dropped, m.shorten(strings.TrimSpace(session.InitializeResult().Instructions), maxDescription))
+	return nil
+}
+
+// refreshPrompts comes after the tools, since no request of the model's need wait for it.
+func (m *member) refreshPrompts(l *link) {
+	ctx, cancel := context.WithTimeout(l.life, m.pool.startTimeout)
+	defer cancel()
+	if prompts, err := m.listPrompts(ctx, l.session); l.life.Err() == nil {
+		m.publishPrompts(prompts, err)
+	}
+}
+
+// pages gathers a list from all its pages, up to a little past the limit. A server that lacks the method has an empty one.
+func pages(key string, get func(cursor string) (sdk.Result, error)) (listed []gjson.Result, _ error) {
 	seen := map[string]bool{}
 	for cursor := ""; !seen[cursor] && len(seen) <= maxTools && len(listed) <= maxTools; {
 		seen[cursor] = true
-		page, err := session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
-		if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == jsonrpc.CodeMethodNotFound {
-			break // a server of only prompts or resources
+		result, err := get(cursor)
+		if isUnknownMethod(err) {
+			break
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
-		listed, cursor = append(listed, page.Tools...), page.NextCursor
+		page := verbatim(result.GetMeta())
+		listed, cursor = append(listed, page.Get(key).Array()...), page.Get("nextCursor").Str
 	}
-	m.publish(m.offer(listed))
-	return nil
+	return listed, nil
+}
+
+func isUnknownMethod(err error) bool {
+	refusal, ok := errors.AsType[*jsonrpc.Error](err)
+	return ok && refusal.Code == jsonrpc.CodeMethodNotFound
+}
+
+func capabilities(session *sdk.ClientSession) *sdk.ServerCapabilities {
+	return cmp.Or(session.InitializeResult().Capabilities, &sdk.ServerCapabilities{})
 }

@@ -30,6 +30,9 @@ type member struct {
 	link          *link
 	state, detail string
 	tools         []tools.Tool
+	prompts       []prompt
+	instructions  string
+	refusedToken  string // the one on file when it last asked for a sign-in
 	listed        bool   // whether it has ever listed its tools
 	dropped       string // what was last said of tools that are not offered
 	warned        bool
@@ -62,8 +65,14 @@ func (m *member) start() {
 		if earlier != nil {
 			<-earlier.ended
 		}
-		l.err = errors.New(m.server.redact(m.serve(l).Error()))
-		m.lost(l)
+		why := m.serve(l)
+		signedOut := errors.Is(why, errSignedOut)
+		if l.err = errors.New(m.redact(why.Error())); signedOut {
+			l.err = fmt.Errorf("%w: send /%slogin, or run `sluice mcp login %s`. If it takes a fixed token instead, put that in its headers", l.err, m.prefix, m.server.Name)
+		}
+		if m.lost(l, signedOut); m.life.Err() == nil {
+			m.pool.config.Changed()
+		}
 	})
 }
 
@@ -91,11 +100,11 @@ func (m *member) connected(ctx context.Context) (*link, error) {
 }
 
 // publish makes a list of tools the one on offer.
-func (m *member) publish(offered []tools.Tool, dropped []string) {
+func (m *member) publish(offered []tools.Tool, dropped []string, instructions string) {
 	m.pool.mu.Lock()
 	defer m.pool.mu.Unlock()
-	m.state, m.tools, m.listed, m.warned = ready, offered, true, false
-	if text := m.pool.config.Redact(m.server.redact(strings.Join(dropped, "\n"))); text != m.dropped {
+	m.state, m.tools, m.instructions, m.listed, m.warned = ready, offered, instructions, true, false
+	if text := m.pool.config.Redact(m.redact(strings.Join(dropped, "\n"))); text != m.dropped {
 		if m.dropped = text; text != "" {
 			m.pool.warn(m.server.Name, "has tools that cannot be offered", snippet.Shorten(text, maxDetail))
 		}
@@ -103,19 +112,35 @@ func (m *member) publish(offered []tools.Tool, dropped []string) {
 	m.settle()
 }
 
+// publishPrompts makes a list of prompts the one on offer, unless it could not be had.
+func (m *member) publishPrompts(prompts []prompt, err error) {
+	defer m.pool.config.Changed()
+	m.pool.mu.Lock()
+	defer m.pool.mu.Unlock()
+	if err != nil {
+		m.pool.warn(m.server.Name, "did not list its prompts", m.shorten(m.redact(err.Error()), maxDetail))
+		return
+	}
+	m.prompts = prompts
+}
+
 // lost records the end of a link. The tools stay, as any change to them costs
 // the provider's cache.
-func (m *member) lost(l *link) {
+func (m *member) lost(l *link, signedOut bool) {
 	m.pool.mu.Lock()
 	defer m.pool.mu.Unlock()
 	defer m.settle()
 	if m.link != l || m.life.Err() != nil {
 		return
 	}
-	if m.detail = l.err.Error(); m.listed {
+	switch m.detail = l.err.Error(); {
+	case signedOut:
+		m.state, m.refusedToken = SignedOut, m.pool.tokens.Stored(m.server.URL)
+		m.warnOnce("is signed out", m.detail)
+	case m.listed:
 		m.state = stopped
 		m.warnOnce("stopped", m.detail)
-	} else {
+	default:
 		m.state = failed
 		m.warnOnce("did not start", m.detail)
 	}

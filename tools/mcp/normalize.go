@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
@@ -31,7 +32,7 @@ func modernize(schema object) {
 		delete(schema, "required")
 	}
 	for _, key := range []string{"exclusiveMinimum", "exclusiveMaximum"} {
-		if _, isNumber := schema[key].(float64); !isNumber {
+		if _, isNumber := schema[key].(json.Number); !isNumber {
 			delete(schema, key)
 		}
 	}

@@ -1,4 +1,5 @@
-// Package mcp offers the tools of Model Context Protocol servers to the model.
+// Package mcp is the client of Model Context Protocol servers. It offers their tools and
+// resources to the model, and their prompts and questions to the user.
 //
 // A [Pool] holds one session's servers. Each is a member, which keeps its list
 // of tools while the connections beneath it, its links, come and go.
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"sluice/tools"
+	"sluice/tools/mcp/internal/signin"
 )
 
 // A Server says how to reach an MCP server.
@@ -27,11 +29,18 @@ type Server struct {
 	Env       map[string]string
 	URL       string
 	Headers   map[string]string
+	// AlwaysLoad asks that its tools be in every request, however many there are.
+	AlwaysLoad bool
+	// ClientID and the rest are for OAuth, where sluice cannot register itself or pick its own port and scopes.
+	ClientID, ClientSecret string
+	CallbackPort           int
+	Scopes                 []string
 }
 
 func (s Server) equal(o Server) bool {
 	return s.Name == o.Name && s.Transport == o.Transport && s.Command == o.Command && s.URL == o.URL &&
-		slices.Equal(s.Args, o.Args) && maps.Equal(s.Env, o.Env) && maps.Equal(s.Headers, o.Headers)
+		slices.Equal(s.Args, o.Args) && maps.Equal(s.Env, o.Env) && maps.Equal(s.Headers, o.Headers) && s.AlwaysLoad == o.AlwaysLoad &&
+		s.ClientID == o.ClientID && s.ClientSecret == o.ClientSecret && s.CallbackPort == o.CallbackPort && slices.Equal(s.Scopes, o.Scopes)
 }
 
 // Config is what the servers of a [Pool] have in common.
@@ -47,17 +56,29 @@ type Config struct {
 	Redact func(text string) string
 	// Transport, if set, returns what to use in place of [http.DefaultTransport].
 	Transport func() http.RoundTripper
+	// Forms says that the user can be shown one, so servers may ask questions during a call.
+	Forms bool
+	// Changed, if set, is called on any goroutine when [Pool.Commands] or a server's state may have changed.
+	Changed func()
+	// OutputDir, if set, returns where to save data that is neither text nor an image.
+	OutputDir func() string
+	// TokensDir is the private folder of OAuth tokens.
+	TokensDir string
 }
 
 // Status describes one server.
 type Status struct {
-	// State is "starting", "ready", "stopped" (a call starts it again) or "failed".
+	// State is "starting", "ready", "stopped" (a call starts it again), "failed" or [SignedOut].
 	Name, State string
 	Tools       int
 	// Detail says why a server stopped or failed.
 	Detail string
 	// Prefix starts the name of each of its tools.
 	Prefix string
+	// Instructions are the server's advice to the model.
+	Instructions string
+	// AlwaysLoad is as in its settings, and OAuth as [Server.UsesOAuth] says.
+	AlwaysLoad, OAuth bool
 }
 
 const (
@@ -70,6 +91,7 @@ const (
 // A Pool runs one session's servers. It is safe for concurrent use.
 type Pool struct {
 	config Config
+	tokens *signin.Store
 	// startWait is how long after a server's start a request waits for it.
 	startWait, startTimeout, callTimeout time.Duration
 
@@ -88,7 +110,16 @@ func NewPool(config Config) *Pool {
 	if config.Redact == nil {
 		config.Redact = func(text string) string { return text }
 	}
-	return &Pool{config: config, startWait: 5 * time.Second, startTimeout: 2 * time.Minute, callTimeout: 10 * time.Minute}
+	if config.Transport == nil {
+		config.Transport = func() http.RoundTripper { return http.DefaultTransport }
+	}
+	if config.Changed == nil {
+		config.Changed = func() {}
+	}
+	return &Pool{
+		config: config, tokens: &signin.Store{Dir: config.TokensDir, Transport: config.Transport},
+		startWait: 5 * time.Second, startTimeout: 2 * time.Minute, callTimeout: 10 * time.Minute,
+	}
 }
 
 // Set starts, stops and restarts servers to match the list, and waits for none
@@ -121,6 +152,27 @@ func (p *Pool) Set(servers []Server) {
 	for _, m := range old {
 		m.remove()
 	}
+	p.restart((*member).signedInSince)
+}
+
+// restart replaces some members with new ones. The caller holds the lock.
+func (p *Pool) restart(matches func(*member) bool) {
+	for i, m := range p.members {
+		if matches(m) {
+			p.members[i] = p.startMember(m.server, m.prefix, m)
+			m.remove()
+		}
+	}
+}
+
+// member returns the first that matches, or nil.
+func (p *Pool) member(matches func(*member) bool) *member {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if i := slices.IndexFunc(p.members, matches); i >= 0 {
+		return p.members[i]
+	}
+	return nil
 }
 
 // Tools returns the servers' tools, sorted by server and name. It waits for a
@@ -171,7 +223,10 @@ func (p *Pool) Status() []Status {
 	defer p.mu.Unlock()
 	var all []Status
 	for _, m := range p.members {
-		all = append(all, Status{Name: m.server.Name, State: m.state, Tools: len(m.tools), Detail: m.detail, Prefix: m.prefix})
+		all = append(all, Status{
+			Name: m.server.Name, State: m.state, Tools: len(m.tools), Detail: m.detail,
+			Prefix: m.prefix, Instructions: m.instructions, AlwaysLoad: m.server.AlwaysLoad, OAuth: m.server.UsesOAuth(),
+		})
 	}
 	return all
 }

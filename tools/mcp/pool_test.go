@@ -33,7 +33,7 @@ func TestDeadServerCostsOneWarning(t *testing.T) {
 		wantText(t, f.text("mcp__my_words__do_it", `{"act":"log"}`), "pid")
 		f.Set([]Server{c.server, alive, playing("toolless")})
 		f.wantWarning(append(c.want, `"dead" did not start`)...)
-		wantText(t, f.Status(), "{dead failed 0 ", "{my words ready 1 }", "{toolless ready 0 }")
+		wantText(t, f.Status(), "{dead failed 0 ", "{my words ready 1 ", "{toolless ready 0 ")
 	}
 }
 
@@ -218,8 +218,13 @@ func TestResults(t *testing.T) {
 		result, text  string
 		image, failed bool
 	}{
-		{result: `{"content":[{"type":"text","text":"a"},{"type":"text","text":"b"}],"structuredContent":{"n":1}}`, text: "a\nb"},
-		{result: `{"content":[],"structuredContent":{"n":1,"html":"<b>"}}`, text: `{"html":"<b>","n":1}`},
+		{result: `{"content":[{"type":"text","text":"a"},{"type":"text","text":"b"}],"structuredContent":{"n":1}}`, text: "a\nb\n" + `{"n":1}`},
+		{result: `{"content":[{"type":"text","text":"{\"b\": 2, \"a\": 1}"}],"structuredContent":{"a":1,"b":2}}`, text: `{"b": 2, "a": 1}`},
+		{result: `{"content":[{"type":"text","text":"hi"}],"structuredContent":{"result":"hi"}}`, text: "hi"},
+		{result: `{"content":[{"type":"text","text":"a"},{"type":"text","text":"7"}],"structuredContent":{"result":["a",7]}}`, text: "a\n7"},
+		{result: `{"content":[{"type":"text","text":"[1893456712345678900]"}],"structuredContent":[1893456712345678901]}`, text: "[1893456712345678900]\n[1893456712345678901]"},
+		{result: `{"content":[{"type":"video"},{"type":"image","data":"?"},{"type":"text","text":"a"}]}`, text: "[content of the unknown type \"video\" left out]\n[image left out: it is not base64]\na"},
+		{result: `{"content":[],"structuredContent":{"n":1,"html":"<b>"}}`, text: `{"n":1,"html":"<b>"}`},
 		{result: `{"content":[{"type":"text","text":""}],"structuredContent":{"n":1}}`, text: `{"n":1}`},
 		{result: `{}`, text: "(no content)"},
 		{result: `{"content":[{"type":"text","text":"no: hunter2-token"}],"isError":true}`, text: "no: ***", failed: true},
@@ -255,6 +260,6 @@ func TestKeysAreHiddenBeforeClipping(t *testing.T) {
 	f.wantWarning("cannot [key] with ***")
 
 	f.warned = nil
-	f.members[0].publish(nil, []string{strings.Repeat("x", maxDetail-len(key)+2) + key})
+	f.members[0].publish(nil, []string{strings.Repeat("x", maxDetail-len(key)+2) + key}, "")
 	f.wantWarning("x***")
 }

@@ -3,7 +3,10 @@ package mcp
 import (
 	"os"
 	"os/exec"
+	"slices"
 	"testing"
+
+	"sluice/engine/event"
 )
 
 func TestPublishedServer(t *testing.T) {
@@ -15,7 +18,18 @@ func TestPublishedServer(t *testing.T) {
 		}
 		t.Skip(advice)
 	}
-	f := poolOf(t, Server{Name: "all", Transport: "stdio", Command: program})
+	f := newFixture(t)
+	f.config.Forms = true
+	f.Set([]Server{{Name: "all", Transport: "stdio", Command: program}})
+	wantText(t, f.expand("mcp__all__args-prompt", `"New York" NY`), "New York, NY")
+	wantText(t, f.expand("mcp__all__resource-prompt", "resourceId=3 Text"), "[resource demo://", "Resource 3")
+	wantText(t, f.text("mcp__all__list_resources", `{}`), "demo://resource/dynamic/text/{resourceId}", "demo://resource/static/document/architecture.md")
+	wantText(t, f.text("mcp__all__read_resource", `{"uri":"demo://resource/static/document/architecture.md"}`), "# Everything")
+	wantText(t, f.text("mcp__all__read_resource", `{"uri":"demo://resource/dynamic/blob/4"}`), "Resource 4")
+	wantText(t, f.Status()[0].Instructions, "Everything")
+	f.await(func() bool { return slices.Contains(f.names(), "mcp__all__trigger-elicitation-request") })
+	f.ask = answering(t, event.Values{"name": {"Ada"}, "integer": {"7"}, "check": {"Yes"}})
+	wantText(t, f.text("mcp__all__trigger-elicitation-request", `{}`), `"name": "Ada"`, `"integer": 7`, `"check": true`)
 	wantText(t, f.text("mcp__all__get-sum", `{"a":19,"b":23}`), "42")
 	wantText(t, f.text("mcp__all__get-structured-content", `{"location":"Chicago"}`), "temperature")
 	wantText(t, f.text("mcp__all__get-resource-reference", `{"resourceType":"Blob","resourceId":2}`), "[resource ", "Resource 2")

@@ -17,10 +17,13 @@ const (
 	minSecretSegment = 16
 )
 
+// redact hides the server's secrets, and the tokens that it was sent.
+func (m *member) redact(text string) string { return m.server.redact(m.pool.tokens.Redact(text)) }
+
 // redact hides whatever in the server's settings may be a secret. Like
 // [Config.Redact], it must come before any clipping, which could leave half of one.
 func (s Server) redact(text string) string {
-	secrets := slices.Collect(maps.Values(s.Env))
+	secrets := append(slices.Collect(maps.Values(s.Env)), s.ClientSecret)
 	for _, value := range s.Headers {
 		_, token, _ := strings.Cut(strings.TrimSpace(value), " ") // Bearer TOKEN
 		secrets = append(secrets, value, token)

@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -21,20 +20,19 @@ const (
 	maxBranches = 200
 )
 
-// An object is a JSON object as encoding/json decodes it.
+// An object is a JSON object as [decode] gives it.
 type object = map[string]any
 
 // adaptSchema returns a tool's schema in a form that providers accept; one that
 // they refuse would fail every request. The result may allow more than the
 // original, which does no harm, as the server checks its own arguments.
-func adaptSchema(input any) (json.RawMessage, error) {
-	if input == nil || input == true {
-		input = object{}
-	}
-	// A copy is changed, since the SDK keeps the original.
+func adaptSchema(text string) (json.RawMessage, error) {
 	var original object
-	if _, err := recode(input, &original); err != nil {
+	if err := checkSize(text); err != nil {
 		return nil, err
+	}
+	if err := decode(text, &original); err != nil && text != "" && text != "true" {
+		return nil, fmt.Errorf("its schema is not valid: %w", err)
 	}
 	f := flattener{root: original}
 	shape, ok := f.flatten(original)
@@ -60,22 +58,24 @@ func adaptSchema(input any) (json.RawMessage, error) {
 		}
 	}
 	normalize(schema)
-	return recode(schema, new(jsonschema.Schema))
-}
-
-// recode returns value as JSON, having decoded that into target.
-func recode(value, target any) (json.RawMessage, error) {
-	text, err := rawjson.Marshal(value)
-	if err == nil && len(text) > maxSchema {
-		return nil, fmt.Errorf("its schema is larger than %d KiB", maxSchema>>10)
+	adapted, _ := rawjson.Marshal(schema) // it was decoded from JSON
+	if err := checkSize(string(adapted)); err != nil {
+		return nil, err
 	}
-	if err == nil {
-		err = cmp.Or(rawjson.CheckDepth(text), json.Unmarshal(text, target))
-	}
-	if err != nil {
+	if err := json.Unmarshal(adapted, new(jsonschema.Schema)); err != nil {
 		return nil, fmt.Errorf("its schema is not valid: %w", err)
 	}
-	return text, nil
+	return adapted, nil
+}
+
+func checkSize(schema string) error {
+	if len(schema) > maxSchema {
+		return fmt.Errorf("its schema is larger than %d KiB", maxSchema>>10)
+	}
+	if err := rawjson.CheckDepth(schema); err != nil {
+		return fmt.Errorf("its schema is not valid: %w", err)
+	}
+	return nil
 }
 
 // A shape is the arguments that a schema describes.

@@ -33,15 +33,11 @@ var schemaCases = []struct{ name, in, want string }{
 
 func TestAdaptSchema(t *testing.T) {
 	for _, c := range schemaCases {
-		var in any
-		if err := json.Unmarshal([]byte(c.in), &in); err != nil {
-			t.Fatal(c.name, err)
-		}
-		if got, err := adaptSchema(in); string(got) != c.want && (err == nil || !strings.HasPrefix(err.Error(), c.want)) {
+		if got, err := adaptSchema(c.in); string(got) != c.want && (err == nil || !strings.HasPrefix(err.Error(), c.want)) {
 			t.Errorf("%s:\n got %s, %v\nwant %s", c.name, got, err, c.want)
 		}
 	}
-	if _, err := adaptSchema(object{"description": strings.Repeat("x", maxSchema)}); err == nil {
+	if _, err := adaptSchema(`{"description":"` + strings.Repeat("x", maxSchema) + `"}`); err == nil {
 		t.Error("a huge schema passed")
 	}
 }
@@ -51,10 +47,7 @@ func FuzzAdaptSchema(f *testing.F) {
 		f.Add([]byte(c.in))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		var in any
-		if json.Unmarshal(text, &in) != nil {
-			return
-		}
+		in := string(text)
 		got, err := adaptSchema(in)
 		if again, _ := adaptSchema(in); !bytes.Equal(got, again) {
 			t.Fatalf("first %s, then %s", got, again)

@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -75,6 +76,7 @@ func answer(role string, request gjson.Result) string {
 		return fmt.Sprintf(`"result":{"tools":[%s],"nextCursor":"%d"}`, strings.Join(listed, ","), min(page+1, 2))
 	case method == "tools/list" && role == "odd":
 		return `"result":{"tools":[null,{"name":"scalar","inputSchema":{"type":"string"}},{"name":"bare"},` +
+			`{"name":"widget","_meta":{"ui":{"visibility":["app"]}}},` +
 			`{"name":"look","annotations":{"readOnlyHint":true},"inputSchema":{"anyOf":[{"properties":{"a":{}}}]}}]}`
 	case method == "tools/list":
 		return `"result":{"tools":[{"name":"do.it","inputSchema":{"type":"object"}}]}`
@@ -121,6 +123,7 @@ type fixture struct {
 	*Pool
 	t      *testing.T
 	warned []string
+	ask    askFunc
 }
 
 func newFixture(t *testing.T) *fixture {
@@ -152,10 +155,11 @@ func (f *fixture) call(ctx context.Context, name, arguments string) (tools.Outpu
 	for _, tool := range f.Tools(f.t.Context()) {
 		if tool.Name == name {
 			action, err := tool.Prepare(json.RawMessage(arguments))
-			if want := (tools.Need{Kind: tools.External, Target: name}); err != nil || len(action.Needs) != 1 || action.Needs[0] != want {
+			want := []tools.Need{{Kind: tools.External, Target: name}}
+			if err != nil || !slices.Equal(action.Needs, want) && !strings.HasSuffix(name, "__list_resources") {
 				f.t.Errorf("needs %v, %v; want %v", action.Needs, err, want)
 			}
-			return action.Run(ctx, tools.Runtime{})
+			return action.Run(ctx, tools.Runtime{Ask: f.ask})
 		}
 	}
 	return tools.Output{}, fmt.Errorf("no tool %s among %v; warnings: %v", name, f.names(), f.warned)
@@ -168,6 +172,24 @@ func (f *fixture) text(name, arguments string) string {
 		f.t.Fatal(err)
 	}
 	return out.Text
+}
+
+func (f *fixture) expand(command, typed string) string {
+	parts, err := f.Expand(f.t.Context(), command, typed)
+	if err != nil {
+		return err.Error()
+	}
+	return parts[0].Text
+}
+
+// await is for changes of which a pool has no event.
+func (f *fixture) await(holds func() bool) {
+	f.t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			f.t.Fatal("the change never came")
+		}
+	}
 }
 
 // wantWarning checks that there has been one warning, and what it holds.

@@ -121,6 +121,7 @@ func (c *child) Read(context.Context) (jsonrpc.Message, error) {
 		line := bytes.TrimPrefix(c.lines.Bytes(), []byte("\ufeff"))
 		message, err := jsonrpc.DecodeMessage(bytes.Clone(line))
 		if err == nil {
+			keepVerbatim(message)
 			return message, nil
 		}
 		if id, ok := answered(line); ok { // its call would otherwise wait out the timeout

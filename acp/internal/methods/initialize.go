@@ -43,6 +43,7 @@ type ClientCapabilities struct {
 	} `json:"session,omitzero"`
 	Elicitation struct {
 		Form Offer `json:"form"`
+		URL  Offer `json:"url,omitzero"`
 	} `json:"elicitation,omitzero"`
 	Subagents Offer `json:"subagents,omitzero"`
 	Meta      struct {

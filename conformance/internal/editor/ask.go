@@ -105,8 +105,8 @@ func (e *Editor) asked(id string, params gjson.Result) {
 
 // askedForm holds every form for the test.
 func (e *Editor) askedForm(id string, params gjson.Result) {
-	if !e.config.Offers.Forms {
-		e.t.Errorf("editor: a form, though none was offered: %.300s", params.Raw)
+	if isLink := params.Get("mode").Str == "url"; isLink && !e.config.Offers.Links || !isLink && !e.config.Offers.Forms {
+		e.t.Errorf("editor: a form or a link, though none was offered: %.300s", params.Raw)
 	}
 	e.asks = append(e.asks, &Ask{Card: Card{ID: params.Get("toolCallId").Str}, SessionID: params.Get("sessionId").Str, RequestID: id, e: e, params: params})
 }

@@ -57,7 +57,7 @@ type Config struct {
 }
 
 // Offers are an editor's capabilities.
-type Offers struct{ FS, Terminal, Notices, Compaction, Subagents, Forms bool }
+type Offers struct{ FS, Terminal, Notices, Compaction, Subagents, Forms, Links bool }
 
 // An Editor is connected to one agent.
 type Editor struct {
@@ -157,8 +157,12 @@ func (o Offers) capabilities() Params {
 	if o.Compaction {
 		session["compaction"] = Params{}
 	}
+	elicitation := Params{}
 	if o.Forms {
-		offers["elicitation"] = Params{"form": Params{}}
+		offers["elicitation"], elicitation["form"] = elicitation, Params{}
+	}
+	if o.Links {
+		offers["elicitation"], elicitation["url"] = elicitation, Params{}
 	}
 	if o.Subagents {
 		offers["subagents"] = Params{}

@@ -212,6 +212,7 @@ func (e *Editor) receive(line Line) {
 			e.asked(id, line.Get("params"))
 		case "elicitation/create":
 			e.askedForm(id, line.Get("params"))
+		case "elicitation/complete":
 		case "$/cancel_request":
 			e.withdrawn(line.Get("params.requestId").Raw)
 		default:

@@ -18,7 +18,6 @@ import (
 	"sluice/engine/internal/ledger"
 	"sluice/engine/internal/models"
 	"sluice/engine/internal/project"
-	"sluice/engine/llm/dialects"
 	"sluice/tools/mcp"
 )
 
@@ -32,6 +31,8 @@ type Config struct {
 	Servers []config.Server
 	// Unattended says that no person will answer a question.
 	Unattended bool
+	// Forms and Links say what the host can show in an ask, from the start.
+	Forms, Links bool
 }
 
 // A Scope is safe for concurrent use.
@@ -50,6 +51,8 @@ type Scope struct {
 	confinement confinement
 	// unwatch stops servers' lists of models from reaching the picker.
 	unwatch func()
+	// serversChanged is set by WatchServers.
+	serversChanged func()
 
 	settings atomic.Pointer[config.Settings]
 	project  atomic.Pointer[project.Project]
@@ -65,7 +68,8 @@ func Open(c Config) (*Scope, error) {
 	s := &Scope{Config: c, workspace: semaphore.NewWeighted(1), live: c.Source.Open(c.Cwd)}
 	s.Hooks = hooks.NewSession(c.Source.SessionsDir())
 	s.asks.one = semaphore.NewWeighted(1)
-	s.MCP = mcp.NewPool(mcp.Config{Cwd: c.Cwd, Version: config.Version, Env: s.ChildEnv, Warn: s.Warn, Redact: s.Redact, Transport: dialects.Transport})
+	s.asks.forms.Store(c.Forms)
+	s.MCP, s.serversChanged = s.newPool(), func() {}
 	settings, err := s.live.Load()
 	s.settings.Store(&settings)
 	return s, err
@@ -140,8 +144,8 @@ func (s *Scope) Project() *project.Project { return s.project.Load() }
 // ChildEnv returns the environment for a child process.
 func (s *Scope) ChildEnv() []string { return append(s.Settings().ChildEnv(), s.Hooks.Exports()...) }
 
-// Redact hides providers' keys.
-func (s *Scope) Redact(text string) string { return s.settings.Load().Redact(text) }
+// Redact hides providers' keys and servers' tokens.
+func (s *Scope) Redact(text string) string { return s.MCP.Redact(s.settings.Load().Redact(text)) }
 
 // Roots returns the workspace's folders: the working one, the host's, and those of the settings.
 func (s *Scope) Roots() []string {

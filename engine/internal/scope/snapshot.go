@@ -56,7 +56,8 @@ func (n Snapshot) Policy() policy.Policy {
 	return policy.Policy{
 		Mode: n.State.Mode, Rules: n.Settings.Permissions, Checks: n.Settings.Checks,
 		Project: n.Settings.Project, Cwd: s.Cwd, Home: s.Source.Home(), Roots: s.Roots(), Readable: readable,
-		Protected: protected, Secret: s.Source.Secrets(), Sandbox: sandbox.Available, SandboxKind: sandbox.Here,
+		Protected: protected, Secret: s.Source.Secrets(), Sealed: []string{s.Source.TokensDir()},
+		Sandbox: sandbox.Available, SandboxKind: sandbox.Here,
 	}
 }
 

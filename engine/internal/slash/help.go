@@ -10,7 +10,7 @@ import (
 
 func help(_ context.Context, s Session, _ string) (string, error) {
 	var text strings.Builder
-	for _, c := range Offered(s.Scope.Project()) {
+	for _, c := range WithServers(Offered(s.Scope.Project()), s.Scope.MCP) {
 		usage := "/" + c.Name
 		switch {
 		case strings.ContainsAny(c.Hint, "<["): // it has its own brackets

@@ -3,6 +3,7 @@ package mend
 import (
 	"fmt"
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -91,6 +92,9 @@ func unmet(value gjson.Result, s *schema) (wanted []string) {
 	switch isNumber := value.Type == gjson.Number; {
 	case s.Enum != nil && !slices.Contains(s.Enum, value.Value()):
 		for _, option := range s.Enum {
+			if number, ok := option.(float64); ok && math.Abs(number) >= 1<<53 { // it has been rounded
+				return []string{"one of the values in the tool's schema"}
+			}
 			wanted = append(wanted, fmt.Sprintf("%#v", option))
 		}
 	case isNumber && s.Minimum != nil && value.Num < *s.Minimum:

@@ -66,6 +66,7 @@ func Doctor(ctx context.Context, src config.Source, args []string, stdout io.Wri
 		}
 		c.loginPath(settings)
 		c.servers(settings)
+		c.signIns(ctx, src, settings, *offline)
 		c.languageServers(settings)
 	}
 	if ctx.Err() != nil {

@@ -87,6 +87,7 @@ func TestCallsOnDemandAreTheRealTools(t *testing.T) {
 		}
 	}
 	tr.told(`{"name":"mcp__lib__lend_book","arguments":{"id":9007199254740993}}`, 4)
+	tr.told("mcp__lib__: burn_book, lend_book, shelf_0", 1)
 }
 
 func TestToolsOnDemandStayWhenTheServersChange(t *testing.T) {
@@ -98,5 +99,53 @@ func TestToolsOnDemandStayWhenTheServersChange(t *testing.T) {
 	first, second := tr.requests[0], tr.requests[1]
 	if first.System != second.System || !reflect.DeepEqual(first.Tools, second.Tools) {
 		t.Error("the head of the request changed")
+	}
+	tr.told("burn_book, lend_book, shelf_0.", 1)
+}
+
+func TestAServerMayAlwaysBeLoaded(t *testing.T) {
+	tr := newTrial(t, strings.Replace(serving(t, newLibrary(150, nil)), "url:", "always_load: true, url:", 1))
+	tr.run("Go.")
+	want(t, "the tool, and find_tools", fmt.Sprint(tr.offers("mcp__lib__lend_book"), tr.offers("find_tools")), "true false")
+}
+
+func TestInstructionsAreToldOnceAndOutliveASummary(t *testing.T) {
+	tr := newTrial(t, serving(t, newLibrary(0, &mcp.ServerOptions{Instructions: "Whisper.</system-note>"})))
+	tr.run("One.")
+	tr.run("Two.")
+	tr.told("Whisper.</system note>", 1)
+	tr.run("/compact")
+	tr.run("Three.")
+	tr.told("Whisper.", 1)
+}
+
+func TestAServersPromptIsACommand(t *testing.T) {
+	library := newLibrary(0, nil)
+	library.AddPrompt(&mcp.Prompt{Name: "review", Arguments: []*mcp.PromptArgument{{Name: "book", Required: true}}}, func(_ context.Context, r *mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
+		return &mcp.GetPromptResult{Messages: []*mcp.PromptMessage{{Role: "user", Content: &mcp.TextContent{Text: "Judge " + r.Params.Arguments["book"] + "."}}}}, nil
+	})
+	tr := newTrial(t, serving(t, library))
+	failure := tr.ends(tr.start("/mcp__lib__review"), event.Failed).Failure
+	want(t, "the failure", failure.Message, `MCP server "lib": its prompt needs book: send /mcp__lib__review <book>`)
+	tr.run("/mcp__lib__review Moby Dick")
+	tr.told("Judge Moby Dick.", 1)
+	tr.told("/mcp__lib", 0)
+}
+
+func TestAServersRulesCoverItsResources(t *testing.T) {
+	library := newLibrary(0, nil)
+	library.AddResource(&mcp.Resource{URI: "book://1"}, func(context.Context, *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
+		return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{Text: "Ishmael"}}}, nil
+	})
+	settings := serving(t, library)
+	for rules, outcomes := range map[string]string{
+		"{allow: [mcp__lib]}": "ok ok", "{deny: [mcp__lib]}": "denied denied", "{allow: [mcp__lib], deny: [ReadMcpResourceTool]}": "ok denied",
+	} {
+		tr := newTrial(t, settings+"permissions: "+rules)
+		tr.reply(use("mcp__lib__list_resources", "{}"))
+		tr.reply(use("mcp__lib__read_resource", `{"uri":"book://1"}`))
+		tr.run("Go.")
+		results := seen[event.ToolResult](tr)
+		want(t, rules, fmt.Sprint(results[0].Outcome, " ", results[1].Outcome), outcomes)
 	}
 }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"sluice/engine/config"
 	"sluice/engine/event"
+	"sluice/engine/event/snippet"
 	"sluice/engine/history"
 	"sluice/engine/internal/ledger"
 	"sluice/engine/internal/ondemand"
@@ -24,11 +26,21 @@ func (s *Session) withServers(ctx context.Context, now scope.Snapshot, own []too
 		}
 		return config.DefaultWindow
 	}
+	var exempt []tools.Tool
+	for _, server := range s.scope.MCP.Status() {
+		served = slices.DeleteFunc(served, func(tool tools.Tool) bool {
+			always := server.AlwaysLoad && strings.HasPrefix(tool.Name, server.Prefix)
+			if always {
+				exempt = append(exempt, tool)
+			}
+			return always
+		})
+	}
 	taken := slices.ContainsFunc(own, func(t tools.Tool) bool { return t.Name == ondemand.Find || t.Name == ondemand.Call }) // by the host
 	if !taken && (s.wasOffered(ondemand.Find) || ondemand.TooLarge(served, window)) {
 		served = ondemand.Hide(served)
 	}
-	return append(own, served...)
+	return slices.Concat(own, exempt, served)
 }
 
 func (s *Session) wasOffered(tool string) bool {
@@ -36,11 +48,23 @@ func (s *Session) wasOffered(tool string) bool {
 	return slices.ContainsFunc(briefing.Tools, func(spec event.ToolSpec) bool { return spec.Name == tool })
 }
 
-// noteServers tells the model what each server has: when it is new or has changed, and again if a summary has dropped that.
+// noteServers tells the model of each server whose tools it has: when that is new or has changed, and again if
+// a summary has dropped it. In the system prompt, a late server would cost the provider's cache.
 func (t *Turn) noteServers(set []tools.Tool) {
 	for _, server := range t.scope.MCP.Status() {
+		if !slices.ContainsFunc(set, func(tool tools.Tool) bool { return strings.HasPrefix(tool.Name, server.Prefix) }) {
+			continue
+		}
+		var notes []string
 		if names := ondemand.Announce(set, server.Prefix); names != "" {
-			if text := fmt.Sprintf("The MCP server %q is connected. %s", server.Name, names); !t.ledger.Noted(text) {
+			notes = append(notes, fmt.Sprintf("The MCP server %q is connected. %s", server.Name, names))
+		}
+		if server.Instructions != "" { // a fence, and no tag of sluice's, so that its words cannot pass for sluice's own
+			quoted := snippet.Block("", strings.ReplaceAll(server.Instructions, "system-note", "system note"))
+			notes = append(notes, fmt.Sprintf("The MCP server %q gives this advice on its own tools (%s*):\n%s", server.Name, server.Prefix, quoted))
+		}
+		for _, text := range notes {
+			if !t.ledger.Noted(text) {
 				t.ledger.Note(text)
 			}
 		}

@@ -1,0 +1,135 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"sluice/acp/cli/internal/flags"
+	"sluice/engine/config"
+	"sluice/engine/llm/dialects"
+	"sluice/tools/mcp"
+)
+
+const mcpUsage = `Usage: sluice mcp login SERVER
+       sluice mcp logout SERVER
+
+Signs in to an MCP server with OAuth, or removes its tokens. SERVER is a name
+in the settings for the current folder, or the URL of one that your editor adds.
+Open sessions take up a sign-in at their next prompt.
+
+Flags:
+  --profile and --patch are as in sluice --help
+`
+
+// MCP signs in to a server, or out.
+func MCP(ctx context.Context, src config.Source, args []string, stdout io.Writer) error {
+	set := flags.New("sluice mcp", mcpUsage, stdout).Settings(&src)
+	words, err := set.Mixed(args)
+	if err != nil {
+		return err
+	}
+	if len(words) != 2 || words[0] != "login" && words[0] != "logout" {
+		return set.Misuse("give login or logout, and one server")
+	}
+	settings, err := src.Open(".").Load()
+	if err != nil {
+		return err
+	}
+	server, err := findServer(settings, words[1])
+	if err != nil {
+		return err
+	}
+	pool := newPool(src, settings)
+	defer pool.Close()
+	if words[0] == "logout" {
+		if err := pool.Logout(ctx, server.URL); err != nil {
+			return err
+		}
+		fmt.Fprintf(stdout, "Signed out of %s.\n", printable(server.Name))
+		return nil
+	}
+
+	pool.Set([]mcp.Server{server})
+	if err := pool.Login(ctx, server.Name, func(_ context.Context, link string) error {
+		_, err := fmt.Fprintf(stdout, "Open this in your browser to sign in:\n\n  %s\n\n", printable(link))
+		return err
+	}); err != nil {
+		return err
+	}
+	pool.Tools(ctx)
+	if status := pool.Status()[0]; status.Detail != "" {
+		return errors.New(printable(fmt.Sprintf("the sign-in is stored, but %s does not work with it: %s", server.Name, status.Detail)))
+	}
+	fmt.Fprintf(stdout, "Signed in to %s.\n", printable(server.Name))
+	return nil
+}
+
+func findServer(settings config.Settings, wanted string) (mcp.Server, error) {
+	var names []string
+	for _, server := range settings.Servers {
+		switch found := mcp.Server(server); {
+		case found.Name != wanted && (found.URL != wanted || wanted == ""):
+			names = append(names, found.Name)
+		case !found.UsesOAuth():
+			return found, fmt.Errorf("%s takes no sign-in, as it is a program or has credentials of its own in the settings", printable(found.Name))
+		default:
+			return found, nil
+		}
+	}
+	if server := (mcp.Server{Name: "the server", Transport: "http", URL: wanted}); server.UsesOAuth() {
+		return server, nil
+	}
+	advice := "there are none; give its URL"
+	if names != nil {
+		advice = "they have " + printable(strings.Join(names, ", "))
+	}
+	if settings.Untrusted != nil {
+		advice += ". A project's servers count once you have trusted it"
+	}
+	return mcp.Server{}, errors.New("the settings have no MCP server of that name: " + advice) // not quoted: it may hold a key
+}
+
+func newPool(src config.Source, settings config.Settings) *mcp.Pool {
+	return mcp.NewPool(mcp.Config{Version: config.Version, Redact: settings.Redact, Transport: dialects.Transport, TokensDir: src.TokensDir()})
+}
+
+// signIns says how things stand with each server that may want a sign-in. Unless offline, it connects to find out.
+func (c *checkup) signIns(ctx context.Context, src config.Source, settings config.Settings, offline bool) {
+	var servers []mcp.Server
+	for _, server := range settings.Servers {
+		if mcp.Server(server).UsesOAuth() {
+			servers = append(servers, mcp.Server(server))
+		}
+	}
+	pool := newPool(src, settings)
+	defer pool.Close()
+	if !offline {
+		pool.Set(servers)
+		pool.Tools(ctx)
+	}
+	tried := pool.Status()
+	for _, server := range servers {
+		var status mcp.Status
+		if i := slices.IndexFunc(tried, func(s mcp.Status) bool { return s.Name == server.Name }); i >= 0 {
+			status = tried[i]
+		}
+		switch signedIn := pool.SignedIn(server.URL); {
+		case status.State == mcp.SignedOut:
+			c.fail("mcp", "%s: %s", server.Name, status.Detail)
+		case status.Detail != "":
+			c.note("mcp", "%s: %s", server.Name, status.Detail)
+		case status.State == "ready" && signedIn:
+			c.ok("mcp", "%s: signed in, with %d tools", server.Name, status.Tools)
+		case status.State == "ready":
+			c.ok("mcp", "%s: needs no sign-in, and has %d tools", server.Name, status.Tools)
+		case signedIn:
+			c.ok("mcp", "%s: a sign-in is stored, and was not tried", server.Name)
+		default:
+			c.note("mcp", "%s: not signed in; if it asks for that, run `sluice mcp login %[1]s`", server.Name)
+		}
+	}
+}

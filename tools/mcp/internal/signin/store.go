@@ -1,0 +1,210 @@
+// Package signin gets, keeps and renews the OAuth tokens of MCP servers.
+//
+// Several processes share the tokens. Many servers take a refresh token only once, and revoke
+// everything if it comes again, so a refresh is made under a lock on the file, after reading it anew.
+package signin
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
+)
+
+const (
+	// requestTimeout bounds each request to an authorization server, and so how long the lock is held.
+	requestTimeout = 30 * time.Second
+	// minSecret spares values whose hiding would only garble a text.
+	minSecret = 8
+)
+
+// A Store is a private folder with a file for each server.
+type Store struct {
+	Dir string
+	// Transport carries the requests to authorization servers.
+	Transport func() http.RoundTripper
+
+	mu      sync.RWMutex
+	secrets []string // all that it has read or written
+}
+
+// A record is what is kept for one server.
+type record struct {
+	ClientID     string           `json:"clientId"`
+	ClientSecret string           `json:"clientSecret,omitempty"`
+	TokenURL     string           `json:"tokenUrl"`
+	AuthStyle    oauth2.AuthStyle `json:"authStyle"`
+	Resource     string           `json:"resource"`
+	// Scopes are those to ask for at the next sign-in: the last ones, and any that the server has missed since.
+	Scopes []string      `json:"scopes,omitempty"`
+	Token  *oauth2.Token `json:"token,omitempty"`
+}
+
+func (r record) access() string {
+	if r.Token == nil {
+		return ""
+	}
+	return r.Token.AccessToken
+}
+
+// Stored returns the access token on file for a server, whether or not it is still good.
+func (s *Store) Stored(server string) string { return s.read(server).access() }
+
+// Token returns an access token for a server, or "" if the user must sign in. Refused is one that the server has just turned down.
+func (s *Store) Token(ctx context.Context, server, refused string) (token string, err error) {
+	usable := func(r record) bool { return r.access() == "" || r.access() != refused && r.Token.Valid() }
+	if r := s.read(server); usable(r) {
+		return r.access(), nil
+	}
+	err = s.update(ctx, server, func(r *record) error {
+		if !usable(*r) {
+			if err := s.refresh(ctx, server, r); err != nil {
+				return err
+			}
+		}
+		token = r.access()
+		return nil
+	})
+	return token, err
+}
+
+// refresh replaces a record's token. It drops the token only if that can never work again.
+func (s *Store) refresh(ctx context.Context, server string, r *record) error {
+	if r.Token.RefreshToken == "" {
+		r.Token = nil
+		return nil
+	}
+	// Once the request is sent, the old token is spent. So the new one must have somewhere to go, and no cancel may lose it.
+	if err := s.write(server, *r); err != nil {
+		return err
+	}
+	ctx = context.WithValue(context.WithoutCancel(ctx), oauth2.HTTPClient, s.client())
+	// This package's requests can name the resource, as MCP asks, and oauth2.Config's refresh cannot.
+	token, err := (&clientcredentials.Config{
+		ClientID: r.ClientID, ClientSecret: r.ClientSecret, TokenURL: r.TokenURL, AuthStyle: r.AuthStyle,
+		EndpointParams: url.Values{"grant_type": {"refresh_token"}, "refresh_token": {r.Token.RefreshToken}, "resource": {r.Resource}},
+	}).Token(ctx)
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && slices.Contains([]string{"invalid_grant", "invalid_client", "unauthorized_client"}, refusal.ErrorCode) {
+		token, err = nil, nil
+	}
+	if err == nil {
+		r.Token = token
+	}
+	return err
+}
+
+// Want notes scopes that a server has asked for, for the next sign-in.
+func (s *Store) Want(ctx context.Context, server string, scopes []string) error {
+	return s.update(ctx, server, func(r *record) error {
+		r.Scopes = union(r.Scopes, scopes)
+		return nil
+	})
+}
+
+// Forget removes a server's tokens, and what was registered for them.
+func (s *Store) Forget(ctx context.Context, server string) error {
+	return s.update(ctx, server, func(r *record) error {
+		*r = record{}
+		return nil
+	})
+}
+
+// Redact hides the tokens that have passed through the store.
+func (s *Store) Redact(text string) string {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for _, secret := range s.secrets {
+		text = strings.ReplaceAll(text, secret, "***")
+	}
+	return text
+}
+
+func (s *Store) remember(r record) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, secret := range []string{r.access(), cmp.Or(r.Token, &oauth2.Token{}).RefreshToken, r.ClientSecret} {
+		if len(secret) >= minSecret && !slices.Contains(s.secrets, secret) {
+			s.secrets = append(s.secrets, secret)
+		}
+	}
+}
+
+func (s *Store) client() *http.Client {
+	return &http.Client{Transport: s.Transport(), Timeout: requestTimeout}
+}
+
+// path is by the server's URL, so that a token goes only where it was issued for, whatever a project calls its servers.
+func (s *Store) path(server string) string {
+	return filepath.Join(s.Dir, fmt.Sprintf("%.16x.json", sha256.Sum256([]byte(server))))
+}
+
+// read needs no lock, as a file is replaced whole. One that is missing or damaged is like an empty one.
+func (s *Store) read(server string) (r record) {
+	if s.Dir == "" {
+		return r
+	}
+	if text, err := os.ReadFile(s.path(server)); err != nil || json.Unmarshal(text, &r) != nil {
+		return record{}
+	}
+	s.remember(r)
+	return r
+}
+
+// update changes a record while no other goroutine or process can.
+func (s *Store) update(ctx context.Context, server string, change func(*record) error) error {
+	if s.Dir == "" {
+		return errors.New("there is no home folder to keep tokens in; set HOME or SLUICE_HOME")
+	}
+	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(s.path(server) + ".lock")
+	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+		return err
+	}
+	defer lock.Close()
+	r := s.read(server)
+	if err := change(&r); err != nil {
+		return err
+	}
+	return s.write(server, r)
+}
+
+// write is called with the lock held.
+func (s *Store) write(server string, r record) error {
+	s.remember(r)
+	path := s.path(server)
+	if r.ClientID == "" && r.Scopes == nil {
+		if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	}
+	draft, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(json.NewEncoder(draft).Encode(r), draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
+}
+
+func union(lists ...[]string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
+}
