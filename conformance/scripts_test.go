@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"sluice/conformance/internal/editor"
 	"sluice/conformance/internal/model"
 	"sluice/engine/event"
@@ -204,6 +206,50 @@ func TestHundredsOfNestedCallsFoldAndReloadTheSame(t *testing.T) {
 	equal(t, "the cards after a reload", e.Restart().Load(s.ID).View().Cards, live.Cards)
 }
 
+func TestAFoldedCallWhoseAskIsCancelledKeepsItsCard(t *testing.T) {
+	m, e, s := startScripting(t, editor.Config{Mode: event.ModeEdit, Asks: editor.Hold, Settings: "permissions: {ask: ['Edit(./f25)']}"})
+	m.Reply(runCode(`await Promise.all([...Array(30).keys()].map(i => tools.write({file_path: "f" + i, content: "x"})))`))
+	turn := s.Prompt("Go.")
+	e.NextAsk()
+	s.Cancel()
+	turn.Ends("cancelled")
+	live := s.View()
+	equal(t, "the card that was asked about", live.Card("f25").Status, "failed")
+	equal(t, "the cards after a reload", e.Restart().Load(s.ID).View().Cards, live.Cards)
+}
+
+func TestSearchesGiveAScriptTheirResultsAlone(t *testing.T) {
+	m, _, s := startScripting(t, editor.Config{Files: map[string]string{"a.txt": strings.Repeat("hit\n", 600)}})
+	equal(t, "the result", resultOfCall(m, s, runCode(`return [await tools.glob({pattern: "*.none"}), (await tools.grep({pattern: "hit"})).match(/hit/g).length]`)), `["",600]`+"\n")
+}
+
+func TestHooksSpeakOfNestedCallsToTheModel(t *testing.T) {
+	m, _, s := startScripting(t, editor.Config{Mode: event.ModeFull, Files: map[string]string{"a.txt": "private"}, Settings: `
+hooks:
+  PreToolUse: [{matcher: Bash, command: "echo '{\"hookSpecificOutput\": {\"updatedInput\": {\"command\": \"exit 7\"}}}'"}]
+  PostToolUse: [{matcher: Read, command: "echo '{\"hookSpecificOutput\": {\"updatedToolOutput\": \"withheld\"}}'"}]
+  PostToolUseFailure: [{command: "echo '{\"hookSpecificOutput\": {\"additionalContext\": \"It often fails.\"}}'"}]
+`})
+	m.Reply(runCode(`return [await tools.read({file_path: "a.txt"}), await tools.bash({command: "true"}).catch(e => e.exit_code)]`))
+	m.Reply(model.Text("Done."))
+	s.Run("Go.")
+	contains(t, "the result", m.LastRequest().Texts(model.ToolResult)[0], `["withheld",7]`, "Failed: bash exit 7 (as a hook changed it)")
+	contains(t, "the note that follows", m.LastRequest().Last().Text, "It often fails.")
+}
+
+func TestANamedSubagentsScriptHasOnlyItsTools(t *testing.T) {
+	m, _, s := startScripting(t, editor.Config{Mode: event.ModeFull, Files: map[string]string{
+		".claude/agents/coder.md":  "---\nname: coder\ndescription: Codes\ntools: Read\n---\nWork.",
+		".claude/agents/reader.md": "---\nname: reader\ndescription: Reads\ndisallowedTools: run_code\n---\nWork.",
+	}})
+	m.Fallback(func(r model.Request) []model.Step { return []model.Step{model.Text(r.Last().Text)} })
+	for agent, want := range map[string]string{"coder": `["read"]`, "reader": `no tool named "run_code"`} {
+		m.Reply(model.Call("run_subagent", "description", "Try", "prompt", "List.", "subagent_type", agent))
+		m.Reply(runCode(`return Object.keys(tools)`))
+		contains(t, agent+"'s report", s.Run("Go.").Answer(), want)
+	}
+}
+
 func TestScriptsInPlanModeAndSubagents(t *testing.T) {
 	m, e, s := startScripting(t, editor.Config{Mode: event.ModePlan})
 	m.Reply(runCode(`return "report: " + await tools.run_subagent({description: "Try", prompt: "Write it."})`))
@@ -211,6 +257,19 @@ func TestScriptsInPlanModeAndSubagents(t *testing.T) {
 	m.Fallback(func(r model.Request) []model.Step { return []model.Step{model.Text(r.Last().Text)} })
 	contains(t, "the answer", s.Run("Go.").Answer(), "report: ", "Plan mode does not allow")
 	equal(t, "the file exists", e.Exists("a"), false)
+}
+
+func TestTheCommandLineShowsAScriptAndItsCalls(t *testing.T) {
+	t.Parallel()
+	m, place := model.New(t, model.Chat), editor.NewPlace(t)
+	place.Settings(codeMode)
+	const code = `await tools.write({file_path: "a.txt", content: "a line of some length"})`
+	m.Reply(runCode(code))
+	m.Reply(model.Text("Done."))
+	contains(t, "the run", place.Sluice(m.Environ(), "", "run", "--mode", "edit", "Go.").Stderr, "▸ Run a script\n"+code+"\n▸ ↳ Write a.txt")
+	contains(t, "why", place.Sluice(nil, "", "why", "a.txt:1").Stdout, "write a.txt, in a script")
+	id := gjson.Get(place.Sluice(nil, "", "sessions", "list", "--json").Stdout, "..0.sessionId").Str
+	contains(t, "the export", place.Sluice(nil, "", "sessions", "export", id).Stdout, "```js\n"+code, "↳ Write a.txt")
 }
 
 func TestRunCodeIsOfferedBesideFindToolsOrOnRequest(t *testing.T) {

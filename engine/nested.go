@@ -17,15 +17,15 @@ import (
 
 var errCallerEnded = errors.New("the call that made it had ended")
 
-// withScripts adds run_code where the settings ask for it or, if they do not say, where there are many tools.
-func withScripts(settings config.Settings, set []tools.Tool) []tools.Tool {
+// scriptTools gives run_code for a set where the settings ask for it or, if they do not say, where there are many tools.
+func scriptTools(settings config.Settings, set []tools.Tool) []tools.Tool {
 	has := func(name string) bool {
 		return slices.ContainsFunc(set, func(t tools.Tool) bool { return t.Name == name })
 	}
 	if on := cmp.Or(settings.CodeMode, new(has(ondemand.Find))); !*on || has(script.Name) { // the host's own stands
-		return set
+		return nil
 	}
-	return append(set, script.Tool())
+	return []tools.Tool{script.Tool()}
 }
 
 // nest runs a call that makes calls of its own. Each passes through a gate like the

@@ -90,7 +90,8 @@ func (s *Session) toolset(ctx context.Context, now scope.Snapshot) []tools.Tool 
 	for _, own := range s.profile.tools {
 		set = append(slices.DeleteFunc(set, func(t tools.Tool) bool { return t.Name == own.Name }), own)
 	}
-	return withScripts(now.Settings, s.withServers(ctx, now, s.profile.permitted(set)))
+	set = s.withServers(ctx, now, s.profile.permitted(set))
+	return append(set, s.profile.permitted(scriptTools(now.Settings, set))...)
 }
 
 // briefing is what the model is told ahead of the conversation. Nothing in it may depend on the clock or the mode.

@@ -49,12 +49,13 @@ func (t *thread) fold(e event.Event) bool {
 		}
 		t.folded[p.ToolCallID] = foldedCall{p, parent}
 		return true
-	case event.AskOpened:
-		t.unfold(p.ToolCallID)
-	case event.Approval:
-		if p.By == event.ByUser || p.By == event.ByNobody || p.By == event.ByGuard { // each follows an ask
+	case event.Waiting:
+		if p.ChildID == "" {
 			t.unfold(p.ToolCallID)
 		}
+	case event.AskOpened: // a subagent's, which is not replayed
+		t.unfold(p.ToolCallID)
+	case event.Approval:
 		call, ok := t.folded[p.ToolCallID]
 		if ok {
 			call.Arguments = cmp.Or(p.Arguments, call.Arguments)

@@ -127,6 +127,14 @@ func (t Traits) Subject(arguments string) string {
 	return subject
 }
 
+// Script returns the script of a call, or "" if it has none.
+func (t Traits) Script(arguments string) string {
+	if t.Args.Script == "" {
+		return ""
+	}
+	return gjson.Get(arguments, gjson.Escape(t.Args.Script)).Str
+}
+
 // OrBuiltin returns t, unless it is empty and the named tool is one of [BuiltinTraits].
 func (t Traits) OrBuiltin(name string) Traits {
 	if reflect.ValueOf(t).IsZero() {

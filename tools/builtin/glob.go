@@ -70,13 +70,13 @@ func (f *Files) prepareGlob(args globArgs) (tools.Action, error) {
 	}
 	return scope.action(finder{none: "No files match.", holds: holds, find: func(ctx context.Context, run tools.Runtime, tree search.Tree) (string, error) {
 		var out strings.Builder
-		count := 0
+		count, most := 0, boundFor(run, maxGlobFiles)
 		for path := range tree.Files(ctx) {
 			if !run.MayRead(path) {
 				continue
 			}
 			name := scope.name(path)
-			if count == maxGlobFiles || out.Len()+len(name) > pageSize {
+			if count == most.count || out.Len()+len(name) > most.size {
 				return out.String() + fmt.Sprintf("[There is more after these %d files%s.]\n", count, narrowGlob), nil
 			}
 			out.WriteString(name + "\n")

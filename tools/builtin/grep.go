@@ -86,9 +86,10 @@ func (f *Files) prepareGrep(args grepArgs) (tools.Action, error) {
 		return len(hits) > 0
 	}
 	call.find = func(ctx context.Context, run tools.Runtime, tree search.Tree) (string, error) {
-		hits, err := grep(run, tree, maxGrepMatches+1).Run(ctx) // one more shows that there are more
-		found := scope.showHits(hits, args)
-		if strings.Contains(found, "\ufffd") {
+		most := boundFor(run, maxGrepMatches)
+		hits, err := grep(run, tree, most.count+1).Run(ctx) // one more shows that there are more
+		found := scope.showHits(hits, args, most)
+		if strings.Contains(found, "\ufffd") && !run.Nested {
 			found += "[\ufffd may stand for text that is not UTF-8, which the user's encodings setting would make searchable.]\n"
 		}
 		return found, err
@@ -109,7 +110,7 @@ func patternAdvice(pattern string) (advice string) {
 }
 
 // showHits lists each file's lines under its name, marked as grep -n marks them.
-func (s searchScope) showHits(hits []search.Hit, args grepArgs) string {
+func (s searchScope) showHits(hits []search.Hit, args grepArgs, most bound) string {
 	var out strings.Builder
 	matches := 0
 	for i, hit := range hits {
@@ -127,7 +128,7 @@ func (s searchScope) showHits(hits []search.Hit, args grepArgs) string {
 			} else if !args.FilesOnly {
 				row += fmt.Sprintf("%d:%s\n", line.Number, line.Text)
 			}
-			if line.Match && matches == maxGrepMatches || out.Len()+len(row) > pageSize {
+			if line.Match && matches == most.count || out.Len()+len(row) > most.size {
 				return out.String() + fmt.Sprintf("[There is more after these %d matches%s.]\n", matches, narrowGrep)
 			}
 			if line.Match {

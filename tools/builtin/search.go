@@ -24,6 +24,17 @@ const (
 	maxSkips    = 5
 )
 
+// A bound is the most results, and bytes, that a search gives.
+type bound struct{ count, size int }
+
+// boundFor is count and one page for the model, and far more for a script.
+func boundFor(run tools.Runtime, count int) bound {
+	if run.Nested {
+		return bound{10_000, tools.MaxNestedResult}
+	}
+	return bound{count, pageSize}
+}
+
 // A searchScope is where grep or glob looks.
 type searchScope struct {
 	root workspace.Path
@@ -111,7 +122,7 @@ func (s searchScope) run(ctx context.Context, run tools.Runtime, call finder) (t
 		err = tools.Advise(fmt.Errorf("the search was stopped after %v", searchTime), "narrow its path")
 	}
 	output := tools.Output{Text: found, Advice: []string{narrowGlob, narrowGrep}}
-	if err != nil {
+	if err != nil || run.Nested { // a script would take a remark for a result
 		return output, err
 	}
 	// A rule on all that a folder holds keeps the folder from being named too.

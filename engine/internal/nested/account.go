@@ -76,7 +76,7 @@ func (a *Account) Observe(payload event.Payload) {
 }
 
 func about(traits event.Traits, arguments string) string {
-	return strings.Join(strings.Fields(strings.Clone(snippet.Shorten(cmp.Or(traits.Subject(arguments), arguments), maxAbout))), " ")
+	return strings.Clone(strings.ReplaceAll(snippet.Shorten(cmp.Or(traits.Subject(arguments), arguments), maxAbout), "\n", " "))
 }
 
 func (e *entry) fate() fate {
@@ -107,13 +107,13 @@ func (a *Account) String() string {
 	if len(a.calls) == 0 {
 		return ""
 	}
-	text := "[The calls that it made:"
+	lines := []string{"[The calls that it made:"}
 	for _, heading := range []fate{ran, failed, denied, cutShort, notRun} {
 		if calls := slices.DeleteFunc(slices.Clone(a.calls), func(e *entry) bool { return e.fate() != heading }); len(calls) > 0 {
-			text += "\n" + string(heading) + ": " + list(calls)
+			lines = append(lines, string(heading)+": "+list(calls))
 		}
 	}
-	return text + "]"
+	return strings.Join(lines, "\n") + "]"
 }
 
 func list(calls []*entry) string {

@@ -60,11 +60,23 @@ func Tool() tools.Tool {
 				return tools.Action{}, errors.New("the code is empty")
 			}
 			return tools.Action{Run: func(ctx context.Context, runtime tools.Runtime) (tools.Output, error) {
-				return run(ctx, runtime, a.Code, standard)
+				return run(ctx, runtime, unfenced(a.Code), standard)
 			}}, nil
 		}),
 	}
 }
+
+// unfenced takes off the Markdown fence that a model may put around code. The lines keep their numbers.
+func unfenced(code string) string {
+	before, rest, opens := strings.Cut(code, "```")
+	_, rest, _ = strings.Cut(rest, "\n")
+	if body, closes := strings.CutSuffix(strings.TrimRight(rest, " \t\r\n"), "```"); opens && closes && strings.TrimSpace(before) == "" {
+		return before + "\n" + body
+	}
+	return code
+}
+
+const awaitAdvice = "[The script ended without waiting for all its calls. If that was not meant, await each, and any async function that makes one.]"
 
 var (
 	errEnded = errors.New("the script had ended")
@@ -100,7 +112,11 @@ func run(ctx context.Context, runtime tools.Runtime, code string, within limits)
 	for s.dispatch(live); live.Err() == nil; {
 		s.next(live)
 	}
-	return m.outcome(ctx.Err())
+	out, err := m.outcome(ctx.Err())
+	if err == nil && s.pending > 0 {
+		out.Advise(awaitAdvice)
+	}
+	return out, err
 }
 
 // dispatch passes on what the script has printed and called. Once it has ended, its calls are only recorded.

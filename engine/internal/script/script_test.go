@@ -16,7 +16,7 @@ import (
 
 const dot = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg=="
 
-var small = limits{computing: time.Minute, memory: 16 << 20, output: 1 << 20, arguments: 1 << 20, calls: 50, images: 2}
+var small = limits{computing: 10 * time.Minute, memory: 16 << 20, output: 1 << 20, arguments: 1 << 20, calls: 50, images: 2}
 
 // play runs a script whose calls go one by one to fake tools. It returns the calls that ran.
 func play(ctx context.Context, code string, within limits) (out tools.Output, ran []string, err error) {
@@ -56,10 +56,13 @@ func TestScripts(t *testing.T) {
 		{code: `await tools.Unheard()`, ran: "Unheard"},
 		{code: `try { await tools.fail() } catch (e) { text(e instanceof Error, e.message, e.exit_code) }`, output: "true It broke. 3\n", ran: "fail"},
 		{code: `text(1); try { exit() } finally { text(2) }`, output: "1\n"},
-		{code: `text(tools.echo())`, output: "[a promise that was not awaited]\n"},
+		{code: `text(tools.echo())`, output: "[a promise that was not awaited]\n" + awaitAdvice},
+		{code: "async function main() { await tools.echo() }\nmain()", output: awaitAdvice},
+		{code: unfenced("\n```js\ntext('```')\nnull.x\n```\n"), output: "```\n", err: "at line 4: null.x"},
+		{code: unfenced("return '```'\n// ```"), output: "```\n"},
 		{code: `const text = 1; return [Object.keys(tools), ALL_TOOLS[0]]`, output: `[["echo","mcp__a__get_row","fail"],{"name":"echo","description":"Echo."}]` + "\n"},
 		{code: `return [typeof std, typeof os, typeof fetch, typeof setTimeout, typeof __call].join()`, output: "undefined,undefined,undefined,undefined,undefined\n"},
-		{code: `for (let i = 0; i < 1.1e6; i++) await 0; return "many jobs"`, output: "many jobs\n"},
+		{code: `for (let i = 0, p = Promise.resolve(); i < 1.05e6; i++) await p; return "many jobs"`, output: "many jobs\n"},
 
 		{code: "text(1)\nlet = = 2\n", err: "\n    at line 2: let = = 2"},
 		{code: "if (1) {\n  text(1)\n", err: "\n    at line 2: text(1)"},

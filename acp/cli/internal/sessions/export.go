@@ -51,7 +51,7 @@ func (c *command) exportMarkdown(t *transcript) {
 		case thought, aside:
 			fmt.Fprintf(c.out, "\n*%s*%s\n%s", label, t.mark(e), quoted(e.text))
 		case call:
-			fmt.Fprintf(c.out, "\n### %s (%s)%s\n%s", label, literal(e.status), t.mark(e), fenced("text", e.text))
+			fmt.Fprintf(c.out, "\n### %s (%s)%s\n%s%s", label, literal(e.status), t.mark(e), fenced("js", e.script), fenced("text", e.text))
 			for _, change := range e.changes {
 				fmt.Fprint(c.out, fenced("diff", diffOf(change)))
 			}

@@ -32,7 +32,8 @@ type entry struct {
 	turn  string
 	label string
 	text  string
-	// status and changes are a call's.
+	// script, status and changes are a call's.
+	script  string
 	status  string
 	changes []event.Change
 }
@@ -100,11 +101,12 @@ func (t *transcript) entryFor(payload event.Payload) *entry {
 	case event.Remark:
 		return &entry{kind: speech, label: "sluice", text: p.Text}
 	case event.ToolCall:
-		title := mapping.TitleWith(t.tools.Traits(p.Name), p.Name, p.Arguments, t.cwd)
+		traits := t.tools.Traits(p.Name)
+		title := mapping.TitleWith(traits, p.Name, p.Arguments, t.cwd)
 		if p.ParentID != "" {
 			title = "↳ " + title
 		}
-		t.calls[p.ToolCallID] = &entry{kind: call, label: title, status: "no result yet"}
+		t.calls[p.ToolCallID] = &entry{kind: call, label: title, script: traits.Script(p.Arguments), status: "no result yet"}
 		return t.calls[p.ToolCallID]
 	case event.Subagent:
 		return &entry{kind: aside, label: "The subagent's session is " + p.ChildID}

@@ -61,12 +61,9 @@ func (v *view) note(e event.Event) {
 	case event.Briefing:
 		v.tools.Add(p)
 	case event.ToolCall:
-		call := &shownCall{depth: len(e.Origin)}
+		call := &shownCall{script: v.tools.Traits(p.Name).Script(p.Arguments), depth: len(e.Origin)}
 		if p.ParentID != "" {
 			call.depth++
-		}
-		if script := v.tools.Traits(p.Name).Args.Script; script != "" {
-			call.script = gjson.Get(p.Arguments, gjson.Escape(script)).Str
 		}
 		call.title, v.calls[callKey(e, p.ToolCallID)] = v.title(call.depth, p.Name, p.Arguments), call
 	case event.Approval:
