@@ -69,7 +69,7 @@ func newSession(stream *ledger.Ledger, shared *scope.Scope, store journal.Store,
 	s.shell = builtin.NewShell(builtin.ShellConfig{
 		Cwd: shared.Cwd, Env: shared.ChildEnv, OutputDir: shared.OutputDir(),
 		Writable: func() []string { return slices.Concat(shared.Roots(), shared.Settings().Writable) },
-		Sandbox:  shared.Sandbox(), Rules: shared.SandboxRules, Warn: shared.Warn,
+		Sandbox:  shared.Sandbox(), Rules: s.sandboxRules, Warn: shared.Warn,
 	})
 	if known := stream.Facts().Meta; known.Cwd != shared.Cwd || !slices.Equal(known.Directories, shared.Directories) {
 		stream.Emit(event.Meta{Cwd: shared.Cwd, Directories: shared.Directories, Parent: p.parent, ForkOf: known.ForkOf})

@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"context"
 	"sync"
 
 	"sluice/engine/internal/project"
 	"sluice/engine/internal/terms"
+	"sluice/tools/sandbox"
 )
 
 // turnTerms are those of the running turn: the profile's, and what its command and skills have added.
@@ -29,6 +31,11 @@ func (t *turnTerms) add(more terms.Terms) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.held = more.Within(t.held)
+}
+
+// sandboxRules goes by the settings and terms that the call was judged by a moment ago.
+func (s *Session) sandboxRules(ctx context.Context, command string, readOnly bool) (sandbox.Rules, error) {
+	return s.scope.Latest().Under(s.terms.get()).SandboxRules(ctx, command, readOnly)
 }
 
 // expandMarkdown gives the prompt of a command or a skill that the user has typed, and takes on its terms.

@@ -100,7 +100,7 @@ func (f *family) launchFor(path string) (launch, error) {
 		}
 		if !f.pool.unconfined && sandbox.Available() == nil {
 			l.rules = func(ctx context.Context) (sandbox.Rules, error) {
-				return f.scope.SandboxRules(ctx, server.Command, true)
+				return f.scope.Latest().SandboxRules(ctx, server.Command, true)
 			}
 		}
 		return l, nil

@@ -71,7 +71,7 @@ func (p *Project) Open(e *Entry, sessionID string) (*Definition, error) {
 	d.readOthers(meta)
 	if d.Terms.Allow != nil && e.from.root != "" {
 		inProject, _ := filepath.Rel(e.from.root, e.Path) // so that it holds in the project's other worktrees
-		d.Consent = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", inProject, meta.list("allowed-tools"), body)))
+		d.Consent = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", inProject, meta[plainKey("allowed-tools")].value, body)))
 	}
 	return d, nil
 }

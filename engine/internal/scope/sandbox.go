@@ -27,14 +27,13 @@ func (c *confinement) close() {
 func (s *Scope) Sandbox() *sandbox.Session { return &s.confinement.session }
 
 // SandboxRules returns what a sandboxed command that starts now may do, beyond writing in the workspace.
-func (s *Scope) SandboxRules(ctx context.Context, command string, readOnly bool) (sandbox.Rules, error) {
-	now := s.Latest() // the call was judged by these a moment ago
-	p := now.Policy()
+func (n Snapshot) SandboxRules(ctx context.Context, command string, readOnly bool) (sandbox.Rules, error) {
+	s, p := n.scope, n.Policy()
 	if !readOnly {
 		p.Protected = s.withOwnFolders(p.Protected)
 	}
 	rules, err := p.SandboxRules(ctx, readOnly, &s.confinement.read, &s.confinement.edit)
-	rules.Quarantine, rules.LocalHosts, rules.Ports = s.OutputDir(), now.Settings.Hosts, now.Settings.Ports
+	rules.Quarantine, rules.LocalHosts, rules.Ports = s.OutputDir(), n.Settings.Hosts, n.Settings.Ports
 	rules.AllowHost = func(ctx context.Context, host string) error { return s.allowHost(ctx, host, command) }
 	return rules, err
 }

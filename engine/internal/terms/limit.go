@@ -22,14 +22,14 @@ type Limit struct {
 
 // String says what a call has run into.
 func (l Limit) String() string {
-	text := "This is beyond the tools of " + l.Of
-	if l.Only != nil {
-		text += ", which has only " + Spell(l.Only)
+	text := "This is beyond the tools of " + l.Of + "."
+	if len(l.Only) > 0 {
+		text += " It has only " + Spell(l.Only) + "."
 	}
 	if l.Except != nil {
-		text += ", and may not use " + Spell(l.Except)
+		text += " It may not use " + Spell(l.Except) + "."
 	}
-	return text + "."
+	return text
 }
 
 // Spell writes rules as a list.

@@ -6,7 +6,11 @@ import (
 )
 
 func TestDoctorNamesEachMarkdownFileAndWhatIsNotInForce(t *testing.T) {
-	src := newSource(t)
+	src, home := newSource(t), t.TempDir()
+	src.Environ = append(src.Environ, "HOME="+home, "USERPROFILE="+home)
+	writeFile(t, filepath.Join(home, ".claude/settings.json"), `{"enabledPlugins": {"kit@shop": true}}`)
+	writeFile(t, filepath.Join(home, ".claude/plugins/installed_plugins.json"), `{"plugins": {"kit@shop": [{"installPath": "~/kit"}]}}`)
+	writeFile(t, filepath.Join(home, "kit/agents/scout.md"), "---\ndescription: Looks\n---")
 	for path, text := range map[string]string{
 		"AGENTS.md":                "Be brief.",
 		".claude/agents/r.md":      "---\nname: reviewer\nmodel: haiku\ntools: Read, WebSearch\n---\nReview.",
@@ -22,6 +26,7 @@ func TestDoctorNamesEachMarkdownFileAndWhatIsNotInForce(t *testing.T) {
 		"ok    prompt    AGENTS.md (always)",
 		"note  agent     .claude/agents/r.md (reviewer): tools: sluice has no WebSearch; model: haiku is not in the settings",
 		"note  command   .claude/commands/ship.md (ship): its allowed-tools wait for your trust",
+		"kit/agents/scout.md (kit:scout)",
 		"ok    rule      .claude/rules/go.md (for **/*.go)",
 		"note  rule      .cursor/rules/manual.mdc is not in force: it has neither",
 		"note  files     .claude/commands/bad.md was left out: its front matter has no closing")
