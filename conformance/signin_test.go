@@ -230,8 +230,10 @@ func TestASignInLastsUntilItIsRevoked(t *testing.T) {
 		vault.Do(func(s *authority.State) { s.Access, s.Down = "", true })
 		contains(t, "a call while the authority is down", c.whoami(ctx), "could not be renewed", "cannot look up ***")
 		cancelled, cancel := context.WithCancel(ctx)
-		vault.Do(func(s *authority.State) { s.Down, s.OnRefresh = false, cancel })
+		returned := make(chan struct{})
+		vault.Do(func(s *authority.State) { s.Down, s.OnRefresh = false, func() { cancel(); <-returned } })
 		contains(t, "a call that is cancelled in a refresh", c.whoami(cancelled), "canceled")
+		close(returned)
 		contains(t, "the call after those", c.whoami(ctx), "Ada")
 
 		vault.Do(func(s *authority.State) { s.Needs = "write" })

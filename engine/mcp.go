@@ -14,33 +14,32 @@ import (
 	"sluice/engine/internal/ondemand"
 	"sluice/engine/internal/scope"
 	"sluice/tools"
+	"sluice/tools/mcp"
 )
 
 // withServers adds the MCP servers' tools to a session's own. Too many of them go behind
 // find_tools, and stay there for the rest of the session, so that the request holds steady.
 func (s *Session) withServers(ctx context.Context, now scope.Snapshot, own []tools.Tool) []tools.Tool {
-	served := s.profile.permitted(s.scope.MCP.Tools(ctx))
+	exempt := slices.DeleteFunc(s.scope.MCP.Status(), func(server mcp.Status) bool { return !server.AlwaysLoad })
+	var served []tools.Tool
+	for _, tool := range s.profile.permitted(s.scope.MCP.Tools(ctx)) {
+		if slices.ContainsFunc(exempt, func(server mcp.Status) bool { return strings.HasPrefix(tool.Name, server.Prefix) }) {
+			own = append(own, tool)
+		} else {
+			served = append(served, tool)
+		}
+	}
 	window := func() int {
 		if model, err := now.Model(); err == nil {
 			return model.Window(s.ledger.Facts())
 		}
 		return config.DefaultWindow
 	}
-	var exempt []tools.Tool
-	for _, server := range s.scope.MCP.Status() {
-		served = slices.DeleteFunc(served, func(tool tools.Tool) bool {
-			always := server.AlwaysLoad && strings.HasPrefix(tool.Name, server.Prefix)
-			if always {
-				exempt = append(exempt, tool)
-			}
-			return always
-		})
-	}
 	taken := slices.ContainsFunc(own, func(t tools.Tool) bool { return t.Name == ondemand.Find || t.Name == ondemand.Call }) // by the host
 	if !taken && (s.wasOffered(ondemand.Find) || ondemand.TooLarge(served, window)) {
 		served = ondemand.Hide(served)
 	}
-	return slices.Concat(own, exempt, served)
+	return append(own, served...)
 }
 
 func (s *Session) wasOffered(tool string) bool {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
@@ -179,4 +180,20 @@ func TestEndlessAnswerIsRefused(t *testing.T) {
 			_, err = w.Write(chunk)
 		}
 	})).wantWarning("16 MiB")
+}
+
+func TestOlderServerThatIgnoresTheProbe(t *testing.T) {
+	handler := handlerOf("http", greeter())
+	server := serving(t, "http", func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Mcp-Method") == "server/discover" {
+			_, _ = io.Copy(io.Discard, r.Body)
+			<-r.Context().Done()
+			return
+		}
+		handler.ServeHTTP(w, r)
+	})
+	f := newFixture(t)
+	f.probeTimeout = 50 * time.Millisecond
+	f.Set([]Server{server})
+	wantText(t, f.text("mcp__web__greet", `{"who":"you"}`), "hello you")
 }

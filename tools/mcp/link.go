@@ -85,26 +85,27 @@ func (m *member) serve(l *link) error {
 	return c.finish(context.Cause(l.life))
 }
 
-// open finds the era of the protocol that the server speaks. Over HTTP the newer is tried first, as
-// the protocol asks. An older process may hang or exit on that, whereas a newer one refuses initialize cleanly.
+// open finds the era of the protocol that the server speaks. Over HTTP the newer is tried first, as the
+// protocol asks. An older process may hang or exit on that, whereas a newer one refuses initialize cleanly.
 func (m *member) open(l *link) (*sdk.ClientSession, transport, error) {
-	first, second := handshakeVersion, ""
-	if m.server.Transport == "http" {
-		first, second = second, first
+	overHTTP := m.server.Transport == "http"
+	if overHTTP {
+		if session, c, err := m.connect(l, "", m.pool.probeTimeout); err == nil || l.life.Err() != nil {
+			return session, c, err
+		}
 	}
-	session, c, err := m.connect(l, first)
-	if _, refused := errors.AsType[*jsonrpc.Error](err); err != nil && (refused || first == "") && l.life.Err() == nil {
-		if session, c, again := m.connect(l, second); again == nil {
+	session, c, err := m.connect(l, handshakeVersion, 0)
+	if _, refused := errors.AsType[*jsonrpc.Error](err); refused || overHTTP && err != nil { // it may have been slow to wake
+		if session, c, again := m.connect(l, "", m.pool.startTimeout); again == nil {
 			return session, c, nil
-		} else if first == "" { // an older server's word is the likelier to say what is wrong
-			err = again
 		}
 	}
 	return session, c, err
 }
 
-// connect opens a session. An empty version is the SDK's newest.
-func (m *member) connect(l *link, version string) (*sdk.ClientSession, transport, error) {
+// connect opens a session. An empty version is the SDK's newest, with initialize
+// to fall back on if the server does not take that up within the patience.
+func (m *member) connect(l *link, version string, patience time.Duration) (*sdk.ClientSession, transport, error) {
 	c, err := m.newTransport(l)
 	if err != nil {
 		return nil, nil, err
@@ -126,6 +127,16 @@ func (m *member) connect(l *link, version string) (*sdk.ClientSession, transport
 		}
 	}
 	client := sdk.NewClient(&sdk.Implementation{Name: "sluice", Version: m.pool.config.Version}, options)
+	client.AddSendingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
+		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+			if method == "server/discover" {
+				var cancel context.CancelFunc
+				ctx, cancel = context.WithTimeout(ctx, patience)
+				defer cancel()
+			}
+			return next(ctx, method, request)
+		}
+	})
 	session, err := client.Connect(l.life, c, &sdk.ClientSessionOptions{ProtocolVersion: version})
 	if err != nil {
 		return nil, nil, c.finish(cmp.Or(context.Cause(l.life), err))

@@ -94,6 +94,8 @@ type Pool struct {
 	tokens *signin.Store
 	// startWait is how long after a server's start a request waits for it.
 	startWait, startTimeout, callTimeout time.Duration
+	// probeTimeout is for an older server that ignores the newer opening.
+	probeTimeout time.Duration
 
 	links sync.WaitGroup
 
@@ -118,7 +120,7 @@ func NewPool(config Config) *Pool {
 	}
 	return &Pool{
 		config: config, tokens: &signin.Store{Dir: config.TokensDir, Transport: config.Transport},
-		startWait: 5 * time.Second, startTimeout: 2 * time.Minute, callTimeout: 10 * time.Minute,
+		startWait: 5 * time.Second, startTimeout: 2 * time.Minute, callTimeout: 10 * time.Minute, probeTimeout: 3 * time.Second,
 	}
 }
 
@@ -240,4 +242,5 @@ func (p *Pool) Close() {
 	p.members, p.closed = nil, true
 	p.mu.Unlock()
 	p.links.Wait()
+	p.tokens.Wait()
 }

@@ -105,6 +105,12 @@ func (m *member) challenge(ctx context.Context) (http.Header, error) {
 
 // sendSigned sends a request with the user's token, if there is one, and once more if a refused token can be renewed.
 func (r *remote) sendSigned(request *http.Request) (*http.Response, error) {
+	if request.Method == http.MethodDelete { // a goodbye is not worth a refresh that the process may not live to store
+		if token := r.tokens.Stored(r.server.URL); token != "" {
+			request.Header.Set("Authorization", "Bearer "+token)
+		}
+		return r.base.RoundTrip(request)
+	}
 	ctx, refused := request.Context(), ""
 	for {
 		token, err := r.tokens.Token(ctx, r.server.URL, refused)

@@ -26,7 +26,7 @@ Checks the settings, key, model, shell and sandbox for the current folder,
 and says what to do about each fault. It sends the model one short request.
 
 Flags:
-  --offline  do not contact the provider
+  --offline  contact neither the provider nor MCP servers
   --model, --mode, --effort, --profile and --patch are as in sluice --help
 `
 

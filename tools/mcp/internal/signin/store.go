@@ -39,6 +39,8 @@ type Store struct {
 	// Transport carries the requests to authorization servers.
 	Transport func() http.RoundTripper
 
+	refreshing sync.RWMutex // each refresh holds it for reading
+
 	mu      sync.RWMutex
 	secrets []string // all that it has read or written
 }
@@ -66,21 +68,37 @@ func (r record) access() string {
 func (s *Store) Stored(server string) string { return s.read(server).access() }
 
 // Token returns an access token for a server, or "" if the user must sign in. Refused is one that the server has just turned down.
-func (s *Store) Token(ctx context.Context, server, refused string) (token string, err error) {
+// A refresh goes on after the context has ended, since the old token is spent once it is sent.
+func (s *Store) Token(ctx context.Context, server, refused string) (string, error) {
 	usable := func(r record) bool { return r.access() == "" || r.access() != refused && r.Token.Valid() }
 	if r := s.read(server); usable(r) {
 		return r.access(), nil
 	}
-	err = s.update(ctx, server, func(r *record) error {
-		if !usable(*r) {
-			if err := s.refresh(ctx, server, r); err != nil {
-				return err
+	var token string
+	done := make(chan error, 1)
+	s.refreshing.RLock()
+	go func() {
+		defer s.refreshing.RUnlock()
+		done <- s.update(ctx, server, func(r *record) (err error) {
+			if !usable(*r) {
+				err = s.refresh(context.WithoutCancel(ctx), server, r)
 			}
-		}
-		token = r.access()
-		return nil
-	})
-	return token, err
+			token = r.access()
+			return err
+		})
+	}()
+	select {
+	case err := <-done:
+		return token, err
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+}
+
+// Wait returns once no refresh is under way.
+func (s *Store) Wait() {
+	s.refreshing.Lock()
+	defer s.refreshing.Unlock()
 }
 
 // refresh replaces a record's token. It drops the token only if that can never work again.
@@ -89,11 +107,10 @@ func (s *Store) refresh(ctx context.Context, server string, r *record) error {
 		r.Token = nil
 		return nil
 	}
-	// Once the request is sent, the old token is spent. So the new one must have somewhere to go, and no cancel may lose it.
-	if err := s.write(server, *r); err != nil {
+	if err := s.write(server, *r); err != nil { // to be sure that the new token has somewhere to go
 		return err
 	}
-	ctx = context.WithValue(context.WithoutCancel(ctx), oauth2.HTTPClient, s.client())
+	ctx = context.WithValue(ctx, oauth2.HTTPClient, s.client())
 	// This package's requests can name the resource, as MCP asks, and oauth2.Config's refresh cannot.
 	token, err := (&clientcredentials.Config{
 		ClientID: r.ClientID, ClientSecret: r.ClientSecret, TokenURL: r.TokenURL, AuthStyle: r.AuthStyle,
