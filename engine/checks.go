@@ -33,7 +33,7 @@ type checking struct {
 // mayStop reports whether the turn may end, now that the model has nothing more to call. If not, the model has been told why.
 // Stop hooks hear of a stop only once the checks allow it, and what they change is checked in turn.
 func (t *Turn) mayStop() bool {
-	if t.session.servers.Check(t.ctx, true) { // a slow one has found errors after all
+	if t.session.languages.Check(t.ctx, true) { // a slow one has found errors after all
 		return false
 	}
 	return t.checksLetStop() && t.hooksLetStop() && t.checksLetStop() && t.noMoreSteering()

@@ -34,10 +34,10 @@ var (
 
 // An Engine holds the open sessions of one process.
 type Engine struct {
-	source   config.Source
-	store    journal.Store
-	listings *models.Listings
-	servers  lsp.Pool
+	source    config.Source
+	store     journal.Store
+	listings  *models.Listings
+	languages lsp.Pool
 
 	mu       sync.Mutex
 	sessions map[string]*Session // nil once closed
@@ -142,7 +142,7 @@ func (e *Engine) start(id string, options Options, shared *scope.Scope, writer *
 		shared.Warn("This thread is from another project", fmt.Sprintf(
 			"It was in %s, and now works in %s. An undo changes files only here, and only if they are as the thread left them.", earlier, shared.Cwd))
 	}
-	session := newSession(stream, shared, e.store, &e.servers, rootProfile(id, options), stored.Events)
+	session := newSession(stream, shared, e.store, &e.languages, rootProfile(id, options), stored.Events)
 	session.release = func() {
 		shared.Close()
 		session.files.Close()

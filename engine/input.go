@@ -35,7 +35,7 @@ func (t *Turn) takePrompt() (bool, error) {
 	} else if expansion != nil {
 		message.Typed, message.Content = t.prompt[0].Text, append(expansion, t.prompt[1:]...)
 	}
-	t.session.servers.Check(t.ctx, false) // for what was found after the last turn
+	t.session.languages.Check(t.ctx, false) // for what was found after the last turn
 	t.takeNotes()
 	t.ledger.Emit(message)
 	return true, nil

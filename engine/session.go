@@ -23,19 +23,19 @@ import (
 
 // A Session is one conversation. Its methods may be called from any goroutine.
 type Session struct {
-	profile  profile
-	store    journal.Store
-	ledger   *ledger.Ledger
-	scope    *scope.Scope
-	recovery *recovery.Recovery
-	inbox    inbox
-	files    *builtin.Files
-	recorder *record.Recorder
-	servers  *lsp.Session
-	shell    *builtin.Shell
-	children *semaphore.Weighted // one place for each subagent that may run at once
-	start    startHooks
-	terms    turnTerms
+	profile   profile
+	store     journal.Store
+	ledger    *ledger.Ledger
+	scope     *scope.Scope
+	recovery  *recovery.Recovery
+	inbox     inbox
+	files     *builtin.Files
+	recorder  *record.Recorder
+	languages *lsp.Session
+	shell     *builtin.Shell
+	children  *semaphore.Weighted // one place for each subagent that may run at once
+	start     startHooks
+	terms     turnTerms
 	// buffersChecked is the latest turn to have asked the editor what became of the model's edits.
 	buffersChecked string
 	surroundings   surroundings
@@ -44,7 +44,7 @@ type Session struct {
 	release func() // of what a root session holds for its subagents too
 }
 
-func newSession(stream *ledger.Ledger, shared *scope.Scope, store journal.Store, servers lsp.Joiner, p profile, stored []event.Event) *Session {
+func newSession(stream *ledger.Ledger, shared *scope.Scope, store journal.Store, languages lsp.Joiner, p profile, stored []event.Event) *Session {
 	s := &Session{
 		profile: p, store: store, ledger: stream, scope: shared, release: func() {},
 		recovery: &recovery.Recovery{Ledger: stream, Scope: shared, StartHooks: p.interactive},
@@ -57,10 +57,10 @@ func newSession(stream *ledger.Ledger, shared *scope.Scope, store journal.Store,
 		Encodings: func() tools.Encodings { return shared.Settings().Encodings },
 		StateDir:  store.Dir, Load: record.ContentsOf(store).Load,
 	})
-	s.servers = servers.Join(stream, shared, s.files)
+	s.languages = languages.Join(stream, shared, s.files)
 	s.recorder = record.New(record.Config{
 		Ledger: stream, Scope: shared, Files: s.files, Contents: record.ContentsOf(store), Parent: p.recorder,
-		Note: func(text string) { s.inbox.addNote(note{stream.Facts().Turn, text}) }, Changed: s.servers.Changed,
+		Note: func(text string) { s.inbox.addNote(note{stream.Facts().Turn, text}) }, Changed: s.languages.Changed,
 	})
 	s.profile.files, s.profile.recorder, s.recovery.Observer = s.files, s.recorder, s.recorder.Hooks
 	s.files.Remember(timeline.SeenIn(stored).Files())
@@ -150,7 +150,7 @@ func (s *Session) Close() {
 		s.runEndHooks()
 		s.surroundings.close()
 		s.shell.Close()
-		s.servers.Close()
+		s.languages.Close()
 		if err := s.ledger.Close(); err != nil {
 			slog.Error("the session could not be saved", "session", s.ID(), "cause", err)
 		}

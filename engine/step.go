@@ -29,7 +29,7 @@ func (t *Turn) step(number int, now scope.Snapshot) (*reply, error) {
 	t.noteServers(s.calls.tools)
 	err := t.session.recovery.Request(t.ctx, now, s)
 	if err == nil && len(s.reply.calls) > 0 {
-		t.session.servers.Check(t.ctx, false)
+		t.session.languages.Check(t.ctx, false)
 	}
 	return s.reply, cmp.Or(t.ctx.Err(), err)
 }

@@ -83,7 +83,7 @@ func (s *Session) spawn(id string, p profile) *Session {
 	stream := ledger.New(ledger.Config{
 		ID: id, Store: s.store, Journal: s.store.Create(id, now.Settings.Compress), Subscriber: s.ledger.Relay(), Redact: s.scope.Redact,
 	}, nil)
-	child := newSession(stream, s.scope, s.store, s.servers, p, nil)
+	child := newSession(stream, s.scope, s.store, s.languages, p, nil)
 	if now.State.Mode == event.ModePlan { // so that its model is told
 		stream.Emit(event.SettingChange{Name: event.SettingMode, Value: string(event.ModePlan)})
 	}
