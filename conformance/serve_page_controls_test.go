@@ -1,9 +1,15 @@
+//go:build unix
+
 package conformance
 
 import (
+	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"sluice/conformance/internal/model"
 	"sluice/engine/event"
@@ -28,6 +34,32 @@ func inspectDoubleClick(t *testing.T, b *chromium, c *apiClient, m *model.Server
 	b.see(".message", "Done.")
 	equal(t, "the files", []bool{c.Exists("first"), c.Exists("second")}, []bool{true, false})
 	equal(t, "the problem", b.texts("#problem"), "")
+}
+
+func inspectServersQuestions(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
+	shop := newShop()
+	mcp.AddTool(shop, &mcp.Tool{Name: "order"}, func(ctx context.Context, r *mcp.CallToolRequest, _ struct{}) (*mcp.CallToolResult, any, error) {
+		ask := func(message, properties string) (*mcp.ElicitResult, error) {
+			return r.Session.Elicit(ctx, &mcp.ElicitParams{Message: message, RequestedSchema: json.RawMessage(`{"type":"object","properties":` + properties + "}")})
+		}
+		if _, err := ask("<u>Sure?</u>", "{}"); err != nil {
+			return nil, nil, err
+		}
+		answer, err := ask("How many?", `{"append":{"type":"integer"}}`) // a name that a form's method has too
+		return nil, answer, err
+	})
+	c.Settings(fmt.Sprintf("mode: full\nmcp_servers: {shop: {url: %q}}", serveOverHTTP(t, shop, "")["url"]))
+	m.Reply(model.Call("mcp__shop__order"))
+	m.Reply(model.Text("Done."))
+	b.open(c, "&session="+c.create())
+	b.say("Order.")
+	b.see("#ask", `mcp__shop__order asksThe MCP server "shop" asks: <u>Sure?</u>Accept`)
+	b.click("[data-answer=allow_once]")
+	b.see("#ask form [aria-disabled=false]", "Answer")
+	b.eval("$('#ask input').focus()")
+	b.submit("12")
+	b.see(".message", "Done.")
+	contains(t, "the result", m.LastRequest().Last().Text, `"append":12`)
 }
 
 func inspectSearch(t *testing.T, b *chromium, c *apiClient, _ *model.Server) {

@@ -1,3 +1,5 @@
+//go:build unix
+
 package conformance
 
 import (
@@ -32,6 +34,7 @@ func TestInspector(t *testing.T) {
 		{"a click answers only the ask that was seen", inspectDoubleClick},
 		{"diffs", inspectDiffs},
 		{"a change too large for a diff", inspectLargeAsk},
+		{"a server's questions", inspectServersQuestions},
 		{"searching", inspectSearch},
 		{"a restart of the server", inspectRestart},
 		{"an editor's running and waiting calls", inspectEditorsCalls},
@@ -139,7 +142,7 @@ func inspectMarkup(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
 	const markup = `<img src=x onerror="document.title=1"><script>document.title=1</script><u>under</u>`
 	c.Write("a.html", markup)
 	m.Reply(model.Read("a.html"), model.Call(markup, markup, markup))
-	m.Reply(model.Text(markup + "\n\n[bad](javascript:void0) [**good**](http://127.0.0.1/) `" + markup + "`\n\n" +
+	m.Reply(model.Text(markup + "\n\n[bad](javascript:void0) [**good**](http://127.0.0.1/) <javascript:void0> <http://127.0.0.1/a> `" + markup + "`\n\n" +
 		"1. one\n   - two\n\n|a|b|\n|-|-|\n|" + markup + "|c|\n\n```html\n" + markup + "\n\n# code\n```\n## End"))
 	id := c.create()
 	c.run(id, markup)
@@ -154,7 +157,7 @@ func inspectMarkup(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
 	b.see(".message ol ul", "two")
 	b.see(".message pre", "# code")
 	equal(t, "elements made of text", b.eval("$$('body script, u, [onerror]').length").Int(), 0)
-	equal(t, "links", b.eval("$$('.message a').map(a => a.href + a.textContent).join()").Str, "http://127.0.0.1/good")
+	equal(t, "links", b.eval("$$('.message a').map(a => a.href + a.textContent).join()").Str, "http://127.0.0.1/good,http://127.0.0.1/ahttp://127.0.0.1/a")
 }
 
 // Seeded soups of marks are shown a piece at a time, and must end as they would if shown whole.

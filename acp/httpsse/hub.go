@@ -6,6 +6,7 @@ import (
 
 	"sluice/acp/httpsse/internal/feed"
 	"sluice/engine"
+	"sluice/engine/event"
 )
 
 const (
@@ -27,7 +28,7 @@ type hub struct {
 // create opens a new session.
 func (h *hub) create(cwd string) (*session, error) {
 	var subscriber relay
-	open, err := h.engine.Create(engine.Options{Cwd: cwd, Subscriber: &subscriber})
+	open, err := h.engine.Create(optionsFor(event.Meta{Cwd: cwd}, &subscriber))
 	if err != nil {
 		return nil, err
 	}

@@ -84,8 +84,7 @@ func (s *session) open() (*engine.Session, error) {
 		return open, nil
 	}
 	var subscriber relay
-	folders := s.folders()
-	options := engine.Options{Cwd: folders.Cwd, Directories: folders.Directories, Subscriber: &subscriber}
+	options := optionsFor(s.folders(), &subscriber)
 	if options.Cwd == "" {
 		return nil, invalid("the stored session does not say which folder it worked in")
 	}
@@ -101,6 +100,11 @@ func (s *session) open() (*engine.Session, error) {
 	}
 	s.attach(open, &subscriber)
 	return open, nil
+}
+
+// optionsFor lets MCP servers ask questions, which they learn only once. Each prompt then says whether its sender can answer a form.
+func optionsFor(folders event.Meta, subscriber *relay) engine.Options {
+	return engine.Options{Cwd: folders.Cwd, Directories: folders.Directories, Subscriber: subscriber, Forms: true}
 }
 
 // folders returns those that the session last had.

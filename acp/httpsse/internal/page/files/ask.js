@@ -59,12 +59,21 @@ function content(ask, key) {
     requestAnimationFrame(() => setTimeout(setReady, settleMs, true)); // a hidden tab gets no frame
   });
 
-  const who = ask.thread?.parent ? 'A subagent' : 'The agent', reason = ask.reason && h('p', visible(ask.reason));
-  if (ask.fields) return [h('h2', `${who} asks`), form(key, reason, ask.fields, options, values => answer({values}))];
-  const traits = ask.thread?.traits.get(ask.name);
-  return [
-    h('h2', ask.title ? visible(ask.title) : traits?.args?.text && traits.title || [`${who} wants to call `, h('code', visible(ask.name))]),
-    h('div.details', reason, diff?.element ?? [fields(ask), ask.paths?.map(path => h('p.quiet', visible(path)))]),
-    options,
-  ];
+  const reason = ask.reason && h('p', visible(ask.reason));
+  if (ask.fields) return [h('h2', heading(ask)), form(key, reason, ask.fields, options, values => answer({values}))];
+  const subject = diff?.element ?? [(!isQuestion(ask) || hasProse(ask)) && fields(ask), ask.paths?.map(path => h('p.quiet', visible(path)))];
+  return [h('h2', heading(ask)), h('div.details', reason, subject), options];
+}
+
+// Once a call is approved, an ask is its own question, and not about whether it may run.
+const isQuestion = ({thread, toolCallId}) => !!thread?.find(toolCallId)?.approval;
+
+const hasProse = ({thread, name}) => !!thread?.traits.get(name)?.args?.text;
+
+function heading(ask) {
+  if (ask.title) return visible(ask.title);
+  const who = ask.thread?.parent ? 'A subagent' : 'The agent', tool = h('code', visible(ask.name ?? ''));
+  if (!isQuestion(ask)) return [`${who} wants to call `, tool];
+  if (hasProse(ask)) return ask.thread.traits.get(ask.name).title ?? tool;
+  return [ask.name.startsWith('mcp__') ? tool : who, ' asks'];
 }

@@ -85,19 +85,19 @@ function table([head, , ...rows]) {
 }
 
 // Spans are bounded, so that a mark that is never closed costs little.
-const span = /`([^`\n]{1,500})`|\*\*([^\n]{1,500}?)\*\*|(?<![\w*])\*([^\s*][^*\n]{0,500})\*(?![\w*])|\[([^[\]\n]{1,500})\]\((https?:\/\/[^\s()]{1,2000})\)/g;
+const span = /`([^`\n]{1,500})`|\*\*([^\n]{1,500}?)\*\*|(?<![\w*])\*([^\s*][^*\n]{0,500})\*(?![\w*])|\[([^[\]\n]{1,500})\]\((https?:\/\/[^\s()]{1,2000})\)|<(https?:\/\/[^\s<>]{1,4000})>/g;
 
 function inline(text) {
   const parts = [];
   let at = 0;
   for (const match of text.matchAll(span)) {
-    const [whole, literal, strong, emphasis, label, href] = match;
+    const [whole, literal, strong, emphasis, label, target, bare] = match, href = target ?? bare;
     parts.push(text.slice(at, match.index));
     at = match.index + whole.length;
     if (literal) parts.push(h('code', literal));
     else if (strong) parts.push(h('strong', inline(strong)));
     else if (emphasis) parts.push(h('em', inline(emphasis)));
-    else parts.push(h('a', {href, title: href, target: '_blank', rel: 'noopener noreferrer'}, inline(label)));
+    else parts.push(h('a', {href, title: href, target: '_blank', rel: 'noopener noreferrer'}, bare ?? inline(label)));
   }
   return [parts, text.slice(at)];
 }
