@@ -21,10 +21,10 @@ func (m *machine) explain(err error) error {
 		return err
 	}
 	message, advice := strings.TrimPrefix(snippet.Ends(thrown.Error(), maxMessage), "Error: "), ""
-	switch {
-	case message == "InternalError: out of memory", message == "null", message == "": // with no room for an error, it throws null
+	switch raw := thrown.Error(); {
+	case raw == "InternalError: out of memory", raw == "null", raw == "": // with no room for an error, it throws null
 		message = fmt.Sprintf("the script passed the limit of %d MiB of memory", m.limits.memory>>20)
-	case message == "InternalError: stack overflow":
+	case raw == "InternalError: stack overflow":
 		message = fmt.Sprintf("the script passed the limit of %d frames of stack", maxStack)
 	case thrown.Name == "ReferenceError" && lacksPlatform(message):
 		advice = "a script has only the language, and tools.NAME(args)"

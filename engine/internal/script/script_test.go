@@ -69,6 +69,7 @@ func TestScripts(t *testing.T) {
 		{code: "text('so far')\r\n\r\nnull.x", output: "so far\n", err: "TypeError: cannot read property 'x' of null\n    at line 3: null.x"},
 		{code: "\nJSON.parse('\\n\\n\\n{')\n\n\n1", err: "at line 2: JSON.parse"},
 		{code: "await tools.echo()\nawait Promise.all([tools.fail(), tools.echo()])", err: "It broke.\n    at line 2: await Promise.all", ran: "echo fail"},
+		{code: `throw new Error(null)`, err: "null\n    at line 1"},
 		{code: `throw {code: 7}`, err: `Uncaught {"code":7}`},
 		{code: `const a = {}; a.a = a; return a`, err: "circular"},
 		{code: `require("fs")`, err: "a script has only the language"},
