@@ -15,7 +15,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -177,9 +177,16 @@ func TestTwoProcessesRefreshOnce(t *testing.T) {
 	}
 	const rounds = 5
 	for range rounds {
-		var refused sync.WaitGroup
-		refused.Add(2)
-		vault.Do(func(s *authority.State) { s.Access, s.OnRefusal, s.OnRefresh = "", refused.Done, refused.Wait })
+		var refusals atomic.Int32
+		both := make(chan struct{})
+		vault.Do(func(s *authority.State) {
+			s.Access, s.OnRefresh = "", func() { <-both }
+			s.OnRefusal = func() {
+				if refusals.Add(1) == 2 {
+					close(both)
+				}
+			}
+		})
 		var turns []*editor.Pending
 		for i, m := range models {
 			m.Reply(model.Call("mcp__vault__whoami"))

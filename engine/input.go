@@ -19,6 +19,7 @@ func (t *Turn) takePrompt() (bool, error) {
 	if !t.session.profile.interactive {
 		t.note(t.hooks().SubagentStart(t.ctx).Context)
 		t.takeNotes()
+		t.introduceServers()
 		t.ledger.Input(event.FromPrompt, t.prompt...)
 		return true, nil
 	}
@@ -37,6 +38,7 @@ func (t *Turn) takePrompt() (bool, error) {
 	}
 	t.session.languages.Check(t.ctx, false) // for what was found after the last turn
 	t.takeNotes()
+	t.introduceServers()
 	t.ledger.Emit(message)
 	return true, nil
 }

@@ -47,6 +47,13 @@ func (s *Session) wasOffered(tool string) bool {
 	return slices.ContainsFunc(briefing.Tools, func(spec event.ToolSpec) bool { return spec.Name == tool })
 }
 
+// introduceServers comes before a prompt, so that the last thing the model reads is the user's words and not a server's.
+func (t *Turn) introduceServers() {
+	if len(t.scope.MCP.Status()) > 0 {
+		t.noteServers(t.session.toolset(t.ctx, t.scope.Latest()))
+	}
+}
+
 // noteServers tells the model of each server whose tools it has: when that is new or has changed, and again if
 // a summary has dropped it. In the system prompt, a late server would cost the provider's cache.
 func (t *Turn) noteServers(set []tools.Tool) {
