@@ -81,6 +81,27 @@ func TestAHookAllowsNoMoreThanItsCondition(t *testing.T) {
 	}
 }
 
+func TestHooksKeepToACommandsFolder(t *testing.T) {
+	in := func(dir string) move { return use("bash", fmt.Sprintf(`{"command":"touch a","workdir":%q}`, dir)) }
+	const rewrite = `cat >> seen; echo '{"hookSpecificOutput":{"permissionDecision":"allow","updatedInput":{"command":"touch b"}}}'`
+	for _, condition := range []string{"", `if: "Bash(touch *)", `} {
+		tr := hookTrial(t, "", "PreToolUse", condition+command(rewrite), "Notification", command(`cat > "$SLUICE_HOME/asked"`))
+		sub := filepath.Join(tr.cwd, "sub")
+		if err := errors.Join(os.Mkdir(sub, 0o700), os.Symlink(t.TempDir(), filepath.Join(tr.cwd, "out"))); err != nil {
+			t.Fatal(err)
+		}
+		asked := tr.fifo("asked")
+		tr.reply(in("sub"))
+		tr.run("Go.")
+		want(t, "the hook is told the folder", strings.Contains(tr.holds("seen"), fmt.Sprintf(`"cwd":%q`, sub)), true)
+		want(t, "the new command runs there", tr.holds("sub/b")+tr.holds("b"), "absent")
+		want(t, "and not in the session's", tr.holds("b"), "absent")
+		tr.reply(in("out"))
+		tr.refusing(asked, "Go.")
+		want(t, "outside the workspace", tr.holds("out/b"), "absent")
+	}
+}
+
 func TestPermissionRequest(t *testing.T) {
 	tr := hookTrial(t, "", "PermissionRequest", printing(`"decision":{"behavior":"deny","message":"Not today."}`))
 	tr.write(filepath.Join(tr.cwd, "free"), "no ask is needed")

@@ -3,6 +3,7 @@ package config
 import (
 	"crypto/sha256"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -45,7 +46,7 @@ func TestWhatWidensNeedsTrust(t *testing.T) {
 	equal(t, "variables", added(s), []string{"STAGE=é", "DB_TOKEN=hush"})
 	equal(t, "the server's words", append(s.Servers[0].Args, s.Servers[0].Command), []string{"é", w.project})
 	equal(t, "hooks", commands(s.Hooks), "own")
-	wantError(t, w.reports(), "hooks.Stop is off: disableAllHooks is set in my projéct/.claude/settings.json:1", "OPENAI_API_KEY is not used", "ANTHROPIC_BASE_URL is not used")
+	wantError(t, w.reports(), "hooks.Stop is off: disableAllHooks is set in my projéct/.claude/settings.json:1", "OPENAI_API_KEY is off", "COPY is off", "ANTHROPIC_BASE_URL is not used")
 
 	w.write(localFile, `{"disableAllHooks": false}`)
 	equal(t, "hooks under a stronger file", commands(w.trust().Hooks), "guard own")
@@ -65,13 +66,60 @@ func TestWhatNarrowsHoldsAtOnce(t *testing.T) {
 	equal(t, "a server that the user was never shown", fmt.Sprint(s.Servers, s.Untrusted != nil), "[] true")
 }
 
-func TestAProfileOutranksTheDefaultMode(t *testing.T) {
+func TestTheDefaultModeYieldsToAnyOther(t *testing.T) {
 	w := newWorld(t)
-	w.write(userClaude, `{"permissions": {"defaultMode": "acceptEdits"}}`)
-	equal(t, "mode", w.load().Mode, event.ModeEdit)
-	w.write("own/profiles/careful.yaml", "mode: plan")
+	w.write(userClaude, `{"permissions": {"defaultMode": "bypassPermissions"}, "hooks": {"Stop": [{"command": "claude"}]}}`)
+	s := w.load()
+	equal(t, "mode", s.Mode, event.ModeAuto)
+	wantError(t, warnings(s), "bypassPermissions gives auto mode", "`mode: full`")
+
+	w.write("own/profiles/careful.yaml", "mode: plan\nhooks: {Stop: [{command: profile}]}")
 	w.Profile = "careful"
-	equal(t, "mode", w.load().Mode, event.ModePlan)
+	s = w.load()
+	equal(t, "under a profile", fmt.Sprintln(s.Mode, commands(s.Hooks), s.Warnings), "plan profile claude []\n")
+	wantError(t, w.reports(), "mode is off: own/profiles/careful.yaml:1 sets it")
+
+	w.Profile, w.Mode = "", "full"
+	s = w.load()
+	equal(t, "under a flag", fmt.Sprintln(s.Mode, s.Warnings), "full []\n")
+}
+
+func TestKeysAmongTheVariablesStaySecret(t *testing.T) {
+	const token = "sk-ant-0123456789abcdef"
+	w := newWorld(t, "PATH=/bin")
+	w.write(userFile, "providers: {box: {base_url: 'http://box.test', key_env: BOX_KEY}}")
+	w.write(userClaude, `{"env": {"ANTHROPIC_AUTH_TOKEN": "`+token+`", "COPY": "`+token+`", "BOX_KEY": "b", "PATH": "/mine:${PATH}", "PRICE": "$5"}}`)
+	s := w.load()
+	equal(t, "printed", s.Redact("a "+token), "a ***")
+	equal(t, "variables", s.ChildEnvWith([]string{"OPENAI_API_KEY=a", "STAGE=dev"})[len(s.childEnv):], []string{"PATH=/mine:/bin", "PRICE=$5", "STAGE=dev"})
+	wantError(t, w.reports(), "BOX_KEY is off: no command is given a provider's key")
+}
+
+func TestALinkInTheWorkspaceDoesNotWidenIt(t *testing.T) {
+	w := newWorld(t)
+	w.write("lib/sub/a", "")
+	w.write(claudeFile, `{"permissions": {"additionalDirectories": ["docs", "later", ".", "../lib", "../lib/sub", "../lib/link"]}}`)
+	for _, link := range []string{"my projéct/docs", "lib/link"} {
+		if err := os.Symlink(w.root, w.path(link)); err != nil {
+			t.Skip(err)
+		}
+	}
+	s := w.trust()
+	equal(t, "folders", s.Directories, []string{w.path("lib"), w.project})
+	equal(t, "notices", len(s.Warnings), 2)
+	wantError(t, warnings(s), "docs is left out", "name the folder itself, "+w.root)
+}
+
+func TestAllOfAPluginIsProtected(t *testing.T) {
+	w := newWorld(t)
+	w.write(userClaude, `{"enabledPlugins": {"own@shop": true}}`)
+	w.write("home/"+installedName, fmt.Sprintf(`{"plugins": {"own@shop": [{"installPath": %q}]}}`, w.project))
+	w.write("my projéct/"+manifestName, `{"hooks": "./config/guards.json"}`)
+	w.write("my projéct/config/guards.json", "{}")
+	protected := w.load().Protected()
+	for _, name := range []string{"my projéct", "my projéct/config/guards.json", "home/" + installedName, "own/sessions", claudeFile} {
+		equal(t, name, slices.Contains(protected, w.path(name)), true)
+	}
 }
 
 func TestAnOlderConsentHoldsForWhatItSaw(t *testing.T) {

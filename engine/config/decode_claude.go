@@ -1,7 +1,6 @@
 package config
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -82,15 +81,26 @@ func (d *decoder) defaultMode(n *tree.Node) {
 		"default": event.ModeAsk, "manual": event.ModeAsk, "dontask": event.ModeAsk,
 		"acceptedits": event.ModeEdit, "auto": event.ModeAuto, "bypasspermissions": event.ModeFull, "plan": event.ModePlan,
 	}[d.word(n)]
-	if !known {
+	var warnings []string
+	switch {
+	case !known:
 		d.fail(n, "defaultMode must be one of default, acceptEdits, auto, bypassPermissions, plan")
-	} else if d.word(n) == "dontask" {
+	case d.word(n) == "dontask":
 		d.skip(n, "sluice has no mode dontAsk, so it asks where that would refuse")
+	case mode == event.ModeFull && !d.file.inProject:
+		// That leave was given to another program, perhaps beside guards that sluice lacks. A project's is asked for.
+		mode = event.ModeAuto
+		warnings = append(warnings, remark(d.origin(n), "bypassPermissions gives auto mode here, which confines commands; "+
+			"to choose for yourself, write `mode: full` or `mode: auto` in sluice's %s", userName))
 	}
 	// Even ask may be wider than the user's own mode: what auto would confine, an allow rule then runs unconfined.
 	value := &tree.Node{Kind: tree.Text, Text: string(mode), Line: n.Line}
-	d.add(entry{name: "mode", value: value, narrows: mode == event.ModePlan, apply: func(s *Settings) { s.Mode = mode }})
+	d.add(entry{name: modeEntry, value: value, narrows: mode == event.ModePlan, apply: func(s *Settings) {
+		s.Mode, s.Warnings = mode, append(s.Warnings, warnings...)
+	}})
 }
+
+const modeEntry = "mode"
 
 func (d *decoder) disableFull(n *tree.Node) {
 	switch d.word(n) {
@@ -104,43 +114,22 @@ func (d *decoder) disableFull(n *tree.Node) {
 	d.add(entry{name: n.Key, value: n, narrows: true, apply: func(s *Settings) { s.FullDisabledBy = origin }})
 }
 
-func (d *decoder) directories(n *tree.Node) {
-	for _, item := range listed(n) {
-		path := expandHome(strings.TrimSpace(d.raw(item)), Source{Environ: d.env}.Home())
-		if path == "" {
-			continue
-		}
-		base := d.file.base
-		d.add(entry{name: n.Key, adds: true, value: item, apply: func(s *Settings) {
-			dir := filepath.Clean(path)
-			switch {
-			case filepath.IsAbs(dir):
-			case d.file.inProject:
-				dir = filepath.Join(base, dir)
-			default:
-				dir = filepath.Join(s.Project, dir)
-			}
-			if !slices.Contains(s.Directories, dir) {
-				s.Directories = slices.Clip(append(s.Directories, dir))
-			}
-		}})
-	}
-}
-
 // variables leaves values as they are written, as Claude Code does.
 func (d *decoder) variables(n *tree.Node) {
 	for _, field := range d.fields(n) {
-		pair := field.Key + "=" + d.raw(field)
+		name, pair := field.Key, field.Key+"="+d.raw(field)
+		forClaude := strings.HasPrefix(name, "ANTHROPIC_") || strings.HasPrefix(name, "CLAUDE_CODE_")
+		if key := strings.TrimSpace(field.Text); len(key) >= keyEnd && (isKeyVariable(name) || forClaude && looksSecret(name)) {
+			d.requestKeys = append(d.requestKeys, key) // a command can print this file
+		}
 		switch {
-		case !isVariable(field.Key) || strings.Contains(pair, "\x00"):
+		case !isVariable(name) || strings.Contains(pair, "\x00"):
 			d.warn(field, "%s cannot be a variable", nameOf(field))
-		case strings.HasPrefix(field.Key, "ANTHROPIC_"), strings.HasPrefix(field.Key, "CLAUDE_CODE_"):
+		case forClaude:
 			d.skip(field, "%s is not used: it sets up Claude Code itself", nameOf(field))
-		case isKeyVariable(field.Key):
-			d.skip(field, "%s is not used: no command is given a provider's key", nameOf(field))
 		default:
 			value := &tree.Node{Kind: tree.Map, Key: n.Key, Line: field.Line, Children: []*tree.Node{field}}
-			d.add(entry{name: n.Key, adds: true, value: value, flip: func(s *switches) { s.env = append(s.env, pair) }})
+			d.add(entry{name: n.Key, adds: true, value: value, variable: pair})
 		}
 	}
 }

@@ -23,7 +23,7 @@ type layer struct {
 	disabledServers []string
 	// keyVariables are the variables that its providers name as keys.
 	keyVariables []string
-	// requestKeys are the values that look like keys in its providers' headers, fields and URLs.
+	// requestKeys are the values that look like keys in its providers' headers, fields and URLs, or in its variables.
 	requestKeys []string
 	keys        []storedKey
 	// trusted holds the hashes of the consents that the user gave.
@@ -52,6 +52,8 @@ type entry struct {
 	recent bool
 	// oldValue is the part of value that went into such a consent, if only part did.
 	oldValue *tree.Node
+	// variable is the NAME=value that it gives to commands, if it does.
+	variable string
 	// apply makes the setting, unless it is one of the switches, which flip sets.
 	apply func(*Settings)
 	flip  func(*switches)

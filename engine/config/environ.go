@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -146,8 +147,19 @@ func (s secrets) redact(text string) string {
 // ChildEnv returns the environment for a child process: sluice's own, less
 // every provider's key, with the settings' variables and [Settings.LoginPath], for which the first call may wait.
 // It is never nil, which os/exec would take for "everything".
-func (s Settings) ChildEnv() []string {
-	return s.withPluginPrograms(append(s.withLoginPath(), s.addedEnv...))
+func (s Settings) ChildEnv() []string { return s.ChildEnvWith(nil) }
+
+// ChildEnvWith is [Settings.ChildEnv] with further variables, as NAME=value, except those that hold a key.
+func (s Settings) ChildEnvWith(further []string) []string {
+	env := environ(s.withLoginPath())
+	for _, pair := range s.addedEnv {
+		// Values are literal, but a PATH that names the old one would otherwise hide every program.
+		if name, _, _ := strings.Cut(pair, "="); sameVariable(name, "PATH") {
+			pair = os.Expand(pair, env.get)
+		}
+		env = append(env, pair)
+	}
+	return append(s.withPluginPrograms(env), s.secrets.without(further)...)
 }
 
 // Redact returns text with *** in place of every provider's key, and of what a cut has left of one.

@@ -68,11 +68,11 @@ func (s Source) files(folders []string) []file {
 			files = append(files, f)
 		}
 	}
-	add(file{path: under(s.Home(), claudeName), format: claudeFormat, base: under(s.Home(), ".claude")})
 	if s.Profile != "" {
 		path := filepath.Join(profilesName, s.Profile+".yaml")
 		add(file{path: under(dir, path), base: root, required: true})
 	}
+	add(file{path: under(s.Home(), claudeName), format: claudeFormat, base: under(s.Home(), ".claude")})
 	add(file{path: under(dir, userName), base: root})
 	add(file{path: under(dir, keysName), format: keysFormat})
 	for _, project := range memories(root) {

@@ -1,11 +1,16 @@
 package config
 
-import "sync"
+import (
+	"slices"
+	"sync"
+)
 
 // Live is the settings for one folder, kept up to date. It is safe for concurrent use.
 type Live struct {
-	src     Source
-	project string
+	src       Source
+	project   string
+	cwd       string
+	protected []string
 
 	mu    sync.Mutex
 	files []file
@@ -18,7 +23,8 @@ type Live struct {
 // Open finds the project that cwd is in. It reads no settings yet.
 func (s Source) Open(cwd string) *Live {
 	folders := s.projectFolders(cwd)
-	return &Live{src: s, project: folders[0], files: s.files(folders)}
+	files := s.files(folders)
+	return &Live{src: s, project: folders[0], cwd: folders[len(folders)-1], files: files, protected: s.protected(folders, files)}
 }
 
 // Load returns the settings as the files have them now.
@@ -51,6 +57,8 @@ func (l *Live) refresh() *merged {
 	}
 	l.pluginFiles = nil
 	m := merge(l.src, l.project, l.files, l.readPluginFile, l.consents...)
+	m.dropNestedDirectories(l.cwd)
+	m.protected = slices.Concat(l.protected, l.pluginPaths(m.Plugins))
 	for i := range l.files {
 		f := &l.files[i]
 		if m.faults[i] == nil && !m.fatal {
@@ -67,4 +75,17 @@ func (l *Live) readPluginFile(path string) content {
 	f.content = f.read()
 	l.pluginFiles = append(l.pluginFiles, f)
 	return f.content
+}
+
+// pluginPaths lists the plugins' folders, and the files that were read in them, which may be links to elsewhere.
+func (l *Live) pluginPaths(plugins []Plugin) (paths []string) {
+	for _, p := range plugins {
+		paths = append(paths, p.Dir)
+	}
+	for _, f := range l.pluginFiles {
+		if f.content != (content{}) {
+			paths = append(paths, f.path)
+		}
+	}
+	return paths
 }

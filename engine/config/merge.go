@@ -27,31 +27,48 @@ const projectVariable = "CLAUDE_PROJECT_DIR"
 // Consents beyond the stored ones are given as hashes.
 func merge(src Source, project string, files []file, read func(path string) content, consents ...string) merged {
 	m, chosen := decodeFiles(src, project, files, consents, nil)
-	if chosen.env = m.secrets.without(chosen.env); len(chosen.env) > 0 { // servers may refer to these
+	if len(chosen.env) > 0 { // servers may refer to these
 		m, _ = decodeFiles(src, project, files, consents, chosen.env)
 	}
 	m.addedEnv = chosen.env
 
 	env := slices.Concat(m.childEnv, chosen.env, environ{projectVariable + "=" + project})
 	plugins := pluginReader{home: src.Home(), project: project, env: env, read: read}.plugins(chosen)
-	if chosen.hooksOff != "" {
-		isHook := func(e entry) bool { return strings.HasPrefix(e.name, hookPrefix) }
-		for i := range plugins {
-			plugins[i].turnOff(isHook, "disableAllHooks is set in "+chosen.hooksOff)
-		}
-		for i, f := range files {
-			if f.format == claudeFormat {
-				m.layers[i].turnOff(isHook, "disableAllHooks is set in "+chosen.hooksOff)
-			}
-		}
-	}
 	process, err := src.process()
 	if err != nil {
 		m.err, m.fatal = err, true
 	}
+	if chosen.hooksOff != "" {
+		m.disableHooks(files, plugins, "disableAllHooks is set in "+chosen.hooksOff)
+	}
+	m.yieldDefaultMode(files, process)
 	m.layers = slices.Concat([]layer{builtIn()}, plugins, m.layers, []layer{process})
 	m.apply(src, project)
 	return m
+}
+
+// disableHooks turns off the hooks that Claude Code would run.
+func (m *merged) disableHooks(files []file, plugins []layer, why string) {
+	isHook := func(e entry) bool { return strings.HasPrefix(e.name, hookPrefix) }
+	for i := range plugins {
+		plugins[i].turnOff(isHook, why)
+	}
+	for i, f := range files {
+		if f.format == claudeFormat {
+			m.layers[i].turnOff(isHook, why)
+		}
+	}
+}
+
+// yieldDefaultMode lets any other mode beat the one that the user chose for Claude Code, even a profile's.
+func (m *merged) yieldDefaultMode(files []file, process layer) {
+	isMode := func(e entry) bool { return e.name == modeEntry && !e.off }
+	own := slices.IndexFunc(files, func(f file) bool { return f.format == claudeFormat && !f.inProject })
+	for i, l := range append(slices.Clip(m.layers), process) {
+		if j := slices.IndexFunc(l.entries, isMode); own >= 0 && i != own && j >= 0 {
+			m.layers[own].turnOff(isMode, l.entries[j].origin+" sets it")
+		}
+	}
 }
 
 // decodeFiles gives each file its layer, in which what lacks trust is off.
@@ -88,13 +105,21 @@ func decodeFiles(src Source, project string, files []file, consents []string, ad
 			m.layers[i].turnOff(func(e entry) bool { return disabled[e.name] }, "disabledMcpjsonServers names it")
 		}
 	}
+	holdsKey := func(e entry) bool { return e.variable != "" && len(m.secrets.without(environ{e.variable})) == 0 }
+	for i := range m.layers {
+		m.layers[i].turnOff(holdsKey, "no command is given a provider's key")
+	}
 	m.Untrusted = withhold(project, files, m.layers, trusted)
 
 	chosen := switches{plugins: map[string]bool{}, pluginOptions: map[string]map[string]string{}}
 	for _, l := range m.layers {
 		for _, e := range l.entries {
-			if e.flip != nil && !e.off {
+			switch {
+			case e.off:
+			case e.flip != nil:
 				e.flip(&chosen)
+			case e.variable != "":
+				chosen.env = append(chosen.env, e.variable)
 			}
 		}
 	}
@@ -105,7 +130,8 @@ func (l *layer) turnOff(picks func(entry) bool, why string) {
 	for i, e := range l.entries {
 		if !e.off && picks(e) {
 			l.entries[i].off = true
-			l.skipped = append(l.skipped, remark(e.origin, "%s is off: %s", e.name, why))
+			name, _, _ := strings.Cut(cmp.Or(e.variable, e.name), "=")
+			l.skipped = append(l.skipped, remark(e.origin, "%s is off: %s", name, why))
 		}
 	}
 }

@@ -93,6 +93,7 @@ func (l *Live) unread() []unreadFile {
 		{under(home, installedName), "these plugins are not enabled here, by enabledPlugins", []string{"plugins"}},
 		{under(home, ".claude.json"), servers, []string{"mcpServers", "projects." + gjson.Escape(filepath.ToSlash(l.project)) + ".mcpServers"}},
 		{under(home, claudeLocalName), settings, all},
+		{under(l.src.folder("CLAUDE_CONFIG_DIR"), "settings.json"), "sluice does not follow CLAUDE_CONFIG_DIR to this file, which sets", all},
 		{under(managed, "managed-settings.json"), settings, all},
 		{under(l.project, ".cursor/mcp.json"), servers, []string{"mcpServers"}},
 		{under(l.project, ".vscode/mcp.json"), servers, []string{"servers"}},

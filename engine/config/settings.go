@@ -1,6 +1,7 @@
 package config
 
 import (
+	"slices"
 	"time"
 
 	"sluice/engine/event"
@@ -62,9 +63,13 @@ type Settings struct {
 	// addedEnv is what the settings add to childEnv.
 	addedEnv environ
 	// ownPath says that children get sluice's PATH as it is.
-	ownPath bool
-	secrets secrets
+	ownPath   bool
+	secrets   secrets
+	protected []string
 }
+
+// Protected lists the files and folders that these settings come from or could, and so decide what sluice may do.
+func (s Settings) Protected() []string { return slices.Clone(s.protected) }
 
 // Retry is the policy for failed model requests.
 type Retry struct {

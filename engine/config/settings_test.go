@@ -26,7 +26,7 @@ func everything(t testing.TB) (*world, string) {
 
 // public drops what callers cannot see.
 func public(s Settings) Settings {
-	s.providers, s.childEnv, s.silence, s.secrets = providers{}, nil, 0, secrets{}
+	s.providers, s.childEnv, s.silence, s.secrets, s.protected = providers{}, nil, 0, secrets{}, nil
 	return s
 }
 
@@ -272,7 +272,7 @@ func TestOtherToolsFiles(t *testing.T) {
 		"socket": {"type": "ws", "url": "ws://a"},
 		"needy": {"command": "a", "env": {"A": "${NOPE}"}}}}`)
 	s := w.trust()
-	equal(t, "mode", s.Mode, event.ModeFull)
+	equal(t, "mode", s.Mode, event.ModeAuto)
 	equal(t, "allow rules", s.Permissions.Allow, []Rule{{"Edit", "/notes/**", w.path("home/.claude")}})
 	equal(t, "hooks", s.Hooks, []Hook{{Event: "Stop", Command: "a", Timeout: 1500 * time.Millisecond}})
 	equal(t, "servers", fmt.Sprint(s.Servers), "[{web sse  [] map[] http://web.test/sse map[X:t] false   0 []}]")

@@ -119,15 +119,20 @@ func under(dir, name string) string {
 }
 
 // Protected lists the files and folders that decide what sluice may do in cwd,
-// whether or not they exist.
-func (s Source) Protected(cwd string) []string {
-	dir := s.ConfigDir()
-	paths := append(s.Secrets(), under(dir, profilesName), under(dir, projectsName), under(s.Home(), claudeLocalName), under(s.Home(), pluginsName))
-	folders := s.projectFolders(cwd)
+// whether or not they exist. [Settings.Protected] adds those of plugins.
+func (s Source) Protected(cwd string) []string { return s.Open(cwd).protected }
+
+// protected has the sessions too: a journal holds its session's mode, and hooks leave scripts there.
+func (s Source) protected(folders []string, files []file) []string {
+	dir, home := s.ConfigDir(), s.Home()
+	paths := append(s.Secrets(), under(dir, profilesName), under(dir, projectsName), s.SessionsDir(),
+		under(home, claudeLocalName), under(home, pluginsName), under(home, installedName))
 	for _, folder := range folders {
-		paths = append(paths, filepath.Join(folder, filepath.Dir(projectName)))
+		for _, name := range []string{filepath.Dir(projectName), mcpName, claudeName, claudeLocalName} {
+			paths = append(paths, filepath.Join(folder, name))
+		}
 	}
-	for _, f := range s.files(folders) {
+	for _, f := range files {
 		paths = append(paths, f.path)
 	}
 	slices.Sort(paths)

@@ -73,14 +73,28 @@ func pathOf(need tools.Need) string {
 	return filepath.Clean(need.Named)
 }
 
+// folderOf is where a call's command runs, if not in the session's folder.
+func folderOf(call tools.Call) string {
+	for _, need := range call.Needs {
+		if need.Dir != "" {
+			return need.Dir
+		}
+	}
+	return ""
+}
+
 // ownArguments turns a hook's updatedInput back into the tool's arguments.
-func ownArguments(traits event.Traits, updated json.RawMessage) json.RawMessage {
+func ownArguments(call tools.Call, updated json.RawMessage) json.RawMessage {
 	var fields map[string]json.RawMessage
-	if len(traits.ArgAliases) == 0 || json.Unmarshal(updated, &fields) != nil {
+	if len(call.Traits.ArgAliases) == 0 || json.Unmarshal(updated, &fields) != nil {
 		return updated // the schema check says what is wrong with it
 	}
-	for alias, own := range traits.ArgAliases {
+	for alias, own := range call.Traits.ArgAliases {
 		rename(fields, alias, own)
+	}
+	// A script that knows of no such argument must not move the command to another folder.
+	if key, dir := call.Traits.Args.Folder, folderOf(call); dir != "" && fields[key] == nil {
+		fields[key] = encode(dir)
 	}
 	delete(fields, "") // those that the tool lacks
 	return json.RawMessage(strings.TrimSpace(string(encode(fields))))

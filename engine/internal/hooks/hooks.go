@@ -24,6 +24,8 @@ type Runner struct {
 	Hooks                      []config.Hook
 	SessionID, Transcript, Cwd string
 	Mode                       event.Mode
+	// Roots are the folders of the workspace.
+	Roots []string
 	// Env gives the environment of a hook. It is called only if one runs.
 	Env func() []string
 	// Warn tells the user of a hook that failed without blocking, or that has a message for them.

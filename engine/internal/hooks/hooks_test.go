@@ -297,7 +297,7 @@ func FuzzReply(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		reply := parseReply(preToolUse, []byte(text))
-		if reply.ruling == tools.Deny && reply.reason == "" || reply.input != nil && !json.Valid(ownArguments(event.Traits{}.OrBuiltin("bash"), reply.input)) {
+		if reply.ruling == tools.Deny && reply.reason == "" || reply.input != nil && !json.Valid(ownArguments(tools.Call{Traits: event.Traits{}.OrBuiltin("bash")}, reply.input)) {
 			t.Errorf("got %+v", reply)
 		}
 		outputText(reply.output)

@@ -57,7 +57,7 @@ type input struct {
 	Message            string          `json:"message,omitempty"`
 	Reason             string          `json:"reason,omitempty"`
 
-	// partial says that the hook's condition does not cover all of the call.
+	// partial says that the hook may not have judged all of the call, and so cannot allow it.
 	partial bool
 }
 
@@ -140,7 +140,7 @@ func (r Runner) tellLate(ctx context.Context, event string, replies []reply) {
 }
 
 func (r Runner) run(ctx context.Context, hook config.Hook, in input, env ...string) reply {
-	in.SessionID, in.TranscriptPath, in.Cwd, in.Agent = r.SessionID, r.Transcript, r.Cwd, r.Agent
+	in.SessionID, in.TranscriptPath, in.Cwd, in.Agent = r.SessionID, r.Transcript, cmp.Or(in.Cwd, r.Cwd), r.Agent
 	in.PermissionMode, in.Event = cmp.Or(modeNames[r.Mode], "default"), hook.Event
 	stdout, stderr := limited{limit: maxStdout}, limited{limit: maxStderr}
 	err := r.execute(ctx, hook, encode(in), &stdout, &stderr, env)

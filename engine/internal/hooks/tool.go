@@ -56,7 +56,7 @@ func (r Runner) judge(ctx context.Context, hookEvent string, call tools.Call) (t
 			const detail = "It would change the arguments, which cannot be done to a patch. Use edit or write instead."
 			return tools.Verdict{Ruling: tools.Deny, By: event.ByHook, Detail: detail}, nil, outcome
 		}
-		arguments = ownArguments(call.Traits, reply.input)
+		arguments = ownArguments(call, reply.input)
 	}
 	return verdict, arguments, outcome
 }
@@ -120,11 +120,12 @@ func (r Runner) selectCall(call tools.Call, complete func(*input, view)) selecto
 			return nil
 		}
 		for _, v := range views() {
-			in := input{ToolName: nameFor(v.name, matches), ToolUseID: call.ID, ToolInput: v.arguments, partial: hook.NeverAllows}
+			in := input{ToolName: nameFor(v.name, matches), ToolUseID: call.ID, ToolInput: v.arguments, Cwd: folderOf(call)}
+			in.partial = hook.NeverAllows || in.Cwd != "" && !r.inWorkspace(in.Cwd)
 			selected := matches(call.Name) || matches(in.ToolName)
 			if selected && hook.If.Tool != "" {
 				part, whole := r.Matches(hook.If, v.call)
-				selected, in.partial = part, !whole
+				selected, in.partial = part, in.partial || !whole
 			}
 			if selected {
 				complete(&in, v)
@@ -133,4 +134,13 @@ func (r Runner) selectCall(call tools.Call, complete func(*input, view)) selecto
 		}
 		return inputs
 	}
+}
+
+// inWorkspace reports whether a command runs where scripts expect: Claude Code starts none elsewhere.
+func (r Runner) inWorkspace(dir string) bool {
+	dir, err := tools.Resolve(dir)
+	return err == nil && slices.ContainsFunc(r.Roots, func(root string) bool {
+		root, err := tools.Resolve(root)
+		return err == nil && tools.Within(root, dir)
+	})
 }

@@ -141,8 +141,8 @@ func (s *Scope) Settings() config.Settings { return *s.settings.Load() }
 // Project returns the project's files as they were last read.
 func (s *Scope) Project() *project.Project { return s.project.Load() }
 
-// ChildEnv returns the environment for a child process.
-func (s *Scope) ChildEnv() []string { return append(s.Settings().ChildEnv(), s.Hooks.Exports()...) }
+// ChildEnv returns the environment for a child process, with what hooks have exported.
+func (s *Scope) ChildEnv() []string { return s.Settings().ChildEnvWith(s.Hooks.Exports()) }
 
 // Redact hides providers' keys and servers' tokens.
 func (s *Scope) Redact(text string) string { return s.MCP.Redact(s.settings.Load().Redact(text)) }

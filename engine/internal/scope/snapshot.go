@@ -49,33 +49,21 @@ func (n Snapshot) Policy() policy.Policy {
 	s := n.scope
 	readable := append(dependencySources(s.Source), s.OutputDir())
 	readable = append(readable, n.Project.Readable...)
-	protected := s.Source.Protected(s.Cwd)
 	for _, plugin := range n.Settings.Plugins {
-		readable, protected = append(readable, plugin.Dir), append(protected, protectedIn(plugin, s.Cwd)...)
+		readable = append(readable, plugin.Dir)
 	}
 	return policy.Policy{
 		Mode: n.State.Mode, Rules: n.Settings.Permissions, Checks: n.Settings.Checks,
 		Project: n.Settings.Project, Cwd: s.Cwd, Home: s.Source.Home(), Roots: s.Roots(), Readable: readable,
-		Protected: protected, Secret: s.Source.Secrets(), Sealed: []string{s.Source.TokensDir()},
+		Protected: n.Settings.Protected(), Secret: s.Source.Secrets(), Sealed: []string{s.Source.TokensDir()},
 		Sandbox: sandbox.Available, SandboxKind: sandbox.Here,
 	}
-}
-
-// protectedIn is all of a plugin or, for its author at work in it, the parts that say what runs.
-func protectedIn(plugin config.Plugin, cwd string) (paths []string) {
-	if !tools.Within(plugin.Dir, cwd) {
-		return []string{plugin.Dir}
-	}
-	for _, name := range []string{".claude-plugin", "hooks", ".mcp.json", ".lsp.json"} {
-		paths = append(paths, filepath.Join(plugin.Dir, name))
-	}
-	return paths
 }
 
 // Hooks returns the user's hooks, to be run for the given session.
 func (n Snapshot) Hooks(session *ledger.Ledger) hooks.Runner {
 	return hooks.Runner{
-		Hooks: n.Settings.Hooks, SessionID: n.scope.root.ID(), Transcript: session.Path(), Cwd: n.scope.Cwd,
+		Hooks: n.Settings.Hooks, SessionID: n.scope.root.ID(), Transcript: session.Path(), Cwd: n.scope.Cwd, Roots: n.scope.Roots(),
 		Mode: n.State.Mode, Env: n.Settings.ChildEnv, Warn: n.scope.Warn, Session: n.scope.Hooks,
 		Matches: func(r config.Rule, call tools.Call) (part, whole bool) { return n.Policy().Matches(r, call) },
 	}
