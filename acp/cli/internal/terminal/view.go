@@ -296,5 +296,5 @@ func harmless(text string) string {
 			return '\uFFFD'
 		}
 		return r
-	}, strings.ReplaceAll(text, "\r\n", "\n"))
+	}, strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\r")) // a line or a piece of output may stop just before the LF
 }
