@@ -134,6 +134,7 @@ func TestAScriptGetsResultsWholeAndWithoutKeys(t *testing.T) {
 			(await bash("seq 100000")).split("\n").length, await bash("true"), await bash("echo out; exit 3").catch(e => e.exit_code)]`)),
 		"huge.txt: is over the limit of 8 MiB for one read; give an offset and a limit\nkept\n"+`[500000,"123456789\n123456789\n","","key.txt\n","k=***",100001,"",3]`+"\n")
 	equal(t, "the key's file", e.Read("dir/key.txt"), "k="+key)
+	contains(t, "the note that follows", m.LastRequest().Last().Text, "given as ***")
 }
 
 func TestAScriptGetsAnMCPToolsOwnResult(t *testing.T) {
@@ -219,7 +220,8 @@ func TestAFoldedCallWhoseAskIsCancelledKeepsItsCard(t *testing.T) {
 }
 
 func TestSearchesGiveAScriptTheirResultsAlone(t *testing.T) {
-	m, _, s := startScripting(t, editor.Config{Files: map[string]string{"a.txt": strings.Repeat("hit\n", 600)}})
+	m, _, s := startScripting(t, editor.Config{Files: map[string]string{"a.txt": strings.Repeat("hit\n", 600), "b.txt": strings.Repeat("many\n", 10_001)}})
+	contains(t, "too many", resultOfCall(m, s, runCode(`await tools.grep({pattern: "many"}); text("went on")`)), "Error: there are more than 10000 matches; narrow")
 	equal(t, "the result", resultOfCall(m, s, runCode(`return [await tools.glob({pattern: "*.none"}), (await tools.grep({pattern: "hit"})).match(/hit/g).length]`)), `["",600]`+"\n")
 }
 
@@ -288,4 +290,13 @@ func TestRunCodeIsOfferedBesideFindToolsOrOnRequest(t *testing.T) {
 			contains(t, "the result", result, map[bool]string{true: "id: number;", false: "no tool named"}[c.offered], map[bool]string{true: "> 7"}[c.offered])
 		})
 	}
+}
+
+func TestAFailedScriptStopsTheChangesBehindIt(t *testing.T) {
+	m, e, s := startScripting(t, editor.Config{Mode: event.ModeFull})
+	m.Reply(runCode(`await tools.write({file_path: "a", content: ""}); null.x`), model.Bash("touch committed"))
+	m.Reply(model.Text("Done."))
+	s.Run("Go.")
+	contains(t, "the command's result", m.LastRequest().Texts(model.ToolResult)[1], "an earlier run_code call in this reply failed")
+	equal(t, "the command ran", e.Exists("committed"), false)
 }

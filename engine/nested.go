@@ -17,6 +17,8 @@ import (
 
 var errCallerEnded = errors.New("the call that made it had ended")
 
+const hiddenKeyNote = "A result that your script got had a provider's key, which was given as ***. Any copy that the script made lacks the key."
+
 // scriptTools gives run_code for a set where the settings ask for it or, if they do not say, where there are many tools.
 func scriptTools(settings config.Settings, set []tools.Tool) []tools.Tool {
 	has := func(name string) bool {
@@ -73,7 +75,11 @@ func (g *gate) keepAnswer(out tools.Output, review tools.Review) {
 	if review.Block {
 		out.Text, out.Failed = out.Text+onNewLine(out.Text, review.Feedback), true
 	}
-	if out.Text = g.Redact(out.Text); out.Value != nil {
+	if redacted := g.Redact(out.Text); redacted != out.Text {
+		out.Text = redacted
+		g.turn.note(hiddenKeyNote)
+	}
+	if out.Value != nil {
 		out.Value = []byte(g.Redact(string(out.Value)))
 	}
 	g.turn.note(review.Feedback)

@@ -11,7 +11,7 @@ import (
 // A setback is why a reply's later changes are skipped, if they are.
 //
 // A reply's calls are written before any has run, so the later ones count on the earlier:
-// a commit on the edit before it. One that is denied, or an edit that fails, undermines them.
+// a commit on the edit before it. One that is denied, or an edit or a script that fails, undermines them.
 type setback struct{ reason atomic.Pointer[string] }
 
 // note takes in a call's result.
@@ -20,7 +20,7 @@ func (s *setback) note(tool tools.Tool, c *call) {
 	switch {
 	case c.result.Outcome == event.OutcomeDenied:
 		reason += "was denied."
-	case c.result.Outcome == event.OutcomeError && tool.Traits.Effect == event.EffectRecorded && len(c.result.Changes) == 0:
+	case c.result.Outcome == event.OutcomeError && (tool.MakesCalls || tool.Traits.Effect == event.EffectRecorded && len(c.result.Changes) == 0):
 		reason += "failed."
 	default:
 		return

@@ -91,7 +91,9 @@ func (p *Pipeline) RunTool(ctx context.Context, tool Tool, committed event.ToolC
 	if in.rewritten && approval.Allowed { // the model must know what really ran
 		result.Text = joinLines(result.Text, "[A hook changed the arguments to: "+clip(approval.Arguments)+"]")
 	}
-	result.ToolCallID, result.ParentID, result.Text = in.ID, committed.ParentID, p.freeze(result.Text)
+	// A script has had the whole of what it read, and may read a thousand files.
+	save := !in.nested || tool.Traits.Effect != event.EffectNone
+	result.ToolCallID, result.ParentID, result.Text = in.ID, committed.ParentID, p.freeze(result.Text, save)
 	result.Advice = append(slices.Clone(result.Advice), keyAdvice)
 	if keepAdvice(&result); p.Record != nil {
 		p.Record(&result)
@@ -180,7 +182,8 @@ func whyCancelled(ctx context.Context) string {
 }
 
 // freeze gives a result's text as it will stay: valid, not blank, free of keys and within the limit.
-func (p *Pipeline) freeze(text string) string {
+// With save, the whole of a longer one goes to a file.
+func (p *Pipeline) freeze(text string, save bool) string {
 	if redacted := p.Host.Redact(text); redacted != text {
 		text = joinLines(redacted, "[A provider's key is shown as *** here."+keyAdvice+"]")
 	}
@@ -189,6 +192,9 @@ func (p *Pipeline) freeze(text string) string {
 	}
 	if len(text) <= MaxResult {
 		return validText(text)
+	}
+	if !save {
+		return validText(snippet.Ends(text, 2*kept))
 	}
 	capture := Capture{Dir: p.OutputDir}
 	_, _ = io.WriteString(&capture, text) // never fails

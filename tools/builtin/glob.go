@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"sluice/engine/event"
@@ -77,7 +76,7 @@ func (f *Files) prepareGlob(args globArgs) (tools.Action, error) {
 			}
 			name := scope.name(path)
 			if count == most.count || out.Len()+len(name) > most.size {
-				return out.String() + fmt.Sprintf("[There is more after these %d files%s.]\n", count, narrowGlob), nil
+				return most.passed(out.String(), count, "files", narrowGlob)
 			}
 			out.WriteString(name + "\n")
 			count++

@@ -88,11 +88,11 @@ func (f *Files) prepareGrep(args grepArgs) (tools.Action, error) {
 	call.find = func(ctx context.Context, run tools.Runtime, tree search.Tree) (string, error) {
 		most := boundFor(run, maxGrepMatches)
 		hits, err := grep(run, tree, most.count+1).Run(ctx) // one more shows that there are more
-		found := scope.showHits(hits, args, most)
+		found, tooMany := scope.showHits(hits, args, most)
 		if strings.Contains(found, "\ufffd") && !run.Nested {
 			found += "[\ufffd may stand for text that is not UTF-8, which the user's encodings setting would make searchable.]\n"
 		}
-		return found, err
+		return found, cmp.Or(err, tooMany)
 	}
 	return scope.action(call), nil
 }
@@ -110,7 +110,7 @@ func patternAdvice(pattern string) (advice string) {
 }
 
 // showHits lists each file's lines under its name, marked as grep -n marks them.
-func (s searchScope) showHits(hits []search.Hit, args grepArgs, most bound) string {
+func (s searchScope) showHits(hits []search.Hit, args grepArgs, most bound) (string, error) {
 	var out strings.Builder
 	matches := 0
 	for i, hit := range hits {
@@ -129,7 +129,7 @@ func (s searchScope) showHits(hits []search.Hit, args grepArgs, most bound) stri
 				row += fmt.Sprintf("%d:%s\n", line.Number, line.Text)
 			}
 			if line.Match && matches == most.count || out.Len()+len(row) > most.size {
-				return out.String() + fmt.Sprintf("[There is more after these %d matches%s.]\n", matches, narrowGrep)
+				return most.passed(out.String(), matches, "matches", narrowGrep)
 			}
 			if line.Match {
 				matches++
@@ -138,5 +138,5 @@ func (s searchScope) showHits(hits []search.Hit, args grepArgs, most bound) stri
 			heading = ""
 		}
 	}
-	return out.String()
+	return out.String(), nil
 }

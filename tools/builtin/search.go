@@ -25,14 +25,25 @@ const (
 )
 
 // A bound is the most results, and bytes, that a search gives.
-type bound struct{ count, size int }
+type bound struct {
+	count, size int
+	strict      bool // more is an error, since a script would take a part for the whole
+}
 
 // boundFor is count and one page for the model, and far more for a script.
 func boundFor(run tools.Runtime, count int) bound {
 	if run.Nested {
-		return bound{10_000, tools.MaxNestedResult}
+		return bound{count: 10_000, size: tools.MaxNestedResult, strict: true}
 	}
-	return bound{count, pageSize}
+	return bound{count: count, size: pageSize}
+}
+
+// passed ends a search that has more results than the count which it has found.
+func (b bound) passed(found string, count int, noun, advice string) (string, error) {
+	if b.strict {
+		return "", fmt.Errorf("there are more than %d %s%s", count, noun, advice)
+	}
+	return found + fmt.Sprintf("[There is more after these %d %s%s.]\n", count, noun, advice), nil
 }
 
 // A searchScope is where grep or glob looks.
