@@ -20,32 +20,20 @@ func (m *machine) explain(err error) error {
 	if !ok {
 		return err
 	}
-	message, advice := strings.TrimPrefix(snippet.Ends(thrown.Error(), maxMessage), "Error: "), ""
+	fault := errors.New(strings.TrimSpace(strings.TrimPrefix(snippet.Ends(thrown.Error(), maxMessage), "Error: ")))
+	number, line := lineOf(thrown.Stack, m.code)
 	switch raw := thrown.Error(); {
 	case raw == "InternalError: out of memory", raw == "null", raw == "": // with no room for an error, it throws null
-		message = fmt.Sprintf("the script passed the limit of %d MiB of memory", m.limits.memory>>20)
+		fault = fmt.Errorf("the script passed the limit of %d MiB of memory", m.limits.memory>>20)
 	case raw == "InternalError: stack overflow":
-		message = fmt.Sprintf("the script passed the limit of %d frames of stack", maxStack)
-	case thrown.Name == "ReferenceError" && lacksPlatform(message):
-		advice = "a script has only the language, and tools.NAME(args)"
+		fault = fmt.Errorf("the script passed the limit of %d frames of stack", maxStack)
+	case strings.HasSuffix(raw, "' is not defined"), thrown.Name == "SyntaxError" && m.settler.IsUndefined(): // it never began
+		fault = tools.Advise(fault, "a script is plain JavaScript, without types, imports or Node's globals, and a tool is tools.NAME(args)")
 	}
-	if number, line := lineOf(thrown.Stack, m.code); number > 0 {
-		message = fmt.Sprintf("%s\n    at line %d: %s", strings.TrimSpace(message), number, snippet.Shorten(line, maxQuote))
+	if number == 0 {
+		return fault
 	}
-	if advice != "" {
-		return tools.Advise(errors.New(message), advice)
-	}
-	return errors.New(message)
-}
-
-// lacksPlatform reports whether a message misses something that Node or a browser would have.
-func lacksPlatform(message string) bool {
-	for _, name := range []string{"require", "process", "fetch", "fs", "setTimeout", "Buffer", "module"} {
-		if strings.Contains(message, "'"+name+"'") {
-			return true
-		}
-	}
-	return false
+	return fmt.Errorf("%w\n    at line %d: %s", fault, number, snippet.Shorten(line, maxQuote))
 }
 
 // lineOf finds the innermost frame of a stack that is in the script. It returns 0 if there is none.

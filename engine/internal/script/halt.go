@@ -30,7 +30,8 @@ func halt(vm *quickjs.VM, idle <-chan struct{}) {
 	}
 }
 
-// checkNow runs out the count of steps after which the engine looks for an interrupt. The library has no call for that.
+// checkNow runs out the count of steps after which the engine looks for an interrupt.
+// The library has no call for that, nor one that gives its context. If a new version moves either, the test of busy scripts fails.
 func checkNow(vm *quickjs.VM) {
 	context := uintptr(reflect.ValueOf(vm).Elem().FieldByName("cContext").Uint())
 	libc.AssignPtrInt32(context+unsafe.Offsetof(libquickjs.TJSContext{}.Finterrupt_counter), 0)

@@ -6,11 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"sync/atomic"
 	"time"
 
+	"modernc.org/libquickjs"
 	"modernc.org/quickjs"
 
 	"sluice/engine/event"
+	"sluice/tools"
 )
 
 //go:embed prelude.js
@@ -21,7 +24,18 @@ const (
 	maxStack = 5000
 	// patience is how long an engine may take to notice that it has been stopped.
 	patience = 200 * time.Millisecond
+	// withAwait allows await at the top level. Such code gives a promise of {value}, its last statement's.
+	withAwait = quickjs.EvalGlobal | libquickjs.MJS_EVAL_FLAG_ASYNC
+	// maxAbandoned bounds the cores that scripts can take for good.
+	maxAbandoned = 2
 )
+
+// abandoned counts the process's engines that were stopped inside a built-in function, and are still in it.
+var abandoned atomic.Int32
+
+var errAbandoned = tools.Advise(
+	errors.New("earlier scripts are still stuck in built-in functions, so none can start until they end or sluice is restarted"),
+	"call your tools directly")
 
 // A machine is one script's engine. One goroutine drives it, a stretch at a time.
 type machine struct {
@@ -35,9 +49,12 @@ type machine struct {
 }
 
 func newMachine(specs []event.ToolSpec, within limits, cancel func()) (*machine, error) {
+	if abandoned.Load() >= maxAbandoned {
+		return nil, errAbandoned
+	}
 	vm, err := quickjs.NewVM()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("the script's engine did not start: %w", err)
 	}
 	vm.SetMemoryLimit(uintptr(within.memory))
 	vm.SetMaxStackSize(maxStack)
@@ -49,29 +66,42 @@ func newMachine(specs []event.ToolSpec, within limits, cancel func()) (*machine,
 func (m *machine) start(ctx context.Context, code string) {
 	m.code = code
 	m.stretch(ctx, func() error {
-		// The script starts on the first line, so its lines keep their numbers.
-		main, err := m.vm.EvalValue("(async () => {"+code+"\n})", quickjs.EvalGlobal)
+		follow, err := m.install()
 		if err != nil {
 			return err
 		}
-		defer main.Free()
-		for name, f := range map[string]any{"print": m.print, "show": m.show, "call": m.call, "list": m.list, "describe": m.describe, "exit": m.exit, "fail": m.fail} {
-			if err := m.vm.RegisterFunc("__"+name, f, false); err != nil {
-				return err
-			}
+		defer follow.Free()
+		// Only a function may return. It starts on the first line, so the lines keep their numbers.
+		if _, err := m.vm.Compile(code, withAwait); err != nil {
+			code = "(async () => {" + code + "\n})()"
 		}
-		// Through eval, the prelude has another file name than the script.
-		begin, err := m.vm.CallValue("eval", prelude)
+		completion, err := m.vm.EvalValue(code, withAwait)
 		if err != nil {
 			return err
 		}
-		defer begin.Free()
-		settler, err := begin.CallValue(quickjs.UndefinedValue, main, m.identifiers)
+		defer completion.Free()
+		settler, err := follow.CallValue(quickjs.UndefinedValue, completion)
 		if err == nil {
 			m.settler = settler
 		}
 		return err
 	})
+}
+
+// install gives the engine its globals, and returns the prelude's function that follows a script to its end.
+func (m *machine) install() (follow quickjs.Value, err error) {
+	for name, f := range map[string]any{"print": m.print, "show": m.show, "call": m.call, "list": m.list, "describe": m.describe, "exit": m.exit, "fail": m.fail} {
+		if err := m.vm.RegisterFunc("__"+name, f, false); err != nil {
+			return follow, err
+		}
+	}
+	// Through eval, the prelude has another file name than the script.
+	install, err := m.vm.CallValue("eval", prelude)
+	if err != nil {
+		return follow, err
+	}
+	defer install.Free()
+	return install.CallValue(quickjs.UndefinedValue, m.identifiers)
 }
 
 // settle gives the script a call's result, as JSON, and runs it until it waits again.
@@ -80,6 +110,18 @@ func (m *machine) settle(ctx context.Context, id int, failed bool, value string)
 		_, err := m.settler.Call(quickjs.UndefinedValue, id, failed, value)
 		return err
 	})
+}
+
+// stall ends a script that waits with no call under way. An engine
+// that is out of memory drops what it cannot queue, so that is ruled out first.
+func (m *machine) stall(ctx context.Context) {
+	m.stretch(ctx, func() error {
+		_, err := m.vm.Eval("void new ArrayBuffer(1 << 20)", quickjs.EvalGlobal)
+		return err
+	})
+	if ctx.Err() == nil {
+		m.end(errors.New("the script waits for a promise that nothing can settle"))
+	}
 }
 
 // fail ends the script with what it threw.
@@ -156,6 +198,11 @@ func (m *machine) close() {
 	case <-m.idle:
 		free()
 	default:
-		go func() { <-m.idle; free() }()
+		abandoned.Add(1)
+		go func() {
+			<-m.idle
+			free()
+			abandoned.Add(-1)
+		}()
 	}
 }

@@ -1,5 +1,5 @@
-// Gives a script its globals and starts it. Returns the function by which Go settles a call.
-(main, names) => {
+// Gives a script its globals, and returns follow.
+names => {
   const [print, show, call, list, describe, exit, fail] = ["print", "show", "call", "list", "describe", "exit", "fail"].map(name => {
     const f = globalThis["__" + name];
     delete globalThis["__" + name];
@@ -8,7 +8,7 @@
 
   const plain = (_, v) =>
     v instanceof Promise ? "[a promise that was not awaited]" :
-    v instanceof Error || typeof v == "bigint" ? String(v) :
+    v instanceof Error || v instanceof RegExp || typeof v == "bigint" ? String(v) :
     v instanceof Map || v instanceof Set ? [...v] : v;
   const format = v => typeof (v = plain("", v)) == "object" ? JSON.stringify(v, plain) : String(v);
   const text = (...values) => { print(values.map(format).join(" ")) };
@@ -35,21 +35,27 @@
   };
 
   let all;
-  Object.defineProperty(globalThis, "ALL_TOOLS", {get: () => all ??= JSON.parse(list())});
+  Object.defineProperty(globalThis, "ALL_TOOLS", {configurable: true, get: () => all ??= JSON.parse(list())});
   Object.assign(globalThis, {
     tools, text, image, describeTool,
     exit: () => exit(),
-    console: {log: text, info: text, warn: text, error: text, debug: text},
+    console: {log: text, info: text, warn: text, error: text, debug: text, dir: text, table: text},
   });
 
-  main()
-    .then(value => { if (value !== undefined) text(value); exit() })
-    .catch(thrown => fail(thrown instanceof Error || thrown === null ? thrown : "Uncaught " + format(thrown)))
-    .catch(fail);
-
-  return (id, failed, json) => {
+  const settle = (id, failed, json) => {
     const {resolve, reject, error} = waiting.get(id), value = JSON.parse(json);
     waiting.delete(id);
     failed ? reject(Object.assign(error, value)) : resolve(value);
+  };
+
+  // Ends the script when it completes, and returns the function by which Go settles a call.
+  // If its last statement gave a promise, as main() does, that is the script's result.
+  return function follow(completion) {
+    completion
+      .then(({value}) => value instanceof Promise ? value : undefined)
+      .then(result => { if (result !== undefined) text(result); exit() })
+      .catch(thrown => fail(thrown instanceof Error || thrown === null ? thrown : "Uncaught " + format(thrown)))
+      .catch(fail);
+    return settle;
   };
 }

@@ -9,7 +9,6 @@ package script
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -78,10 +77,7 @@ func unfenced(code string) string {
 
 const awaitAdvice = "[The script ended without waiting for all its calls. If that was not meant, await each, and any async function that makes one.]"
 
-var (
-	errEnded = errors.New("the script had ended")
-	errStuck = errors.New("the script waits for a promise that nothing can settle")
-)
+var errEnded = errors.New("the script had ended")
 
 // A script is one run, as seen from outside its engine.
 type script struct {
@@ -103,7 +99,7 @@ func run(ctx context.Context, runtime tools.Runtime, code string, within limits)
 	defer cancel(errEnded)
 	m, err := newMachine(runtime.Tools, within, func() { cancel(errEnded) })
 	if err != nil {
-		return tools.Output{}, fmt.Errorf("the script's engine did not start: %w", err)
+		return tools.Output{}, err
 	}
 	defer m.close()
 
@@ -142,7 +138,7 @@ func (s *script) dispatch(ctx context.Context) {
 // next gives the script one result, and lets it run until it waits again.
 func (s *script) next(ctx context.Context) {
 	if s.pending == 0 {
-		s.machine.end(errStuck)
+		s.machine.stall(ctx)
 		return
 	}
 	select {

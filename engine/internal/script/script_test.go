@@ -57,7 +57,11 @@ func TestScripts(t *testing.T) {
 		{code: `try { await tools.fail() } catch (e) { text(e instanceof Error, e.message, e.exit_code) }`, output: "true It broke. 3\n", ran: "fail"},
 		{code: `text(1); try { exit() } finally { text(2) }`, output: "1\n"},
 		{code: `text(tools.echo())`, output: "[a promise that was not awaited]\n" + awaitAdvice},
-		{code: "async function main() { await tools.echo() }\nmain()", output: awaitAdvice},
+		{code: "async function main() { text(await tools.echo()) }\nmain().catch(console.error);", output: "{}\n", ran: "echo"},
+		{code: `await tools.echo(); (async () => { await tools.echo(); return 7 })()`, output: "7\n", ran: "echo echo"},
+		{code: `await (tools.echo())`, ran: "echo"},
+		{code: `[1].forEach(async () => await tools.echo())`, output: awaitAdvice},
+		{code: `const text = 1, tools = 2, ALL_TOOLS = 3; console.table([text, tools, ALL_TOOLS, /a/g])`, output: `[1,2,3,"/a/g"]` + "\n"},
 		{code: unfenced("\n```js\ntext('```')\nnull.x\n```\n"), output: "```\n", err: "at line 4: null.x"},
 		{code: unfenced("return '```'\n// ```"), output: "```\n"},
 		{code: `const text = 1; return [Object.keys(tools), ALL_TOOLS[0]]`, output: `[["echo","mcp__a__get_row","fail"],{"name":"echo","description":"Echo."}]` + "\n"},
@@ -72,7 +76,12 @@ func TestScripts(t *testing.T) {
 		{code: `throw new Error(null)`, err: "null\n    at line 1"},
 		{code: `throw {code: 7}`, err: `Uncaught {"code":7}`},
 		{code: `const a = {}; a.a = a; return a`, err: "circular"},
-		{code: `require("fs")`, err: "a script has only the language"},
+		{code: "async function main() {\n await tools.fail() }\nmain()", err: "It broke.\n    at line 2", ran: "fail"},
+		{code: `require("fs")`, err: "a script is plain JavaScript"},
+		{code: `import fs from "fs"`, err: "tools.NAME(args)\n    at line 1: import"},
+		{code: `const a: string[] = []`, err: "without types"},
+		{code: `await echo()`, err: "a tool is tools.NAME(args)"},
+		{code: `JSON.parse("{")`, err: "property name\n    at line 1"},
 		{code: `await import("fs")`, err: "could not load module"},
 		{code: `await new Promise(() => {})`, err: "nothing can settle"},
 		{code: `describeTool("nope")`, err: `no tool named "nope"`},
@@ -95,6 +104,20 @@ func TestScripts(t *testing.T) {
 		out, ran, err := play(t.Context(), c.code, small)
 		if out.Text != c.output || strings.Join(ran, " ") != c.ran || (err == nil) != (c.err == "") || err != nil && !strings.Contains(err.Error(), c.err) {
 			t.Errorf("%.100s\ngave %.100q, error %.300q, and ran %q\nwant %q, error %q, and %q", c.code, out.Text, err, ran, c.output, c.err, c.ran)
+		}
+	}
+}
+
+func TestALackOfMemoryIsNamedWhereverItFalls(t *testing.T) {
+	within := small
+	for within.memory = 1 << 20; within.memory < 2<<20; within.memory += 250_000 {
+		for _, grow := range []string{`a.push("x".repeat(1e4) + a.length)`, `a = {a}`, `{ a = [a]; await 0 }`, `a = new Map([[a, () => {}]])`} {
+			for _, first := range []string{"", "await tools.echo();", "if (0) return;"} {
+				code := first + "let a = []; for (;;) " + grow
+				if _, _, err := play(t.Context(), code, within); err == nil || !strings.Contains(err.Error(), "MiB of memory") {
+					t.Errorf("%s, in %d bytes: %v", code, within.memory, err)
+				}
+			}
 		}
 	}
 }
@@ -135,6 +158,32 @@ func TestBusyScriptsStopAndAreFreed(t *testing.T) {
 			m.close()
 		}
 	}
+}
+
+func TestOnlySoManyScriptsAreLeftStuck(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		release := make(chan struct{})
+		for range maxAbandoned {
+			ctx, cancel := context.WithCancel(t.Context())
+			m, err := newMachine(nil, small, cancel)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if err := m.vm.RegisterFunc("stick", func() { cancel(); <-release }, false); err != nil {
+				t.Fatal(err)
+			}
+			m.start(ctx, "stick()")
+			m.close()
+		}
+		if _, _, err := play(t.Context(), `1`, small); !errors.Is(err, errAbandoned) {
+			t.Errorf("while they are stuck: %v", err)
+		}
+		close(release)
+		synctest.Wait()
+		if _, _, err := play(t.Context(), `1`, small); err != nil {
+			t.Errorf("once they have ended: %v", err)
+		}
+	})
 }
 
 func TestTimeInAToolDoesNotCount(t *testing.T) {
