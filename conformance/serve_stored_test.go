@@ -131,7 +131,7 @@ func TestServeGivesTheNetDiffWithoutKeysOrUndoneTurns(t *testing.T) {
 	}
 	c := startServe(t, place, m, "--mode", "full")
 	id := c.create()
-	equal(t, "before a prompt", c.get("/"+id+"/diff").Raw, `{"files":[],"authors":[]}`+"\n")
+	equal(t, "before a prompt", c.get("/"+id+"/diff").Raw, `{"files":[]}`+"\n")
 	for _, prompt := range []string{"One.", "Two.", "/undo"} {
 		c.run(id, prompt)
 	}

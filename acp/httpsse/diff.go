@@ -4,7 +4,6 @@ import (
 	"net/http"
 
 	"sluice/engine"
-	"sluice/engine/diff"
 	"sluice/engine/event"
 )
 
@@ -16,13 +15,15 @@ func compare(w http.ResponseWriter, r *http.Request, s *session) error {
 	if err := readJSON(r, &in); err != nil {
 		return err
 	}
-	return writeJSON(w, http.StatusOK, struct {
-		Files []diff.File `json:"files"`
-	}{engine.Diff(s.folders().Cwd, in.Changes)})
+	lines, err := engine.DiffJSON(s.folders().Cwd, in.Changes)
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, lines)
 }
 
 func readNetDiff(w http.ResponseWriter, r *http.Request, s *session) error {
-	net, err := s.engine.NetDiff(r.Context(), s.id, s.folders())
+	net, err := s.engine.NetDiffJSON(r.Context(), s.id, s.folders())
 	if err != nil {
 		return err
 	}

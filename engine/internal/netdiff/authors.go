@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"slices"
 
-	"sluice/engine/diff"
 	"sluice/engine/event"
 )
 
 // authors knows who added and removed the lines of one file.
 type authors struct {
 	// lines follows the file line by line, which tells equal lines apart. It starts anew after somebody else's edit.
-	lines []diff.Line
+	lines []Line
 	// latest has, by a line's mark and text, the last to have added or removed such a line.
 	latest map[string]int
 	// creator made the file, perhaps by moving that of source.
@@ -31,12 +30,12 @@ func (a *authors) add(change event.Change, by int) {
 	if isBinary(old) || isBinary(fresh) {
 		return
 	}
-	var changed diff.File
+	var changed File
 	hunk{line: change.Line, old: plainLines(old), new: plainLines(fresh)}.addTo(&changed)
 	for _, lines := range changed.Hunks {
 		start := lines[0].Number - 1
-		a.lines = append(a.lines, make([]diff.Line, max(start+len(lines)-len(a.lines), 0))...)
-		var now []diff.Line
+		a.lines = append(a.lines, make([]Line, max(start+len(lines)-len(a.lines), 0))...)
+		var now []Line
 		end := start
 		for _, line := range lines {
 			if line.Mark != " " {
@@ -56,7 +55,7 @@ func (a *authors) add(change event.Change, by int) {
 }
 
 // of returns who added or removed a line of the net diff, and 0 for one that is unchanged.
-func (a *authors) of(line diff.Line) int {
+func (a *authors) of(line Line) int {
 	if line.Mark == " " {
 		return 0
 	}

@@ -7,13 +7,12 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"sluice/engine/diff"
 	"sluice/engine/event"
 )
 
 // Files gives the net change as data. A file whose lines would pass the limit is only counted.
-func (d *Diff) Files(format Format) []diff.File {
-	files, room := []diff.File{}, format.Limit
+func (d *Diff) Files(format Format) []File {
+	files, room := []File{}, format.Limit
 	for _, f := range d.net() {
 		shown := f.compare(format)
 		shown.Notes = append(f.describe(format, func(path string) string { return path }), shown.Notes...)
@@ -64,8 +63,8 @@ func (f *file) describe(format Format, quote func(string) string) (notes []strin
 }
 
 // compare returns a file's hunks and their counts, or a note of why it has none.
-func (f *file) compare(format Format) (shown diff.File) {
-	none := func(why string) diff.File { return diff.File{Notes: []string{why}} }
+func (f *file) compare(format Format) (shown File) {
+	none := func(why string) File { return File{Notes: []string{why}} }
 	switch {
 	case f.before == f.after:
 		return shown
@@ -97,16 +96,16 @@ func plainLines(text string) string {
 }
 
 // addTo narrows the hunk down to the lines that differ and those around them.
-func (h hunk) addTo(shown *diff.File) {
+func (h hunk) addTo(shown *File) {
 	const rounds = 6
 	unified, _ := udiff.ToUnifiedDiff("", "", h.old, lineEdits(h.old, h.new, rounds), udiff.DefaultContextLines) // the edits are of this text
 	grown := 0
 	for _, part := range unified.Hunks {
-		var lines []diff.Line
+		var lines []Line
 		number := h.line + max(part.FromLine, 1) + grown
 		for _, each := range part.Lines {
 			text, ended := strings.CutSuffix(each.Content, "\n")
-			line := diff.Line{Mark: " ", Text: text, Unended: !ended}
+			line := Line{Mark: " ", Text: text, Unended: !ended}
 			if h.line > 0 || h.offset == 0 {
 				line.Number = number
 			}

@@ -7,11 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"sluice/engine/diff"
 	"sluice/engine/event"
 )
 
-func filesOf(d *Diff, limit int) []diff.File {
+func filesOf(d *Diff, limit int) []File {
 	same := func(text string) string { return text }
 	return d.Files(Format{Limit: limit, Name: same, Redact: same, Readable: func(string) bool { return true }})
 }
@@ -20,7 +19,7 @@ func filesOf(d *Diff, limit int) []diff.File {
 func signed(changes ...event.Change) (lines []string) {
 	d := newDiff()
 	for _, change := range changes {
-		d.Author++
+		d.author++
 		d.Add(change)
 	}
 	for _, f := range filesOf(d, 1<<20) {

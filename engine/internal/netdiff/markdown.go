@@ -6,7 +6,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"sluice/engine/diff"
 	"sluice/engine/event/snippet"
 )
 
@@ -59,7 +58,7 @@ func (d *Diff) Markdown(format Format) string {
 }
 
 // unified gives hunks as the lines of a diff.
-func unified(hunks [][]diff.Line) string {
+func unified(hunks [][]Line) string {
 	var text strings.Builder
 	for _, hunk := range hunks {
 		if hunk[0].Number == 0 {

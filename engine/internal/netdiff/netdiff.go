@@ -18,11 +18,11 @@ const maxText = 64 << 20
 type Diff struct {
 	// Load supplies the text of a change.
 	Load func(event.Change) (event.Change, error)
-	// Author, if it is not 0, is who makes the changes that are added next. [Diff.Files] gives each line its own.
-	Author int
 
 	files map[key]*file
 	text  int
+	// author, if it is not 0, is who makes the changes that are added next.
+	author int
 }
 
 // A key has the kind, since a file that becomes a link is one thing deleted and another made.
@@ -60,7 +60,7 @@ func (d *Diff) Add(change event.Change) {
 		}
 		f.runs, f.authors.lines = append(f.runs, nil), nil
 	}
-	f.authors.last = d.Author
+	f.authors.last = d.author
 	switch f.after = change.After; {
 	case change.Before == "":
 		f.created, f.perm = change.After, change.Perm
@@ -113,8 +113,8 @@ func (d *Diff) addText(f *file, change event.Change) {
 	d.text -= latest.size()
 	latest.add(change)
 	d.text += latest.size()
-	if f.encoding = change.Encoding; d.Author != 0 {
-		f.authors.add(change, d.Author)
+	if f.encoding = change.Encoding; d.author != 0 {
+		f.authors.add(change, d.author)
 	}
 }
 

@@ -3,16 +3,12 @@ package slash
 import (
 	"context"
 	"fmt"
-	"path/filepath"
-	"slices"
 	"strconv"
-	"strings"
 
 	"sluice/engine/event/snippet"
 	"sluice/engine/internal/netdiff"
 	"sluice/engine/internal/record"
 	"sluice/engine/internal/timeline"
-	"sluice/tools"
 )
 
 const (
@@ -52,44 +48,22 @@ func (s Session) netChange(ctx context.Context, line *timeline.Timeline, turns [
 	if len(turns) == 0 {
 		return "", "", nil
 	}
-	sum, now := netdiff.Diff{Load: record.ContentsOf(s.Store).Load}, s.Ledger.Facts().Meta
-	var missing []string
-	miss := func(what string) {
-		if len(missing) <= maxUnrecorded && !slices.Contains(missing, what) {
-			missing = append(missing, what)
-		}
+	sum := netdiff.Diff{Load: record.ContentsOf(s.Store).Load}
+	_, missing, err := sum.AddTurns(ctx, netdiff.Turns{Entries: line.Entries(turns), Folders: s.Ledger.Facts().Meta})
+	if err != nil {
+		return "", "", err
 	}
-	for entry, err := range line.Entries(turns) {
-		if err != nil {
-			return "", "", err
-		}
-		if err := ctx.Err(); err != nil {
-			return "", "", err
-		}
-		for _, change := range entry.Changes {
-			change.Path, _ = timeline.Place(change.Path, entry.Folders, now)
-			sum.Add(change)
-		}
-		if entry.Irreversible != "" {
-			miss(snippet.Code(snippet.Shorten(entry.Irreversible, 200)))
-		}
-		for _, gap := range entry.Record.Gaps {
-			miss(s.describeGap(gap, entry.Folders))
-		}
+	format := netdiff.Format{Limit: limit, Name: s.shortPath, Readable: readable, Redact: s.Scope.Redact}
+	if len(missing) > 0 {
+		unrecorded = "\nNot on record, so not shown:\n"
+	}
+	for _, what := range missing[:min(len(missing), maxUnrecorded)] {
+		unrecorded += "- " + what.Describe(format, snippet.Code) + "\n"
 	}
 	if len(missing) > maxUnrecorded {
-		missing[maxUnrecorded] = "and more"
+		unrecorded += "- and more\n"
 	}
-	if len(missing) > 0 {
-		unrecorded = "\nNot on record, so not shown:\n- " + strings.Join(missing, "\n- ") + "\n"
-	}
-	return sum.Markdown(netdiff.Format{Limit: limit, Name: s.shortPath, Readable: readable, Redact: s.Scope.Redact}), unrecorded, nil
+	return sum.Markdown(format), unrecorded, nil
 }
 
-// shortPath gives a path from the working folder, if it lies there.
-func (s Session) shortPath(path string) string {
-	if short, err := filepath.Rel(s.Scope.Cwd, path); err == nil && tools.Within(s.Scope.Cwd, path) {
-		return short
-	}
-	return path
-}
+func (s Session) shortPath(path string) string { return timeline.Short(path, s.Scope.Cwd) }

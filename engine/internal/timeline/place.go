@@ -26,6 +26,14 @@ func Place(path string, then, now event.Meta) (string, bool) {
 	return path, !moved && !holds(then, path)
 }
 
+// Short gives a path from the working folder, if it lies there.
+func Short(path, cwd string) string {
+	if short, err := filepath.Rel(cwd, path); err == nil && tools.Within(cwd, path) {
+		return short
+	}
+	return path
+}
+
 func holds(folders event.Meta, path string) bool {
 	path = filepath.Join(resolved(filepath.Dir(path)), filepath.Base(path))
 	return slices.ContainsFunc(append([]string{folders.Cwd}, folders.Directories...), func(dir string) bool { return tools.Within(resolved(dir), path) })
