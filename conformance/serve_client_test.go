@@ -59,6 +59,8 @@ func newAPIClient(t testing.TB, place *editor.Place, stdout io.Reader) *apiClien
 	return &apiClient{Place: place, t: t, base: base, token: token}
 }
 
+func (c *apiClient) port() string { return c.base[strings.LastIndex(c.base, ":")+1:] }
+
 func (c *apiClient) request(method, path, body string) *http.Request {
 	ctx, cancel := context.WithTimeout(context.Background(), await.Patience)
 	c.t.Cleanup(cancel)

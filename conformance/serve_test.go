@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"syscall"
 	"testing"
 
@@ -186,6 +185,10 @@ func TestServeEndsItsCommandsOnASignal(t *testing.T) {
 	must(t, err)
 	must(t, cmd.Start())
 	c := newAPIClient(t, place, stdout)
+	busy := place.Sluice(nil, "", "serve", "--port", c.port())
+	equal(t, "the status when the port is taken", busy.Status, 1)
+	contains(t, "the complaint", busy.Stderr, "cannot be used")
+
 	id := c.create()
 	channel := c.connect(id, "")
 	c.post(id, "prompt", "text", "Sleep.")
@@ -193,9 +196,6 @@ func TestServeEndsItsCommandsOnASignal(t *testing.T) {
 	for pid == 0 {
 		_, _ = fmt.Sscan(channel.until("tool.updated").Get("payload.output").Str, &pid)
 	}
-	busy := place.Sluice(nil, "", "serve", "--port", c.base[strings.LastIndex(c.base, ":")+1:])
-	equal(t, "the status when the port is taken", busy.Status, 1)
-	contains(t, "the complaint", busy.Stderr, "cannot be used")
 
 	must(t, cmd.Process.Signal(syscall.SIGTERM))
 	equal(t, "the end", channel.until("turn.end").Get("payload.reason").Str, "cancelled")

@@ -107,7 +107,6 @@ func (r *reply) end(segment *segment, block llm.Block) {
 	committed := tools.Mend(r.dispatcher.tools, event.ToolCall{ToolCallID: segment.id, ProviderID: block.CallID, Name: block.Name, Arguments: block.Text, Seal: block.Seal})
 	r.ledger.Emit(event.Streaming{Kind: event.ToolCallWhole, ToolCallID: segment.id, Name: committed.Name, Arguments: block.Text}, committed)
 	r.calls = append(r.calls, r.dispatcher.start(committed))
-	_ = r.ledger.Save() // for whoever follows the journal, since the call may wait long behind others
 }
 
 // classify commits the text and reasoning that have ended.

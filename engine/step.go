@@ -51,9 +51,6 @@ func (s *step) Send(model models.Model, attempt int) error {
 			err = &llm.Error{Code: "error", Message: err.Error()}
 		}
 	}
-	if len(s.reply.calls) > 0 { // they may run long, and whoever follows the journal should know that the model is done
-		_ = t.ledger.Save()
-	}
 	t.answer, t.worked = cmp.Or(s.reply.answer, t.answer), t.worked || len(s.reply.calls) > 0
 	return err
 }

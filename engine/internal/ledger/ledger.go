@@ -42,8 +42,9 @@ type Ledger struct {
 	ids     int // how many the running turn has used
 	facts   Facts
 	history *history.History
-	work    proof.Work // of the running turn
-	unsaved string     // the failure to save that the user was last told of
+	work    proof.Work  // of the running turn
+	unsaved string      // the failure to save that the user was last told of
+	saving  *time.Timer // set while a save is due
 }
 
 // New returns a ledger that goes on from the stored events.
@@ -87,6 +88,7 @@ func (l *Ledger) publish(origin []string, payloads ...event.Payload) {
 		if e.Durable() {
 			l.history.Apply(e)
 			l.config.Journal.Append(e)
+			l.saveSoon()
 		}
 		l.config.Subscriber.Push(e)
 	}

@@ -3,12 +3,17 @@ package ledger
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"sluice/engine/event"
 	"sluice/engine/history"
 )
 
-const notSaved = "The session could not be saved"
+const (
+	notSaved = "The session could not be saved"
+	// saveDelay is the longest that an event waits to be written.
+	saveDelay = 100 * time.Millisecond
+)
 
 // Save returns nil once all that was emitted would survive a crash of the process.
 // A failure loses nothing: the events stay pending, and a notice tells the user.
@@ -17,6 +22,20 @@ func (l *Ledger) Save() error {
 		_ = up.parent.Save() // which has on record what this session spent
 	}
 	return l.write(l.config.Journal.Flush)
+}
+
+// saveSoon keeps the journal current for those who follow it, while the turn waits
+// for a command or a person. It costs a step no write. The caller holds the lock.
+func (l *Ledger) saveSoon() {
+	if l.saving != nil || !l.facts.Started() {
+		return
+	}
+	l.saving = time.AfterFunc(saveDelay, func() {
+		l.mu.Lock()
+		l.saving = nil
+		l.mu.Unlock()
+		_ = l.Save()
+	})
 }
 
 // Sync is [Ledger.Save] for a power cut.
@@ -39,7 +58,14 @@ func (l *Ledger) write(journal func() error) error {
 }
 
 // Close writes what is pending, and lets another process open the session.
-func (l *Ledger) Close() error { return l.config.Journal.Close() }
+func (l *Ledger) Close() error {
+	l.mu.Lock()
+	if l.saving != nil {
+		l.saving.Stop()
+	}
+	l.mu.Unlock()
+	return l.config.Journal.Close()
+}
 
 // Path returns where the journal is, or will be.
 func (l *Ledger) Path() string { return l.config.Journal.Path() }

@@ -183,7 +183,6 @@ func (r *Recovery) recordSummary(to event.RequestBegin, request llm.Request) {
 		record.System = request.System
 	}
 	r.Ledger.Emit(record)
-	_ = r.Ledger.Save()
 }
 
 // DescribeContext says what fills the context.

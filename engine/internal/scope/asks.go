@@ -67,10 +67,7 @@ func (s *Scope) await(ctx context.Context, session *ledger.Ledger, question even
 	defer s.asks.open.Delete(question.AskID)
 
 	s.root.Emit(s.waitingFor(question, session))
-	defer func() {
-		s.root.Emit(event.Waiting{Ended: true})
-		_ = s.root.Save()
-	}()
+	defer s.root.Emit(event.Waiting{Ended: true})
 	session.Emit(question)
 	_ = session.Save()
 	s.notify(session, question)
