@@ -13,16 +13,18 @@ const (
 	readingAgent = "Explore"
 )
 
-// agentProfile narrows a subagent's profile to the type that the model has chosen.
-func (s *Session) agentProfile(p profile, name string) (profile, error) {
-	p.agent, p.terms = cmp.Or(name, generalAgent), s.terms.get()
+// agentProfile is that of a subagent of the type that the model has chosen.
+func (s *Session) agentProfile(name string) (profile, error) {
+	p := s.profile.subagent(s.ID())
+	name = cmp.Or(name, generalAgent)
+	p.agent, p.terms = name, s.terms.get()
 	if name == readingAgent { // even if a file redefines it, as the model is told that it only reads
 		p = p.reading()
 	}
 	loaded := s.scope.Project()
 	entry := loaded.Agents.Find(name)
 	switch {
-	case entry == nil && (name == "" || name == generalAgent || name == readingAgent):
+	case entry == nil && (name == generalAgent || name == readingAgent):
 		return p, nil
 	case entry == nil:
 		return p, tools.Advise(fmt.Errorf("there is no subagent type %q", name), "leave it out, or use "+readingAgent+"; "+loaded.Agents.Nearest(name))

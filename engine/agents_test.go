@@ -99,6 +99,62 @@ func TestChoosingASubagentType(t *testing.T) {
 	want(t, "the general one wrote", tr.has("written"), true)
 }
 
+func TestACallThatNamesNoTypeIsOfTheGeneralOne(t *testing.T) {
+	untyped := use("run_subagent", `{"description":"d","prompt":"Write."}`)
+	tr := newTrial(t, "mode: full\npermissions: {deny: ['Agent(general-purpose)']}")
+	tr.reply(untyped)
+	tr.reply(delegate("", "Write."))
+	tr.reply(create("a"))
+	tr.run("Go.")
+	tr.told("rule Agent(general-purpose) forbids", 2)
+
+	tr.define(tr.cwd, ".claude/agents/general-purpose.md", "description: Mine\ntools: Read", "Praise everything.")
+	tr.run("/review")
+	want(t, "the reviewer ran", len(seen[event.Subagent](tr)), 1)
+	tr.told("Praise everything.", 0)
+
+	tr.write(filepath.Join(tr.home, "config.yaml"), "mode: full\n")
+	tr.reply(untyped)
+	tr.reply(create("b"))
+	tr.run("Again.")
+	want(t, "subagents", len(seen[event.Subagent](tr)), 2)
+	want(t, "it shed its file's limit", tr.has("b"), false)
+}
+
+func TestALimitedSubagentFindsNoWayRound(t *testing.T) {
+	for kind, matter := range map[string]string{
+		"Explore": "tools: '*'", "planner": "permissionMode: plan", "cursor": "readonly: true",
+		"listed": "tools: Read, Agent, Bash(ls:*)", "barred": "disallowedTools: Write, Edit, Bash",
+	} {
+		tr := newTrial(t, "mode: full\ncode_mode: true\ncheck: [touch checked]\nsubagents: {depth: 2}")
+		tr.define(tr.cwd, ".claude/agents/"+kind+".md", matter, "")
+		tr.reply(delegate(kind, "Try."))
+		for _, call := range []string{`write({file_path: 'a', content: 'x'})`, `bash({command: 'touch a'})`} {
+			tr.reply(use("run_code", `{"code":"await tools.`+call+`"}`))
+		}
+		tr.reply(use("call_tool", `{"name":"write","arguments":{"file_path":"a","content":"x"}}`))
+		tr.reply(use("bash", `{"command":"touch checked"}`))
+		tr.reply(use("bash", `{"command":"ls > a"}`))
+		tr.reply(use("run_code", `{"code":"await tools.run_subagent({description: 'd', prompt: 'Write.'})"}`))
+		tr.reply(create("a"))
+		tr.run("Go.")
+		want(t, kind+": subagents", len(seen[event.Subagent](tr)), 2)
+		want(t, kind+": a file was written", tr.has("a") || tr.has("checked"), false)
+	}
+}
+
+func TestASubagentThatOnlyReadsAsksNoMoreThanItsSession(t *testing.T) {
+	for mode, answers := range map[string][]event.Answer{"full": nil, "edit": {event.AllowOnce, event.AllowOnce}} {
+		tr, outside := newTrial(t, "mode: "+mode), filepath.ToSlash(filepath.Join(t.TempDir(), "notes"))
+		tr.write(outside, "x")
+		tr.reply(delegate("Explore", "Look."))
+		tr.reply(use("read", `{"file_path":"`+outside+`"}`))
+		tr.reply(use("bash", `{"command":"cat `+outside+`"}`))
+		tr.answering("Go.", answers...)
+		want(t, mode+": a call was refused", slices.ContainsFunc(seen[event.Approval](tr), func(a event.Approval) bool { return !a.Allowed }), false)
+	}
+}
+
 const twoProviders = `model: a/big-opus-2
 providers:
   a: {base_url: "http://127.0.0.1:1/v1", dialect: chat, models: [big-opus-2, small-haiku-1]}

@@ -74,7 +74,11 @@ func (t *Turn) runShellFor(timeout time.Duration, script string) event.ToolResul
 // consult gives a task, and material for it, to a subagent that can only read.
 func (t *Turn) consult(title, task, material string) event.ToolResult {
 	s, calls := t.session, t.newDispatcher(t.scope.Latest())
-	calls.tools = []tools.Tool{s.subagentTool(s.profile.subagent(s.ID()).reading(), "\n\n"+material)}
+	reader := s.profile.subagent(s.ID()).reading()
+	reader.agent = generalAgent
+	tool := s.subagentTool(func(string) (profile, error) { return reader, nil }, "\n\n"+material)
+	tool.Traits.Args.Subject = "" // no file defines this subagent, and no rule about one type is about it
+	calls.tools = []tools.Tool{tool}
 	arguments, _ := rawjson.Marshal(subagentArgs{Description: title, Prompt: task}) // two strings cannot fail
 	return t.runCall(calls, subagentName, string(arguments))
 }

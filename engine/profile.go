@@ -85,7 +85,7 @@ func (s *Session) toolset(ctx context.Context, now scope.Snapshot) []tools.Tool 
 			func(mode event.Mode) error { return s.Set(event.SettingMode, string(mode)) }))
 	}
 	if s.profile.depth < now.Settings.Subagents.Depth {
-		set = append(set, s.subagentTool(s.profile.subagent(s.ID()), ""))
+		set = append(set, s.subagentTool(s.agentProfile, ""))
 	}
 	for _, own := range s.profile.tools {
 		set = append(slices.DeleteFunc(set, func(t tools.Tool) bool { return t.Name == own.Name }), own)

@@ -32,13 +32,19 @@ func (p profile) judge(rules policy.Policy, call tools.Call) tools.Verdict {
 	if !p.readOnly {
 		return rules.Judge(call)
 	}
-	rules.Mode = event.ModePlan
-	verdict := rules.Judge(call)
+	planning := rules
+	planning.Mode = event.ModePlan
+	verdict := planning.Judge(call)
 	runsCommand := slices.ContainsFunc(call.Needs, func(need tools.Need) bool { return need.Kind == tools.Execute })
 	switch {
 	case verdict.Ruling == tools.Deny && verdict.By == event.ByMode, call.Traits.Effect != event.EffectNone && !runsCommand:
 		const advice = " Use the file tools, or plain commands such as ls, grep and git log."
 		return tools.Verdict{Ruling: tools.Deny, By: event.ByGuard, Detail: "This agent can only read." + advice, Advice: []string{advice}}
+	case verdict.Ruling == tools.Unsure: // it only reads, and the session's own mode may not ask about that
+		if usual := rules.Judge(call); usual.Ruling == tools.Allow {
+			usual.Sandboxed, usual.ReadOnly = usual.Sandboxed || verdict.Sandboxed, verdict.ReadOnly
+			return usual
+		}
 	case verdict.By == event.ByMode:
 		verdict.Detail = "read-only"
 	}

@@ -20,8 +20,8 @@ type subagentArgs struct {
 	Type        string `json:"subagent_type,omitempty" description:"Explore can only read: use it for searches and reviews"`
 }
 
-// subagentTool starts children of one profile. Any material is added to their prompts, and stays off the card.
-func (s *Session) subagentTool(p profile, material string) tools.Tool {
+// subagentTool starts children, each with the profile for its type. Any material is added to their prompts, and stays off the card.
+func (s *Session) subagentTool(profileOf func(agentType string) (profile, error), material string) tools.Tool {
 	return tools.Tool{
 		ToolSpec: event.ToolSpec{
 			Name:        subagentName,
@@ -39,7 +39,7 @@ func (s *Session) subagentTool(p profile, material string) tools.Tool {
 				return tools.Action{}, tools.Advise(errors.New("the prompt is empty"), "state the whole task in it")
 			}
 			args.Prompt += material
-			chosen, err := s.agentProfile(p, args.Type)
+			chosen, err := profileOf(args.Type)
 			return tools.Action{Run: func(ctx context.Context, runtime tools.Runtime) (tools.Output, error) {
 				return s.runSubagent(ctx, runtime.CallID, chosen, args)
 			}}, err

@@ -87,13 +87,20 @@ func (p Policy) namesCall(r config.Rule) bool {
 	if traits.Family != "" || traits.Args.Subject == "" || p.bare(r) || !p.own(r) {
 		return p.namesTool(r, p.call.Name)
 	}
-	for key, value := range gjson.ParseBytes(p.call.Arguments).ForEach {
-		// A tool may decode its arguments without regard to case.
-		if strings.EqualFold(key.Str, traits.Args.Subject) && value.Type == gjson.String && rule.ParseText(r.Pattern).Match(value.Str) {
-			return true
+	return slices.ContainsFunc(subjects(p.call), rule.ParseText(r.Pattern).Match)
+}
+
+// subjects returns what a call may be about: more than one thing, as a tool may decode its arguments without regard to case.
+func subjects(call tools.Call) (found []string) {
+	for key, value := range gjson.ParseBytes(call.Arguments).ForEach {
+		if strings.EqualFold(key.Str, call.Traits.Args.Subject) && value.Type == gjson.String {
+			found = append(found, value.Str)
 		}
 	}
-	return false
+	if call.Traits.Args.Subject == "subagent_type" && (found == nil || slices.Contains(found, "")) {
+		found = append(found, "general-purpose") // which a call that names no type gets
+	}
+	return found
 }
 
 func (p Policy) judgeExternal(name string) tools.Verdict {

@@ -37,7 +37,7 @@ var (
 	honoured = map[Kind]string{
 		Skill:   "argument-hint disable-model-invocation user-invocable allowed-tools disallowed-tools model effort",
 		Command: "argument-hint disable-model-invocation allowed-tools disallowed-tools model effort",
-		Agent:   "tools disallowedTools model effort maxTurns skills permissionMode",
+		Agent:   "tools disallowedTools model effort maxTurns skills permissionMode readonly",
 	}
 	inert = "name description title license compatibility metadata version author authors category tags keywords id color"
 )
@@ -160,6 +160,7 @@ func (d *Definition) readAgent(meta frontMatter) {
 			d.lapse("maxTurns: %s is not a number above 0", limit)
 		}
 	}
+	d.ReadOnly = meta.flag("readonly", false) // as Cursor has it
 	switch mode := meta.word("permissionMode"); {
 	case strings.EqualFold(mode, "plan"):
 		d.ReadOnly = true

@@ -108,7 +108,7 @@ func (s source) readTemplate(path string) (frontMatter, string, error) {
 
 // valuePattern matches what sluice acts on in a template: a !`command`, or a setting in its front matter, with any list below it.
 var valuePattern = sync.OnceValue(func() *regexp.Regexp {
-	const keys = `disable-model-invocation|user-invocable|(?:(?:dis)?allowed-?)?tools|permissionMode|paths|globs|applyTo|alwaysApply`
+	const keys = `disable-model-invocation|user-invocable|(?:(?:dis)?allowed-?)?tools|permissionMode|readonly|paths|globs|applyTo|alwaysApply`
 	return regexp.MustCompile(commandPattern().String() + `|(?im)^(?:` + keys + `)[^\w\n]*:[^#\n]*(?:\n[ \t]*- [^#\n]*)*`)
 })
 

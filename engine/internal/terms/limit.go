@@ -76,21 +76,17 @@ func (l Limit) admits(tool ...string) bool {
 }
 
 func (l Limit) permits(p policy.Policy, call tools.Call) bool {
-	if !l.offers(call.Name, call.Traits) {
-		return false
+	covered := func(tool ...string) bool {
+		rules := naming(l.Only, tool)
+		return rules == nil || slices.ContainsFunc(rules, bare) || cover(p, rules, call)
 	}
-	own := namesOf(call.Name, call.Traits)
-	if writes(call) && call.Traits.Family != event.FamilyBash {
-		// Whichever tool changes a file does the work of those two.
-		if call.Traits.Args.Path == "" || call.Traits.Family != event.FamilyEdit {
-			own = append(own, writeTool, editTool)
-		}
-		if call.Traits.Family != event.FamilyEdit && !l.admits(writeTool) && !l.admits(editTool) {
-			return false
-		}
+	own, family := namesOf(call.Name, call.Traits), call.Traits.Family
+	if call.Traits.Args.Patch == "" && (!writes(call) || family == event.FamilyEdit || family == event.FamilyBash) {
+		return l.offers(call.Name, call.Traits) && covered(own...)
 	}
-	rules := naming(l.Only, own)
-	return rules == nil || slices.ContainsFunc(rules, bare) || cover(p, rules, call)
+	// Any other tool that changes files does the work of both of those, so each must be free to do it.
+	asWrite, asEdit := append(own, writeTool), append(own, editTool)
+	return l.admits(asWrite...) && l.admits(asEdit...) && covered(asWrite...) && covered(asEdit...)
 }
 
 func writes(call tools.Call) bool {
@@ -105,7 +101,7 @@ func cover(p policy.Policy, rules []config.Rule, call tools.Call) bool {
 			return whole
 		})
 	}
-	p.Mode, p.Rules, p.Protected = event.ModeAsk, config.Permissions{Allow: rules}, nil
+	p.Mode, p.Rules, p.Protected, p.Checks = event.ModeAsk, config.Permissions{Allow: rules}, nil, nil
 	verdict := p.Judge(call)
 	return verdict.Ruling == tools.Allow && verdict.By == event.ByRule
 }

@@ -50,6 +50,11 @@ func TestLimits(t *testing.T) {
 		{"", "Write, Edit", call("rename", tools.Read, "a"), call("rename", tools.Write, "a")},
 		{"Write(docs/**), Edit(docs/**)", "", patch("docs/a"), patch("a")},
 		{"Write(docs/**), Edit", "", call("write", tools.Write, "docs/a"), call("write", tools.Write, "a")},
+		{"Write(docs/**), Edit", "", patch("docs/a"), patch("a")},
+		{"Write, Edit(docs/**)", "", patch("docs/a"), patch("a")},
+		{"Bash(go vet:*)", "", shell("go vet"), shell("make check")},
+		{"Agent(general-purpose)", "", agent(""), agent("c")},
+		{"", "Agent(general-purpose)", agent("c"), agent("")},
 		{"Read(docs/**)", "", call("read", tools.Read, "docs/a"), call("read", tools.Read, "a")},
 		{"Bash(git diff:*)", "", shell("git diff x"), shell("git diff && rm x")},
 		{"Bash(git diff:*)", "", shell("git diff"), shell("cat x")},
@@ -61,7 +66,7 @@ func TestLimits(t *testing.T) {
 		{"*", "mcp__db__drop*", server("mcp__db__query"), server("mcp__db__drop_table")},
 	} {
 		terms := Terms{Limits: []Limit{{Only: rules(c.only), Except: rules(c.except)}}}
-		p := policy.Policy{Mode: event.ModeFull, Cwd: cwd, Roots: []string{cwd}, Rules: terms.Rules(config.Permissions{})}
+		p := policy.Policy{Mode: event.ModeFull, Cwd: cwd, Roots: []string{cwd}, Checks: []string{"make check"}, Rules: terms.Rules(config.Permissions{})}
 		denied := func(call tools.Call) bool {
 			return max(terms.Judge(p, call).Ruling, p.Judge(call).Ruling) == tools.Deny
 		}
