@@ -71,9 +71,12 @@ func TestACommandRunsInItsWorkdirAndIsJudgedThere(t *testing.T) {
 	tr.reply(use("bash", `{"command":"mkdir sub; echo one > sub/f"}`), use("bash", `{"command":"cat f","workdir":"sub"}`))
 	tr.reply(use("bash", `{"command":"cat secret","workdir":"old"}`))
 	tr.reply(use("bash", `{"command":"touch made","workdir":"nowhere"}`))
+	tr.reply(use("bash", `{"command":"pwd","workdir":"~/"}`))
 	tr.run("Go.")
 	results := seen[event.ToolResult](tr)
 	want(t, "the output", results[1].Text, "one\n")
 	want(t, "reading a denied file", results[2].Outcome, event.OutcomeDenied)
+	home, _ := os.UserHomeDir()
+	want(t, "the home folder", results[4].Text, home+"\n")
 	tr.told("workdir: there is no folder "+tr.cwd, 1)
 }

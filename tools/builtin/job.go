@@ -66,7 +66,7 @@ func (j *shellJob) status() string {
 	}
 }
 
-// readAdvice follows the news of a job's end.
+// readAdvice follows the news of a job's end, if there is anything to read.
 const readAdvice = " The job tool can read its output."
 
 // quotedEnd returns the last lines of the job's unread output, set apart so
@@ -74,9 +74,9 @@ const readAdvice = " The job tool can read its output."
 func (j *shellJob) quotedEnd() string {
 	lines := j.LastLines()
 	if len(lines) == 0 {
-		return ""
+		return " It has no unread output."
 	}
-	return " It last printed:\n> " + strings.ReplaceAll(strings.Join(lines, "\n> "), "</system-note", `<\/system-note`)
+	return readAdvice + " It last printed:\n> " + strings.ReplaceAll(strings.Join(lines, "\n> "), "</system-note", `<\/system-note`)
 }
 
 func (s *Shell) startJob(ctx context.Context, rt tools.Runtime, spec shell.Spec, timeoutMs float64) (tools.Output, error) {
@@ -96,9 +96,10 @@ func (s *Shell) startJob(ctx context.Context, rt tools.Runtime, spec shell.Spec,
 		return tools.Output{Text: fmt.Sprintf("Started job %d.", job.id), Job: job.id}, nil
 	}
 	job.told.Store(true)
-	out := tools.Output{Text: fmt.Sprintf("Job %d %s.", job.id, job.status()), Exit: exit, Job: job.id, Failed: true}
-	out.Advise(readAdvice)
-	out.Text += job.quotedEnd()
+	out := tools.Output{Text: fmt.Sprintf("Job %d %s.%s", job.id, job.status(), job.quotedEnd()), Exit: exit, Job: job.id, Failed: true}
+	if strings.Contains(out.Text, readAdvice) {
+		out.Advice = []string{readAdvice}
+	}
 	return withRefusals(out, job.Refusals(strings.Join(job.LastLines(), "\n"))), nil
 }
 
@@ -150,7 +151,7 @@ func (s *Shell) watchJob(job *shellJob, timeoutMs float64, note func(string)) {
 	closed := s.closed
 	s.mu.Unlock()
 	if !closed && note != nil && job.untold() {
-		note(fmt.Sprintf("Background job %d %s.%s%s", job.id, job.status(), readAdvice, job.quotedEnd()))
+		note(fmt.Sprintf("Background job %d %s.%s", job.id, job.status(), job.quotedEnd()))
 	}
 }
 

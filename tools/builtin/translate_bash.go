@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"encoding/json"
+	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -34,6 +35,11 @@ func (s *Shell) translateBash(c *mend.Call) {
 		c.Remove("timeout", "timeout_ms", "background", "unsandboxed") // no process is started
 		if folder != "" {
 			c.Set("workdir", folder)
+		}
+	}
+	if first, rest, _ := strings.Cut(filepath.ToSlash(c.Get("workdir").Str), "/"); first == "~" {
+		if home, err := os.UserHomeDir(); err == nil {
+			c.Set("workdir", filepath.Join(home, rest))
 		}
 	}
 	if folder := c.Get("workdir").Str; folder != "" && slices.Contains([]string{".", filepath.Clean(s.config.Cwd)}, filepath.Clean(folder)) {
