@@ -32,11 +32,14 @@ func (t *thread) showReceipt(receipt event.Receipt, turn string) {
 // proven reports whether the card may bear an editor's mark of success, which would say "done" as loudly as a model does.
 // That takes a check that passed, unless all that changed is prose.
 func proven(r event.Receipt) bool {
-	isCode := func(file event.ChangedFile) bool {
-		return !slices.Contains([]string{".md", ".txt", ".rst", ".adoc"}, strings.ToLower(filepath.Ext(file.Path)))
-	}
-	needsProof := slices.ContainsFunc(r.Files, isCode)
+	needsProof := slices.ContainsFunc(r.Files, func(file event.ChangedFile) bool { return !isProse(file.Path) })
 	return countChecks(r, event.CheckFailed)+countErrors(r) == 0 && (!needsProof || countChecks(r, event.CheckPassed) > 0)
+}
+
+func isProse(path string) bool {
+	name := strings.ToLower(filepath.Base(path))
+	builds := name == "cmakelists.txt" || strings.Contains(name, "requirements") && filepath.Ext(name) == ".txt"
+	return !builds && slices.Contains([]string{".md", ".txt", ".rst", ".adoc"}, filepath.Ext(name))
 }
 
 // ReceiptText gives the title and the lines of a receipt's card, as plain text.

@@ -86,3 +86,11 @@ func TestOnlyProofOrProseEarnsTheMarkOfSuccess(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyProseNeedsNoCheck(t *testing.T) {
+	for name, want := range map[string]bool{"README.MD": true, "notes.txt": true, "requirements.md": true, "CMakeLists.txt": false, "requirements-dev.txt": false, "Makefile": false} {
+		if got := proven(event.Receipt{Files: []event.ChangedFile{{Path: "/w/" + name}}}); got != want {
+			t.Errorf("a change to %s alone is proven: %t", name, got)
+		}
+	}
+}
