@@ -71,13 +71,11 @@ func TestRealLanguageServers(t *testing.T) {
 
 			contains(t, "the definition", s.result(lspCall("definition", p.user, 3, "greet")), p.library+":", "greet()")
 			contains(t, "the references", s.result(lspCall("references", p.user, 3, "greet")), p.library+":", p.user+":3:")
-		})
-		t.Run(name+" renames", func(t *testing.T) {
-			realProgram(t, p.program, p.install)
-			s := &served{undoable: newUndoable(t, editor.Config{Mode: event.ModeFull, Files: p.files, Settings: p.settings})}
+
 			before, _, _ := strings.Cut(p.files[p.library], "greet")
 			equal(t, "the errors", s.step(lspCall("rename", p.library, 1+strings.Count(before, "\n"), "greet", "new_name", "hail")), "")
-			s.has(p.library, strings.ReplaceAll(p.files[p.library], "greet", "hail"), p.user, strings.ReplaceAll(p.files[p.user], "greet", "hail"))
+			renamed := strings.NewReplacer("greet", "hail", "🙂", "🙂🙂")
+			s.has(p.library, renamed.Replace(p.files[p.library]), p.user, renamed.Replace(p.files[p.user]))
 		})
 	}
 }

@@ -4,6 +4,8 @@ package conformance
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -231,6 +233,38 @@ func TestAParentHearsOfTheErrorsThatASubagentLeaves(t *testing.T) {
 	child := strings.Join(requests[len(requests)-2].Texts(model.User), "\n")
 	contains(t, "the subagent's context", child, "Break it.", "undefined: child")
 	lacks(t, "the subagent's context", child, "undefined: parent")
+}
+
+func TestASubagentHearsOfNoErrorInAFileThatItMayNotRead(t *testing.T) {
+	s := newServed(t, langserver.Pushes, editor.Config{Files: map[string]string{
+		"a.fake": "DEF x\n", "answers.fake": "USE x\n", "public.fake": "USE x\n",
+		".claude/agents/pupil.md": "---\ndisallowedTools: Read(answers.fake)\n---\nThink for yourself.",
+	}})
+	s.m.ReplyTo("Break it.", model.Edit("a.fake", "DEF x", "gone"))
+	contains(t, "the parent's news", s.step(model.Call("run_subagent", "description", "d", "prompt", "Break it.", "subagent_type", "pupil")), "answers.fake:1")
+	requests := s.m.Requests()
+	child := strings.Join(requests[len(requests)-2].Texts(model.User), "\n")
+	contains(t, "the subagent's context", child, "Break it.", "public.fake:1")
+	lacks(t, "the subagent's context", child, "answers.fake:1")
+}
+
+func TestAStepDoesNotWaitOutASlowLoginShell(t *testing.T) {
+	dir := t.TempDir()
+	shell, ready := filepath.Join(dir, "shell"), filepath.Join(dir, "ready")
+	must(t, syscall.Mkfifo(ready, 0o600))
+	must(t, os.WriteFile(shell, []byte("#!/bin/sh\nread line < '"+ready+"'\n"), 0o700))
+	s := newServed(t, langserver.Pushes, editor.Config{Env: []string{"SHELL=" + shell, "TERM="}})
+	thinking := s.m.Gate()
+	s.m.Reply(model.Write("a.fake", "BROKEN late\n"))
+	s.m.Reply(thinking, model.Text("All done."))
+	turn := s.s.Prompt("Change it.")
+	thinking.Reached()
+	pipe, err := os.OpenFile(ready, os.O_WRONLY|syscall.O_NONBLOCK, 0) // fails if the shell has been given up on
+	must(t, err)
+	pipe.Close()
+	thinking.Open()
+	turn.Ends("end_turn")
+	equal(t, "the news", s.news(), "a.fake:1: undefined: late")
 }
 
 func TestOpenErrorsOutlastARestart(t *testing.T) {

@@ -52,7 +52,8 @@ func TestFindingDefinitionsAndReferences(t *testing.T) {
 	equal(t, "references", s.result(lspCall("references", "b.fake", 2, "y.x")),
 		"a.fake:1: DEF x\nb.fake:2: 🙂 xx y.x y\n[1 more are in files that the rules do not let you read.]")
 	contains(t, "none", s.result(lspCall("definition", "b.fake", 1, "top")), "fake knows of no definition")
-	contains(t, "a wrong line", s.result(lspCall("definition", "b.fake", 9, "x")), `"x" is not on line 9; the nearest that has it is line 2`)
+	equal(t, "no line", s.result(model.Call("lsp", "action", "definition", "file_path", "b.fake", "symbol", "x")), "[Taken from line 2: 🙂 xx y.x y]\na.fake:1: DEF x")
+	contains(t, "a rename on a wrong line", s.result(lspCall("rename", "b.fake", 9, "x", "new_name", "z")), `"x" is not on line 9; the nearest that has it is line 2`)
 	contains(t, "no file", s.result(lspCall("definition", "none.fake", 1, "x")), "none.fake: file does not exist")
 	contains(t, "no server", s.result(lspCall("definition", "c.txt", 1, "x")), "no language server is installed for *.txt files")
 	contains(t, "a rename to nothing", s.result(lspCall("rename", "a.fake", 2, "y")), "needs new_name")
@@ -82,4 +83,13 @@ func TestARenameFollowsUnsavedTextAndTheRepliesEarlierEdits(t *testing.T) {
 	s.result(model.Write("c.fake", "USE x\n"), lspCall("rename", "a.fake", 1, "x", "new_name", "y"))
 	s.has("a.fake", "DEF y\n", "b.fake", "typed\nand USE y\n", "c.fake", "USE y\n")
 	equal(t, "the errors", s.news(), "")
+}
+
+func TestASubagentThatOnlyReadsCannotRename(t *testing.T) {
+	s := newServed(t, langserver.Pushes, editor.Config{Files: map[string]string{"a.fake": "DEF x\n"}})
+	s.m.ReplyTo("Rename it.", lspCall("rename", "a.fake", 1, "x", "new_name", "y"))
+	s.result(model.Call("run_subagent", "description", "d", "prompt", "Rename it.", "subagent_type", "Explore"))
+	requests := s.m.Requests()
+	contains(t, "its result", requests[len(requests)-2].Last().Text, "which this agent lacks")
+	s.has("a.fake", "DEF x\n")
 }

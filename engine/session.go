@@ -57,7 +57,7 @@ func newSession(stream *ledger.Ledger, shared *scope.Scope, store journal.Store,
 		Encodings: func() tools.Encodings { return shared.Settings().Encodings },
 		StateDir:  store.Dir, Load: record.ContentsOf(store).Load,
 	})
-	s.languages = languages.Join(stream, shared, s.files)
+	s.languages = languages.Join(lsp.Config{Ledger: stream, Scope: shared, Files: s.files, Readable: s.readable})
 	s.recorder = record.New(record.Config{
 		Ledger: stream, Scope: shared, Files: s.files, Contents: record.ContentsOf(store), Parent: p.recorder,
 		Note: func(text string) { s.inbox.addNote(note{stream.Facts().Turn, text}) }, Changed: s.languages.Changed,

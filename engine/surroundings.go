@@ -88,7 +88,11 @@ func (t *Turn) startStatus(tree repo.Repo) string {
 			status <- ""
 			return
 		}
-		status <- describeChanges(changes, t.scope.Cwd, t.scope.Latest().Policy().Filter())
+		text := describeChanges(changes, t.scope.Cwd, t.session.readable())
+		if tree.Root != t.scope.Cwd {
+			text += " (Outside the working folder, git was not asked.)"
+		}
+		status <- text
 	})
 	if !tree.Large() {
 		select {

@@ -38,6 +38,11 @@ func (s *Session) sandboxRules(ctx context.Context, command string, readOnly boo
 	return s.scope.Latest().Under(s.terms.get()).SandboxRules(ctx, command, readOnly)
 }
 
+// readable returns a test of whether the model may be told of a file, under the settings and terms as they now are.
+func (s *Session) readable() func(path string) bool {
+	return s.scope.Latest().Under(s.terms.get()).Policy().Filter()
+}
+
 // expandMarkdown gives the prompt of a command or a skill that the user has typed, and takes on its terms.
 func (t *Turn) expandMarkdown() (string, bool) {
 	entry := t.scope.Project().Command(t.name)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -24,8 +25,10 @@ type family struct {
 	pool  *Pool
 	scope *scope.Scope
 	// fits reports whether the lsp tool is offered. The answer holds for the session, or the provider's cache would not.
-	fits   func() bool
-	warned sync.Map // the names of servers whose failure the user knows of
+	fits func() bool
+	// pathKnown is closed once the user's login shell has said where programs are, which the first call has it do.
+	pathKnown func() <-chan struct{}
+	warned    sync.Map // the names of servers whose failure the user knows of
 
 	mu    sync.Mutex
 	links map[string]*link // by the launch's key
@@ -40,7 +43,26 @@ type link struct {
 }
 
 func newFamily(pool *Pool, in *scope.Scope) *family {
-	return &family{pool: pool, scope: in, fits: sync.OnceValue(func() bool { return anyFits(in) })}
+	askShell := func() <-chan struct{} {
+		known := make(chan struct{})
+		go func() { // the shell's own time limit ends it
+			defer close(known)
+			_, _ = in.Settings().LoginPath()
+		}()
+		return known
+	}
+	return &family{pool: pool, scope: in, fits: sync.OnceValue(func() bool { return anyFits(in) }), pathKnown: sync.OnceValue(askShell)}
+}
+
+// awaitPath reports whether servers can now be looked for without waiting.
+func (f *family) awaitPath(ctx context.Context, longest time.Duration) bool {
+	select {
+	case <-f.pathKnown():
+		return true
+	case <-time.After(longest):
+	case <-ctx.Done():
+	}
+	return false
 }
 
 // anyFits reports whether a server is installed for a file near the top of the workspace.

@@ -11,12 +11,18 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"sluice/engine/event"
 	"sluice/engine/event/patchline"
 	"sluice/tools"
 )
 
+const patchTool = "apply_patch"
+
 // rename has the server work out the edits, and applies them as one patch.
 func (q *query) rename(ctx context.Context, runtime tools.Runtime, newName string) (tools.Output, error) {
+	if !slices.ContainsFunc(runtime.Tools, func(tool event.ToolSpec) bool { return tool.Name == patchTool }) {
+		return tools.Output{}, errors.New("nothing was renamed: that takes " + patchTool + ", which this agent lacks")
+	}
 	edits, err := q.renaming(ctx, runtime, newName)
 	if err != nil {
 		return tools.Output{}, err
@@ -40,7 +46,7 @@ func (q *query) rename(ctx context.Context, runtime tools.Runtime, newName strin
 	}
 	arguments, _ := json.Marshal(map[string]string{"patch": "*** Begin Patch\n" + strings.Join(sections, "") + "*** End Patch"}) // a string cannot fail
 	applied := make(chan tools.Output, 1)
-	runtime.Call(ctx, "apply_patch", string(arguments), func(out tools.Output) { applied <- out })
+	runtime.Call(ctx, patchTool, string(arguments), func(out tools.Output) { applied <- out })
 	out := <-applied
 	return tools.Output{Text: out.Text, Advice: out.Advice, Failed: out.Failed}, ctx.Err()
 }

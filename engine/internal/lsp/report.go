@@ -59,7 +59,7 @@ const uncheckedNote = "The language server %s has not checked all of your change
 // gather returns the session's open errors, and how many of them the model has not been told of.
 func (s *Session) gather(links []*link) (open event.OpenErrors, fresh int) {
 	open = event.OpenErrors{}
-	mayRead, told, stored := s.scope.Latest().Policy().Filter(), map[*problem]bool{}, 0
+	mayRead, told, stored := s.readable(), map[*problem]bool{}, 0
 	for _, l := range links {
 		for _, v := range l.findings.verdicts(s.author) {
 			file := event.FileErrors{Path: l.named(v.path), Server: l.launch.Name, Unchecked: v.unchecked}
@@ -73,7 +73,7 @@ func (s *Session) gather(links []*link) (open event.OpenErrors, fresh int) {
 				if !s.told[identity] {
 					fresh++
 				}
-				file.Errors = append(file.Errors, event.CodeError{Line: p.line, Message: oneLine(s.scope.Redact(p.message)), New: !s.told[identity]})
+				file.Errors = append(file.Errors, event.CodeError{Line: p.line, Message: s.quote(p.message), New: !s.told[identity]})
 			}
 			// A change that breaks a thousand files must not fill the journal.
 			open[file.Path] = trimmed(file, max(min(maxPerFile, maxListed*maxPerFile-stored), 1))
@@ -125,6 +125,9 @@ func (s *Session) describe(files []event.FileErrors, fresh int) string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// quote hides any key before the text is cut short, or half of one would get through.
+func (s *Session) quote(text string) string { return oneLine(s.scope.Redact(text)) }
 
 // oneLine makes a server's words short and plain.
 func oneLine(text string) string {

@@ -20,20 +20,28 @@ import (
 // maxFiles is how many files one step, or one rename, has a server open.
 const maxFiles = 200
 
-// A Joiner gives a session its use of language servers: a [Pool] to a root session, and a [Session] to its subagents.
-type Joiner interface {
-	Join(*ledger.Ledger, *scope.Scope, *builtin.Files) *Session
+// A Config is what a [Session] uses of the session that it serves.
+type Config struct {
+	Ledger *ledger.Ledger
+	Scope  *scope.Scope
+	Files  *builtin.Files
+	// Readable returns a test of whether the model may read a file, by the rules as they now are.
+	Readable func() func(path string) bool
 }
+
+// A Joiner gives a session its use of language servers: a [Pool] to a root session, and a [Session] to its subagents.
+type Joiner interface{ Join(Config) *Session }
 
 // A Session is one session's use of language servers. Changed may be called from
 // any goroutine; its other methods, and its tool, from one at a time.
 type Session struct {
-	ledger *ledger.Ledger
-	scope  *scope.Scope
-	files  *builtin.Files
-	parent *Session // nil for a root session
-	family *family
-	author *author
+	ledger   *ledger.Ledger
+	scope    *scope.Scope
+	files    *builtin.Files
+	readable func() func(path string) bool
+	parent   *Session // nil for a root session
+	family   *family
+	author   *author
 
 	mu sync.Mutex
 	// touched has each file that has changed since the last job, and changes has the changes to those that are source.
@@ -47,13 +55,13 @@ type Session struct {
 }
 
 // Join is for a root session. It starts nothing.
-func (p *Pool) Join(stream *ledger.Ledger, in *scope.Scope, files *builtin.Files) *Session {
-	return &Session{ledger: stream, scope: in, files: files, family: newFamily(p, in), author: new(author), jobs: map[*job]*link{}}
-}
+func (p *Pool) Join(c Config) *Session { return c.open(nil, newFamily(p, c.Scope), new(author)) }
 
 // Join is for a subagent. Its parent hears of the errors that it leaves.
-func (s *Session) Join(stream *ledger.Ledger, in *scope.Scope, files *builtin.Files) *Session {
-	return &Session{ledger: stream, scope: in, files: files, parent: s, family: s.family, author: &author{s.author}, jobs: map[*job]*link{}}
+func (s *Session) Join(c Config) *Session { return c.open(s, s.family, &author{s.author}) }
+
+func (c Config) open(parent *Session, f *family, a *author) *Session {
+	return &Session{ledger: c.Ledger, scope: c.Scope, files: c.Files, readable: c.Readable, parent: parent, family: f, author: a, jobs: map[*job]*link{}}
 }
 
 // Changed notes changes to files, whatever made them, for the next [Session.Check].
@@ -93,8 +101,12 @@ func (s *Session) Check(ctx context.Context, last bool) (news bool) {
 		s.family.unlink(s.author, s.turnedOff)
 		maps.DeleteFunc(s.jobs, func(_ *job, l *link) bool { return s.turnedOff(l) })
 	}
-	if s.submit(ctx) || last || s.hasLateFindings() {
-		s.await(ctx)
+	began := time.Now()
+	if s.needsServers() && !s.family.awaitPath(ctx, usualTiming.hold) {
+		return false // the changes stay for the next Check
+	}
+	if left := usualTiming.hold - time.Since(began); s.submit(ctx) || last || s.hasLateFindings() {
+		s.await(ctx, left)
 	}
 	for j, l := range s.jobs {
 		select {
@@ -106,6 +118,14 @@ func (s *Session) Check(ctx context.Context, last bool) (news bool) {
 		}
 	}
 	return s.report(last)
+}
+
+// needsServers reports whether [Session.submit] would look for one.
+func (s *Session) needsServers() bool {
+	stored := len(s.ledger.Facts().Errors)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.changes) > 0 || len(s.touched) > 0 && stored > 0
 }
 
 // hasLateFindings reports whether there are errors to tell of, which an undo may have mended since they were found.
@@ -139,9 +159,12 @@ func (s *Session) submit(ctx context.Context) (changed bool) {
 		s.latest = named
 	}
 	parts := map[*link][]change{}
-	readable := sync.OnceValue(func() func(string) bool { return s.scope.Latest().Policy().Filter() })
+	readable := sync.OnceValue(s.readable)
 	for _, name := range slices.Sorted(maps.Keys(changes)) {
-		if l, err := s.family.linkFor(ctx, s.ledger, realPath(name)); err == nil && readable()(name) {
+		if !readable()(name) {
+			continue
+		}
+		if l, err := s.family.linkFor(ctx, s.ledger, realPath(name)); err == nil {
 			if c, err := s.load(ctx, realPath(name), changes[name]); err == nil {
 				parts[l] = append(parts[l], c)
 			}
@@ -203,12 +226,12 @@ func (s *Session) resume(ctx context.Context) {
 	}
 }
 
-func (s *Session) await(ctx context.Context) {
-	began := time.Now()
-	for j, l := range s.jobs {
+func (s *Session) await(ctx context.Context, longest time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, longest)
+	defer cancel()
+	for j := range s.jobs {
 		select {
 		case <-j.done:
-		case <-time.After(l.timing.hold - time.Since(began)):
 		case <-ctx.Done():
 		}
 	}

@@ -2,17 +2,17 @@ package lsp
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
-
-	"sluice/tools"
 )
 
-// locate finds a symbol on a line, counted from 1, so that the model need count no columns.
-// "x#2" is the line's second x, and the place of "a.b" is that of b.
+// locate finds a symbol, so that the model need count no columns: on the line given, counted from 1, or else on the nearest line of code.
+// "x#2" is the line's second x. The place of "a.b" is that of b, which also stands for it where the file has no a.b.
 func locate(text lines, line int, symbol string) (position, error) {
 	nth := 1
 	if i := strings.LastIndexByte(symbol, '#'); i > 0 {
@@ -20,26 +20,34 @@ func locate(text lines, line int, symbol string) (position, error) {
 			symbol, nth = symbol[:i], n
 		}
 	}
-	source := text.at(line - 1)
-	found := occurrences(source, symbol)
-	switch {
-	case len(found) >= nth:
-		name := strings.TrimRightFunc(symbol, func(r rune) bool { return !inName(r) })
-		start := found[nth-1] + len(strings.TrimRightFunc(name, inName))
-		return position{Line: line - 1, Character: len(utf16.Encode([]rune(source[:start])))}, nil
-	case len(found) > 0:
-		return position{}, fmt.Errorf("line %d has only %d of %q", line, len(found), symbol)
+	whole := strings.TrimRightFunc(symbol, func(r rune) bool { return !inName(r) })
+	qualifier := strings.TrimRightFunc(whole, inName)
+	nearest := nearestWith(text, line, symbol)
+	if nearest == 0 {
+		if nearest = nearestWith(text, line, whole[len(qualifier):]); nearest == 0 {
+			return position{}, fmt.Errorf("%q is nowhere in the file's code", symbol)
+		}
+		symbol, qualifier = whole[len(qualifier):], ""
 	}
-	missing, nearest := fmt.Errorf("%q is not on line %d", symbol, line), 0
-	for i, other := range text {
-		if len(occurrences(other, symbol)) > 0 && (nearest == 0 || i+1-line < line-nearest) {
+	source := text.at(nearest - 1)
+	found := occurrences(source, symbol)
+	if len(found) < nth {
+		return position{}, fmt.Errorf("line %d has only %d of %q", nearest, len(found), symbol)
+	}
+	return position{Line: nearest - 1, Character: len(utf16.Encode([]rune(source[:found[nth-1]+len(qualifier)])))}, nil
+}
+
+// comment matches a line that is one, in the usual languages.
+var comment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*(//|/\*|(#|\*|--) )`) })
+
+// nearestWith returns 0 if no line has the symbol. A comment counts only if it is the line given.
+func nearestWith(text lines, line int, symbol string) (nearest int) {
+	for i, source := range text {
+		if (nearest == 0 || i+1-line < line-nearest) && len(occurrences(source, symbol)) > 0 && (i+1 == line || !comment().MatchString(source)) {
 			nearest = i + 1
 		}
 	}
-	if nearest == 0 {
-		return position{}, fmt.Errorf("%w, or anywhere in the file", missing)
-	}
-	return position{}, tools.Advise(missing, fmt.Sprintf("the nearest that has it is line %d", nearest))
+	return nearest
 }
 
 func inName(r rune) bool {

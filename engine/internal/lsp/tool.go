@@ -22,7 +22,7 @@ const maxPlaces = 100
 type toolArgs struct {
 	Action  string  `json:"action" enum:"definition,references,rename"`
 	Path    string  `json:"file_path"`
-	Line    float64 `json:"line" type:"integer"`
+	Line    float64 `json:"line,omitempty" type:"integer"`
 	Symbol  string  `json:"symbol"`
 	NewName string  `json:"new_name,omitempty"`
 }
@@ -35,7 +35,7 @@ func (s *Session) Tools() []tools.Tool {
 	}
 	return []tools.Tool{{
 		ToolSpec: event.ToolSpec{
-			Name: "lsp", Description: "Ask a language server about a symbol on that line; x#2 is its second x.",
+			Name: "lsp", Description: "Ask a language server about a symbol in a file; x#2 is the line's second x.",
 			Schema: tools.SchemaOf[toolArgs](), Traits: traits(),
 		},
 		MakesCalls: true,
@@ -55,27 +55,42 @@ func (s *Session) prepare(args toolArgs) (tools.Action, error) {
 	switch {
 	case args.Path == "" || args.Symbol == "":
 		return tools.Action{}, errors.New("file_path and symbol must not be empty")
-	case args.Action == "rename" && args.NewName == "":
-		return tools.Action{}, errors.New("a rename needs new_name")
+	case args.Action == "rename" && (args.NewName == "" || args.Line == 0):
+		return tools.Action{}, errors.New("a rename needs new_name and line")
 	}
 	named := filepath.Clean(args.Path)
-	if !filepath.IsAbs(named) {
+	if rest, ok := strings.CutPrefix(filepath.ToSlash(named), "~/"); ok {
+		named = filepath.Join(s.scope.Source.Home(), rest)
+	} else if !filepath.IsAbs(named) {
 		named = filepath.Join(s.scope.Cwd, named)
 	}
 	path := realPath(named)
 	return tools.Action{
 		Needs: []tools.Need{{Kind: tools.Read, Target: path, Named: named}},
 		Run: func(ctx context.Context, runtime tools.Runtime) (tools.Output, error) {
-			q, err := s.newQuery(ctx, path, args)
-			switch {
-			case err != nil:
-				return tools.Output{}, err
-			case args.Action == "rename":
-				return q.rename(ctx, runtime, args.NewName)
-			}
-			return q.places(ctx, runtime, args.Action)
+			return s.run(ctx, runtime, path, args)
 		},
 	}, nil
+}
+
+// run answers a call. Lines move as the model edits, so a look-up makes do with the nearest one; a rename does not guess.
+func (s *Session) run(ctx context.Context, runtime tools.Runtime, path string, args toolArgs) (tools.Output, error) {
+	q, err := s.newQuery(ctx, path, args)
+	if err != nil {
+		return tools.Output{}, err
+	}
+	line := q.at.Line + 1
+	if args.Action == "rename" {
+		if line != int(args.Line) {
+			return tools.Output{}, tools.Advise(fmt.Errorf("%q is not on line %d", args.Symbol, int(args.Line)), fmt.Sprint("the nearest that has it is line ", line))
+		}
+		return q.rename(ctx, runtime, args.NewName)
+	}
+	out, err := q.places(ctx, runtime, args.Action)
+	if err == nil && line != int(args.Line) && !runtime.Nested {
+		out.Text = fmt.Sprintf("[Taken from line %d: %s]\n%s", line, q.quote(linesOf(*q.open[0].after).at(q.at.Line)), out.Text)
+	}
+	return out, err
 }
 
 // A query is a question to a server about one place.
@@ -126,7 +141,7 @@ func (q *query) ask(ctx context.Context, method string, params object) (json.Raw
 		return nil, tools.Advise(fmt.Errorf("%s did not answer in time", q.link.launch.Name), "use grep")
 	}
 	if j.err != nil {
-		return nil, fmt.Errorf("%s: %s", q.link.launch.Name, oneLine(q.scope.Redact(j.err.Error())))
+		return nil, fmt.Errorf("%s: %s", q.link.launch.Name, q.quote(j.err.Error()))
 	}
 	return answer, nil
 }
@@ -177,7 +192,7 @@ func (q *query) describePlace(place location, texts map[string]lines) string {
 		text, _ := textfile.Read(path) // then the place alone is given
 		texts[path] = linesOf(text)
 	}
-	return name + ": " + oneLine(q.scope.Redact(texts[path].at(line)))
+	return name + ": " + q.quote(texts[path].at(line))
 }
 
 // locationsIn reads a list, a single location or null. It returns one for each line, in order.

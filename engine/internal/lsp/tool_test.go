@@ -11,7 +11,7 @@ func TestLocatingASymbol(t *testing.T) {
 	text := linesOf("a\n🙂 max(x, p.x, #x) // maxi\n\n\n\nmax")
 	for symbol, wanted := range map[string]string{
 		"max": "3", "max(": "3", "x": "7", "x#2": "12", "p.x": "12", "#x": "16",
-		"x#4": `line 2 has only 3 of "x"`, "a": `"a" is not on line 2; the nearest that has it is line 1`, "ax": `"ax" is not on line 2, or anywhere in the file`,
+		"x#4": `line 2 has only 3 of "x"`, "Point.x": "7", "ax": `"ax" is nowhere in the file's code`,
 	} {
 		at, err := locate(text, 2, symbol)
 		got := fmt.Sprint(at.Character)
@@ -19,6 +19,14 @@ func TestLocatingASymbol(t *testing.T) {
 			got = err.Error()
 		}
 		want(t, symbol, got, wanted)
+	}
+}
+
+func TestASymbolIsTakenFromTheNearestLineOfCode(t *testing.T) {
+	text := linesOf("// x is\nx := 1\n\n\n  # x again\n\nuse(x)")
+	for line, wanted := range map[int]position{0: {1, 0}, 1: {0, 3}, 4: {1, 0}, 6: {6, 4}, 99: {6, 4}} {
+		at, err := locate(text, line, "x")
+		want(t, fmt.Sprint("from line ", line, ", with the error ", err), at, wanted)
 	}
 }
 
@@ -43,7 +51,7 @@ func FuzzAnswers(f *testing.F) {
 	f.Add("🙂 x\ny", "x#2", `{"changes":{"file:///a":[{"range":{"start":{"line":0,"character":3},"end":{"line":2,"character":0}},"newText":"z"}]}}`)
 	f.Add("", "#", `{"uri":"file:","range":{"start":{"line":-1}}}`)
 	f.Fuzz(func(t *testing.T, text, symbol, answer string) {
-		if at, err := locate(linesOf(text), 1, symbol); err == nil && (at.Line != 0 || at.Character > len(text)) {
+		if at, err := locate(linesOf(text), 1, symbol); err == nil && at.Character > len(linesOf(text)[at.Line]) {
 			t.Errorf("%q is at %v", symbol, at)
 		}
 		_, _ = locationsIn(json.RawMessage(answer))

@@ -46,7 +46,7 @@ func (u *user) editsTwice(t *testing.T, home, cwd string) {
 	u.scope.Attach(stream)
 	u.scope.Refresh()
 	pool := Pool{unconfined: true}
-	s := pool.Join(stream, u.scope, builtin.NewFiles(builtin.FilesConfig{Cwd: cwd}))
+	s := pool.Join(Config{stream, u.scope, builtin.NewFiles(builtin.FilesConfig{Cwd: cwd}), u.scope.Latest().Policy().Filter})
 	defer s.Close()
 	for _, name := range []string{"a.own", "b.own"} {
 		write(t, filepath.Join(cwd, name), "x")

@@ -34,7 +34,7 @@ func Find(dir, home string) Repo {
 // A Head is what is checked out. Either part is empty if there is none, or it is not known.
 type Head struct{ Branch, Commit string }
 
-// Head reads git's files, as starting git for each edit would take longer than the edit.
+// Head reads git's files, as starting git at every step would slow them all.
 func (r Repo) Head() (head Head) {
 	if r.Root == "" {
 		return head
