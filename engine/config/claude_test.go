@@ -195,10 +195,13 @@ func TestNothingIsLeftOutInSilence(t *testing.T) {
 	w.write(userClaude, `{"statusLine": {}, "model": "opus", "permissions": {"allow": ["not a rule", "Read", "WebSearch"]},
 		"hooks": {"WorktreeCreate": [{"command": "a"}], "PreToolUse": [{"matcher": "bash|Agent|MultiEdit|NotebookEdit|mcp__db__query", "command": "c"}],
 		"Stop": [{"command": "b", "statusMessage": "…"}]}}`)
+	w.Environ = append(w.Environ, "CLAUDE_CONFIG_DIR="+w.path("moved"))
+	w.write("moved/settings.json", `{"hooks": {}}`)
 	w.write("home/.claude.json", `{"mcpServers": {"db": {}}}`)
 	equal(t, "notices", w.load().Warnings, nil)
 	wantError(t, w.reports(), "home/.claude/settings.json 2 rules, 2 hooks", "WebSearch names none of", "no use for statusLine, model", `"not a rule" is not a rule`,
-		":2: the WorktreeCreate hooks do not run", "no use for statusMessage", "home/.claude.json: sluice does not read this file")
+		":2: the WorktreeCreate hooks do not run", "no use for statusMessage", "home/.claude.json: sluice does not read this file",
+		"moved/settings.json: sluice does not follow CLAUDE_CONFIG_DIR")
 }
 
 // install puts plugins in the home folder, each given as its name and any further fields of its record.
