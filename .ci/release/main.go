@@ -1,7 +1,7 @@
 // Release builds sluice's archives, their checksums and its entry for the ACP registry.
 // Run it from the repository's root:
 //
-//	go run ./.ci/release -url https://example.com/sluice/releases/v0.1.0
+//	go run ./.ci/release -url https://example.com/sluice/releases/v0.2.0
 package main
 
 import (

@@ -20,7 +20,7 @@ import (
 )
 
 // Version is sluice's version. Releases set it with -ldflags.
-var Version = "0.1.0"
+var Version = "0.2.0"
 
 // DefaultWindow is the context size, in tokens, to assume when nothing tells the true one.
 const DefaultWindow = 128_000
