@@ -271,6 +271,7 @@ func TestTheCommandLineShowsAScriptAndItsCalls(t *testing.T) {
 	contains(t, "the run", place.Sluice(m.Environ(), "", "run", "--mode", "edit", "Go.").Stderr, "▸ Run a script\n"+code+"\n▸ ↳ Write a.txt")
 	contains(t, "why", place.Sluice(nil, "", "why", "a.txt:1").Stdout, "write a.txt, in a script")
 	id := gjson.Get(place.Sluice(nil, "", "sessions", "list", "--json").Stdout, "..0.sessionId").Str
+	contains(t, "the session", place.Sluice(nil, "", "sessions", "show", id).Stdout, "> Run a script [ok]\n  "+code, "↳ Write a.txt")
 	contains(t, "the export", place.Sluice(nil, "", "sessions", "export", id).Stdout, "```js\n"+code, "↳ Write a.txt")
 }
 

@@ -29,7 +29,7 @@ func (c *command) show(args []string) error {
 		case speech:
 			fmt.Fprintf(c.out, "\n%s%s:\n%s", label, t.mark(e), prefixLines("  ", text))
 		case call:
-			fmt.Fprintf(c.out, "\n> %s [%s]%s\n%s", label, oneLine(e.status), t.mark(e), prefixLines("  | ", opening(text)))
+			fmt.Fprintf(c.out, "\n> %s [%s]%s\n%s%s", label, oneLine(e.status), t.mark(e), prefixLines("  ", printable(e.script)), prefixLines("  | ", opening(text)))
 		case aside:
 			fmt.Fprintf(c.out, "\n-- %s%s\n%s", label, t.mark(e), prefixLines("  ", text))
 		case thought:
