@@ -85,6 +85,25 @@ func TestARenameFollowsUnsavedTextAndTheRepliesEarlierEdits(t *testing.T) {
 	equal(t, "the errors", s.news(), "")
 }
 
+func TestAScriptLooksUpAndRenames(t *testing.T) {
+	s := newServed(t, langserver.Pushes, editor.Config{
+		Mode: event.ModeAsk, Asks: editor.Deny, Settings: "code_mode: true\n", Files: map[string]string{"a.fake": "DEF x\n", "b.fake": "USE x\n"},
+	})
+	script := model.Call("run_code", "code", `text(await tools.lsp({action: "definition", file_path: "b.fake", symbol: "x"}));
+		await tools.lsp({action: "rename", file_path: "a.fake", line: 1, symbol: "x", new_name: "y"});
+		await tools.write({file_path: "after", content: "x"})`)
+	contains(t, "the result of a refusal", s.result(script), "a.fake:1: DEF x\n", "Denied: apply_patch")
+	equal(t, "the asks", len(s.e.Asks()), 1)
+	s.has("a.fake", "DEF x\n")
+
+	s.e.AnswerAsks(editor.Allow)
+	equal(t, "the result", s.result(script), "a.fake:1: DEF x\n")
+	s.has("a.fake", "DEF y\n", "b.fake", "USE y\n", "after", "x")
+	s.restart()
+	s.says("/undo", "Restored")
+	s.has("a.fake", "DEF x\n", "b.fake", "USE x\n")
+}
+
 func TestASubagentThatOnlyReadsCannotRename(t *testing.T) {
 	s := newServed(t, langserver.Pushes, editor.Config{Files: map[string]string{"a.fake": "DEF x\n"}})
 	s.m.ReplyTo("Rename it.", lspCall("rename", "a.fake", 1, "x", "new_name", "y"))

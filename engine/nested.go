@@ -32,14 +32,16 @@ func scriptTools(settings config.Settings, set []tools.Tool) []tools.Tool {
 
 // nest runs a call that makes calls of its own. Each passes through a gate like the
 // model's, in an order of their own, and has its result before this one does.
+// If the call is nested itself, they count as its parent's, so the stream has only one level of them.
 func (g *gate) nest(ctx context.Context, runtime tools.Runtime, run tools.RunFunc) (out tools.Output, err error) {
-	t, scheduler, account := g.turn, tools.NewScheduler(), new(nested.Account)
-	callable := slices.DeleteFunc(slices.Clone(g.offered), func(tool tools.Tool) bool { return tool.MakesCalls })
+	t, scheduler := g.turn, tools.NewScheduler()
+	parent, account := cmp.Or(g.call.ParentID, g.call.ToolCallID), cmp.Or(g.account, new(nested.Account))
+	callable := slices.DeleteFunc(slices.Clone(g.offered), func(tool tools.Tool) bool { return tool.Name == g.tool.Name })
 	for _, tool := range callable {
 		runtime.Tools = append(runtime.Tools, tool.ToolSpec)
 	}
 	runtime.Call = func(ctx context.Context, name, arguments string, done func(tools.Output)) {
-		committed := tools.Mend(callable, event.ToolCall{ToolCallID: t.ledger.NewID("c"), ParentID: g.call.ToolCallID, Name: name, Arguments: arguments})
+		committed := tools.Mend(callable, event.ToolCall{ToolCallID: t.ledger.NewID("c"), ParentID: parent, Name: name, Arguments: arguments})
 		inner := t.newGate(ctx, callable, committed, g.setback)
 		inner.account = account
 		account.Add(committed, inner.tool.Traits)
@@ -59,7 +61,7 @@ func (g *gate) nest(ctx context.Context, runtime tools.Runtime, run tools.RunFun
 	ctx, end := context.WithCancelCause(ctx)
 	defer func() {
 		end(errCallerEnded)
-		if scheduler.Wait(); err != nil || !account.Routine() {
+		if scheduler.Wait(); !g.nested() && (err != nil || !account.Routine()) {
 			out.Advise(onNewLine(out.Text, account.String()))
 		}
 	}()

@@ -2,6 +2,7 @@ package why
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -64,10 +65,11 @@ func (o *Origin) hear(message event.UserMessage) {
 
 // A teller fills in an origin from its author's events, up to the edit.
 type teller struct {
-	origin *Origin
-	callID string
-	tools  event.Toolset
-	call   event.ToolCall // once it has been made
+	origin  *Origin
+	callID  string
+	tools   event.Toolset
+	call    event.ToolCall // once it has been made
+	scripts []string       // the ids of the calls that ran one
 }
 
 func (t *teller) observe(e event.Event) {
@@ -88,12 +90,14 @@ func (t *teller) observe(e event.Event) {
 	case event.ToolCall:
 		if p.ToolCallID == t.callID {
 			t.call = p
+		} else if t.tools.Traits(p.Name).Args.Script != "" {
+			t.scripts = append(t.scripts, p.ToolCallID)
 		}
 	case event.Approval:
 		if p.ToolCallID == t.callID {
 			o.Approval = p
 			o.Call = strings.TrimSpace(t.call.Name + " " + t.tools.Traits(t.call.Name).Subject(cmp.Or(p.Arguments, t.call.Arguments)))
-			if t.call.ParentID != "" {
+			if slices.Contains(t.scripts, t.call.ParentID) {
 				o.Call += ", in a script"
 			}
 		}
