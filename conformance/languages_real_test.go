@@ -64,10 +64,10 @@ func TestRealLanguageServers(t *testing.T) {
 			}
 			equal(t, "the news of the mending", s.step(model.Edit(p.library, p.bad, p.good)), "")
 			equal(t, "the news of a harmless change", s.step(model.Edit(p.user, "🙂", "🙂🙂")), "")
-			equal(t, "how many are open", s.open().Count(), 0)
+			equal(t, "how many are open", s.openCount(), 0)
 			contains(t, "the news of a change to what another file uses", s.step(model.Edit(p.library, "greet", "hail")), p.user+":")
 			equal(t, "the news of a command that mends it", s.step(model.Bash("sed s/hail/greet/ "+p.library+" > new && mv new "+p.library)), "")
-			equal(t, "how many are open then", s.open().Count(), 0)
+			equal(t, "how many are open then", s.openCount(), 0)
 
 			contains(t, "the definition", s.result(lspCall("definition", p.user, 3, "greet")), p.library+":", "greet()")
 			contains(t, "the references", s.result(lspCall("references", p.user, 3, "greet")), p.library+":", p.user+":3:")

@@ -60,6 +60,13 @@ func (s *served) open() (open event.OpenErrors) {
 	return open
 }
 
+func (s *served) openCount() (n int) {
+	for _, file := range s.open() {
+		n += len(file.Errors) + file.More
+	}
+	return n
+}
+
 // step runs a turn of one reply, and further turns until the server has answered, however busy the machine is.
 func (s *served) step(calls ...model.Step) (news string) {
 	s.t.Helper()
@@ -98,7 +105,7 @@ func TestOnlyNewErrorsFollowAnEdit(t *testing.T) {
 		})
 		equal(t, "a mistake that the same reply mends", s.step(model.Edit("a é.fake", "more", "BROKEN half"), model.Edit("a é.fake", "BROKEN half", "whole")), "")
 		equal(t, "the mending", s.step(model.Edit("a é.fake", "BROKEN knot", "fine")), "")
-		equal(t, "how many are open", s.open().Count(), 0)
+		equal(t, "how many are open", s.openCount(), 0)
 		equal(t, "a new file", s.step(model.Write("b.fake", "BROKEN old\n")), "b.fake:1: undefined: old")
 		equal(t, "its removal", s.step(model.Bash("rm b.fake"))+fmt.Sprint(len(s.open())), "0")
 	})
@@ -122,7 +129,7 @@ func TestTheServerSeesWhatTheUserAndAnUndoChange(t *testing.T) {
 		equal(t, "a mistake", s.step(mistake), "a.fake:1: no such z")
 		s.says("/undo", "Restored")
 		s.heard = 0
-		equal(t, "after the undo", s.step(model.Text("Nothing."))+fmt.Sprint(s.open().Count()), "0")
+		equal(t, "after the undo", s.step(model.Text("Nothing."))+fmt.Sprint(s.openCount()), "0")
 		equal(t, "the same mistake", s.step(mistake), "a.fake:1: no such z")
 	})
 }
@@ -159,7 +166,7 @@ func TestAFloodOfErrorsIsCutShort(t *testing.T) {
 	if lines := strings.Split(news, "\n"); len(lines) != 21 || lines[20] != "and 1480 more" || len(news) > 2000 {
 		t.Errorf("the model is told:\n%s", news)
 	}
-	equal(t, "how many are open", s.open().Count(), 1500)
+	equal(t, "how many are open", s.openCount(), 1500)
 }
 
 func TestAServerThatFailsIsReportedAndStartedAgain(t *testing.T) {
@@ -176,7 +183,7 @@ func TestAServerThatIsTurnedOffStops(t *testing.T) {
 	pid := strings.TrimPrefix(s.step(model.Write("a.fake", "PID\n")), "a.fake:1: process ")
 	s.e.Settings("language_servers: off")
 	equal(t, "the news", s.step(model.Write("b.fake", "BROKEN unseen\n")), "")
-	equal(t, "whether it runs, and how many errors are open", []any{stillRuns(t, pid), s.open().Count()}, []any{false, 0})
+	equal(t, "whether it runs, and how many errors are open", []any{stillRuns(t, pid), s.openCount()}, []any{false, 0})
 }
 
 func stillRuns(t *testing.T, pid string) bool {

@@ -55,11 +55,3 @@ func (o OpenErrors) With(payload Payload) OpenErrors {
 func (o OpenErrors) Files() []FileErrors {
 	return slices.SortedFunc(maps.Values(o), func(a, b FileErrors) int { return strings.Compare(a.Path, b.Path) })
 }
-
-// Count is the number of errors in all files.
-func (o OpenErrors) Count() (n int) {
-	for _, file := range o {
-		n += len(file.Errors) + file.More
-	}
-	return n
-}

@@ -14,7 +14,7 @@ func TestOpenErrorsKeepTheLatestWordOnEachFile(t *testing.T) {
 	if want := []FileErrors{broken("b", 2), {Path: "c", Unchecked: true}}; !reflect.DeepEqual(second.Files(), want) {
 		t.Errorf("open are %+v", second.Files())
 	}
-	if first.Count() != 5 || second.Count() != 3 {
-		t.Errorf("the counts are %d and %d", first.Count(), second.Count())
+	if len(first) != 3 {
+		t.Errorf("the earlier fold has become %+v", first)
 	}
 }

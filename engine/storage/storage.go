@@ -1,5 +1,5 @@
 // Package storage measures what stored sessions take on disk, and caps the part
-// that they can do without: saved outputs and stored contents. It never touches a journal.
+// that they can do without: saved outputs, stored contents and language servers' caches. It never touches a journal.
 package storage
 
 import (
@@ -21,16 +21,13 @@ type Usage struct {
 	Sessions map[string]int64
 	// Outputs is the part of those that saved outputs take.
 	Outputs int64
-	// Contents are shared by all sessions.
-	Contents int64
+	// Contents and Caches are shared by all sessions.
+	Contents, Caches int64
 }
 
 // Measure adds up the files of a store. What cannot be examined counts for nothing.
 func Measure(store journal.Store) Usage {
-	usage := Usage{Sessions: map[string]int64{}}
-	for _, f := range filesIn(record.ContentsOf(store).Dir) {
-		usage.Contents += f.size
-	}
+	usage := Usage{Sessions: map[string]int64{}, Contents: sizeOf(record.ContentsOf(store).Dir), Caches: sizeOf(CachesDir(store))}
 	for _, id := range sessionIDs(store) {
 		for _, f := range filesIn(store.Folder(id)) {
 			if usage.Sessions[id] += f.size; isOutput(store, id, f.path) {

@@ -16,6 +16,7 @@ import (
 	"sluice/engine/config"
 	"sluice/engine/internal/ledger"
 	"sluice/engine/internal/scope"
+	"sluice/engine/journal"
 	"sluice/tools"
 	"sluice/tools/sandbox"
 )
@@ -112,7 +113,7 @@ func (f *family) launchFor(path string) (launch, error) {
 		if !serves(server, path) {
 			continue
 		}
-		l := launch{LanguageServer: server, env: settings.ChildEnv(), caches: filepath.Join(f.scope.Source.SessionsDir(), ".servers")}
+		l := launch{LanguageServer: server, env: settings.ChildEnv(), store: journal.Store{Dir: f.scope.Source.SessionsDir()}, maxStorage: int64(settings.MaxStorage)}
 		var err error
 		if l.path, err = server.Find(settings.Project, l.env); err != nil {
 			if slices.ContainsFunc(settings.LanguageServers.Named, func(named config.LanguageServer) bool { return named.Name == server.Name }) {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"sluice/engine/journal"
 )
 
 func want[T comparable](t *testing.T, what string, got, wanted T) {
@@ -137,18 +139,22 @@ func TestAScanFindsSourcesManifestsAndInstalledPackages(t *testing.T) {
 	want(t, "the events", fmt.Sprint(events), fmt.Sprint(wanted))
 }
 
-func TestCachesThatHaveGoneUnusedAreRemoved(t *testing.T) {
-	used, unused := launch{caches: t.TempDir(), root: "/used"}, launch{root: "/unused"}
-	unused.caches = used.caches
-	for _, l := range []launch{used, unused} {
-		folder, _, _ := l.openCache()
-		write(t, filepath.Join(folder, "index"), "x")
-		want(t, "ageing it", os.Chtimes(folder, time.Time{}, time.Now().Add(-2*cacheLife)), nil)
+func TestCachesGoWhenUnusedOrOutOfRoom(t *testing.T) {
+	for maxStorage, wanted := range map[int64]string{0: "running recent older", 45: "running recent older", 35: "running recent", 1: "running"} {
+		l := launch{store: journal.Store{Dir: t.TempDir()}, maxStorage: maxStorage}
+		write(t, filepath.Join(l.store.Dir, ".contents", "for undo"), "ten bytes.")
+		names := []string{"running", "recent", "older", "unused"}
+		for i, age := range []time.Duration{3 * cacheLife, 2 * time.Hour, 48 * time.Hour, 2 * cacheLife} {
+			l.root = names[i]
+			write(t, filepath.Join(l.cache(), "index"), "ten bytes.")
+			want(t, "ageing it", os.Chtimes(l.cache(), time.Time{}, time.Now().Add(-age)), nil)
+		}
+		l.root = "running"
+		l.keepCache()
+		l.sweepCaches()
+		left := slices.DeleteFunc(names, func(name string) bool { l.root = name; return stampOf(l.cache()) == stamp{} })
+		want(t, fmt.Sprint("what is left under ", maxStorage), strings.Join(left, " "), wanted)
 	}
-	kept, _, _ := used.openCache()
-	sweepCaches(used.caches)
-	left, _ := filepath.Glob(filepath.Join(used.caches, "*", "index"))
-	want(t, "what is left", fmt.Sprint(left), fmt.Sprint([]string{filepath.Join(kept, "index")}))
 }
 
 func TestALateAnswerForTheTextBeforeAChangeSaysWhatIsOld(t *testing.T) {

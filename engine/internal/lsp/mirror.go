@@ -49,6 +49,7 @@ func (m *mirror) do(ctx context.Context, j *job) (err error) {
 	if m.client != nil && m.client.lost() {
 		m.stop()
 	}
+	j.launch.keepCache()
 	cold := m.client == nil
 	m.stage = stage{patience: m.timing.change}
 	disk := scan(ctx, j.launch.root, func(path string) bool { return serves(j.launch.LanguageServer, path) })

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"sluice/engine/config"
+	"sluice/engine/journal"
 	"sluice/tools/process"
 	"sluice/tools/sandbox"
 )
@@ -25,8 +26,9 @@ type launch struct {
 	env        []string
 	// rules confine it. If nil, the user has allowed it to run as it is.
 	rules func(context.Context) (sandbox.Rules, error)
-	// caches holds those of confined servers, where no command can write.
-	caches string
+	// store holds the caches of confined servers, where no command can write. maxStorage is the setting.
+	store      journal.Store
+	maxStorage int64
 }
 
 // A program is a server's process, as the stream of its input and output.
@@ -63,6 +65,9 @@ func (l launch) start(ctx context.Context) (_ *program, err error) {
 		return nil, err
 	}
 	_ = errors.Join(p.pipes[0].Close(), p.pipes[3].Close(), p.pipes[5].Close()) // the child's ends
+	if l.rules != nil {
+		p.running.Go(l.sweepCaches)
+	}
 	p.running.Go(func() { p.said = complaintIn(p.pipes[4]) })
 	p.running.Go(func() {
 		_ = p.tree.Wait() // a failure shows as the end of its output
@@ -79,12 +84,11 @@ func (p *program) start(ctx context.Context, cmd *exec.Cmd, l launch) (err error
 		if rules, err = l.rules(ctx); err != nil {
 			return err
 		}
-		var env []string
-		if rules.Scratch, env, err = l.openCache(); err != nil {
+		env, err := l.openCache()
+		if err != nil {
 			return err
 		}
-		sweepCaches(l.caches)
-		rules.ReadOnly, cmd.Env = true, append(cmd.Env, env...)
+		rules.ReadOnly, rules.Scratch, cmd.Env = true, l.cache(), append(cmd.Env, env...)
 	}
 	for name, value := range l.Env {
 		cmd.Env = append(cmd.Env, name+"="+value)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -60,7 +61,21 @@ func (c *command) prune(args []string) error {
 		}
 	}
 	fmt.Fprintf(c.out, "%s %d of %d sessions, %s of %s.\n", verb, count, len(sessions), freed, total)
-	return errors.Join(failures...)
+	return errors.Join(append(failures, c.pruneCaches(verb, cutoff, limit-(total-freed), *dryRun))...)
+}
+
+// pruneCaches leaves language servers only the room that the sessions have left.
+func (c *command) pruneCaches(verb string, cutoff time.Time, room config.Size, dryRun bool) (err error) {
+	spare, size := storage.SpareCaches(c.store, cutoff, int64(room))
+	for _, dir := range spare {
+		if !dryRun {
+			err = errors.Join(err, os.RemoveAll(dir))
+		}
+	}
+	if len(spare) > 0 && err == nil {
+		fmt.Fprintf(c.out, "%s %s of language servers' caches.\n", verb, config.Size(size))
+	}
+	return err
 }
 
 func (c *command) checkClosed(id string) error {

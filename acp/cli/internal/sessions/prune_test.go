@@ -2,12 +2,14 @@ package sessions
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"sluice/engine/event"
 	"sluice/engine/journal"
+	"sluice/engine/storage"
 )
 
 func TestPrune(t *testing.T) {
@@ -48,4 +50,18 @@ func FuzzParseAge(f *testing.F) {
 			t.Errorf("%q gives %v", text, age)
 		}
 	})
+}
+
+func TestPruneRemovesLanguageServersCaches(t *testing.T) {
+	for arguments, stays := range map[string]bool{"--older-than 1w": false, "--older-than 1w --dry-run": true, "--older-than 1y": true, "--max-size 1KB": false, "--max-size 1GB": true} {
+		store, used := journal.Store{Dir: t.TempDir()}, time.Now().AddDate(0, 0, -10)
+		cache := filepath.Join(storage.CachesDir(store), "one")
+		check(t, os.MkdirAll(cache, 0o700))
+		check(t, os.WriteFile(filepath.Join(cache, "index"), make([]byte, 5000), 0o600))
+		check(t, os.Chtimes(cache, used, used))
+		stdout, _, _ := run(store, strings.Fields("prune "+arguments)...)
+		if _, err := os.Stat(cache); (err == nil) != stays {
+			t.Errorf("after prune %s, which printed %q, the cache gives %v", arguments, stdout, err)
+		}
+	}
 }

@@ -19,7 +19,8 @@ func (c *checkup) storage(dir string, limit config.Size) {
 	c.ok("storage", "journals: %s, sessions: %d; `sluice sessions prune` removes old ones", config.Size(journals), len(usage.Sessions))
 	bound := "no cap"
 	if limit > 0 {
-		bound = "max_storage caps the two at " + limit.String()
+		bound = "max_storage caps them at " + limit.String()
 	}
-	c.ok("storage", "saved outputs: %s, stored contents: %s; %s", config.Size(usage.Outputs), config.Size(usage.Contents), bound)
+	c.ok("storage", "saved outputs: %s, stored contents: %s, language servers' caches: %s; %s",
+		config.Size(usage.Outputs), config.Size(usage.Contents), config.Size(usage.Caches), bound)
 }
