@@ -33,6 +33,7 @@ var scripts = map[string]string{
 	"make -C src clean lint-go":                               "make lint-go",
 	"./gradlew :app:test":                                     "gradlew :app:test",
 	"cargo +nightly clippy":                                   "cargo clippy",
+	"bash spec_notes.sh":                                      "",
 	"bash scripts/run_tests.sh":                               "run_tests.sh",
 	"python manage.py test":                                   "manage.py test",
 	"time (go test > log 2>&1) && echo ok":                    "go test",

@@ -58,8 +58,10 @@ func kindOf(words []string) string {
 const asksOnly = "--help -h --version version --init --dry-run --collect-only --list --listTests -list"
 
 func isTask(name string) bool {
-	first, _, _ := strings.Cut(strings.NewReplacer(":", "-", "_", "-").Replace(name), "-")
-	return among(tasks, name) || among(tasks, first) || among(tasks, name[strings.LastIndexByte(name, ':')+1:])
+	parts := strings.Split(name, ":")
+	word, _, _ := strings.Cut(strings.ReplaceAll(parts[0], "_", "-"), "-")
+	// A name that only begins with spec is mostly about a specification.
+	return among(tasks, parts[0]) || among(tasks, parts[len(parts)-1]) || among(tasks, word) && word != "spec"
 }
 
 // operands leaves out flags, variables, and the values of the flags that say where or how widely to run.
