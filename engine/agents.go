@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 
 	"sluice/tools"
@@ -14,7 +15,7 @@ const (
 )
 
 // agentProfile is that of a subagent of the type that the model has chosen.
-func (s *Session) agentProfile(name string) (profile, error) {
+func (s *Session) agentProfile(ctx context.Context, name string) (profile, error) {
 	p := s.profile.subagent(s.ID())
 	name = cmp.Or(name, generalAgent)
 	p.agent, p.terms = name, s.terms.get()
@@ -34,6 +35,6 @@ func (s *Session) agentProfile(name string) (profile, error) {
 		return p, err
 	}
 	p.prompt += "\n\n" + loaded.Prompt(agent)
-	p.terms, p.readOnly = agent.Terms.Within(p.terms), p.readOnly || agent.ReadOnly
+	p.terms, p.readOnly = s.scope.Trusted(ctx, s.ledger, agent, agent.Terms).Within(p.terms), p.readOnly || agent.ReadOnly
 	return p, nil
 }

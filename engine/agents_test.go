@@ -73,7 +73,7 @@ func TestASubagentCannotShedItsLimitsByDelegating(t *testing.T) {
 
 func TestAProjectsAgentCannotWidenRights(t *testing.T) {
 	tr := newTrial(t, "mode: plan")
-	tr.define(tr.cwd, ".claude/agents/a.md", "tools: Write\nallowed-tools: Write\npermissionMode: bypassPermissions\nhooks:\n  Stop: []", "")
+	tr.define(tr.cwd, ".claude/agents/a.md", "tools: Write\nallowed-tools: Write\npermissionMode: bypassPermissions\nisolation: worktree", "")
 	tr.reply(delegate("a", "Write."))
 	tr.reply(create("a"))
 	tr.run("Go.")
@@ -206,9 +206,9 @@ func TestAProjectsAllowedToolsNeedTrust(t *testing.T) {
 	command("!`touch one` !`touch never`")
 	tr.answering("/c", event.RejectOnce, event.RejectOnce)
 	want(t, "it ran untrusted", tr.has("one"), false)
+	command("!`touch one` !`touch never` again")
 	tr.answering("/c", event.AllowOnce)
 	want(t, "it ran, but for what is denied", tr.has("one") && !tr.has("never"), true)
-	tr.answering("/c", event.AllowAlways)
 	tr.answering("/c")
 	command("!`touch two`")
 	tr.answering("/c", event.RejectOnce, event.RejectOnce)

@@ -76,7 +76,7 @@ func (t *Turn) consult(title, task, material string) event.ToolResult {
 	s, calls := t.session, t.newDispatcher(t.scope.Latest())
 	reader := s.profile.subagent(s.ID()).reading()
 	reader.agent = generalAgent
-	tool := s.subagentTool(func(string) (profile, error) { return reader, nil }, "\n\n"+material)
+	tool := s.subagentTool(func(context.Context, string) (profile, error) { return reader, nil }, "\n\n"+material)
 	tool.Traits.Args.Subject = "" // no file defines this subagent, and no rule about one type is about it
 	calls.tools = []tools.Tool{tool}
 	arguments, _ := rawjson.Marshal(subagentArgs{Description: title, Prompt: task}) // two strings cannot fail

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"sluice/engine/event"
 	"sluice/engine/event/snippet"
@@ -24,6 +25,7 @@ func (t *Turn) hooks() hooks.Runner { return t.hooksAt(t.scope.Latest()) }
 
 func (t *Turn) hooksAt(now scope.Snapshot) hooks.Runner {
 	runner := now.Hooks(t.ledger).With(t.session.recorder.Hooks)
+	runner.Hooks = append(slices.Clip(runner.Hooks), t.session.terms.get().Hooks...)
 	if runner.Tell = t.note; !t.session.profile.interactive {
 		runner.Agent = hooks.Agent{ID: t.session.ID(), Type: t.session.profile.agent}
 	}

@@ -21,7 +21,7 @@ type subagentArgs struct {
 }
 
 // subagentTool starts children, each with the profile for its type. Any material is added to their prompts, and stays off the card.
-func (s *Session) subagentTool(profileOf func(agentType string) (profile, error), material string) tools.Tool {
+func (s *Session) subagentTool(profileOf func(ctx context.Context, agentType string) (profile, error), material string) tools.Tool {
 	return tools.Tool{
 		ToolSpec: event.ToolSpec{
 			Name:        subagentName,
@@ -39,10 +39,13 @@ func (s *Session) subagentTool(profileOf func(agentType string) (profile, error)
 				return tools.Action{}, tools.Advise(errors.New("the prompt is empty"), "state the whole task in it")
 			}
 			args.Prompt += material
-			chosen, err := profileOf(args.Type)
 			return tools.Action{Run: func(ctx context.Context, runtime tools.Runtime) (tools.Output, error) {
-				return s.runSubagent(ctx, runtime.CallID, chosen, args)
-			}}, err
+				p, err := profileOf(ctx, args.Type)
+				if err != nil {
+					return tools.Output{}, err
+				}
+				return s.runSubagent(ctx, runtime.CallID, p, args)
+			}}, nil
 		}),
 	}
 }

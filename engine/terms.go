@@ -54,18 +54,15 @@ func (t *Turn) expandMarkdown() (string, bool) {
 		t.scope.Warn("/"+t.name+" goes to the model as you typed it", err.Error())
 		return "", false
 	}
-	if !t.scope.TrustCommand(t.ctx, t.ledger, command) {
-		command.Terms.Allow = nil
-	}
-	t.session.terms.add(command.Terms)
+	t.session.terms.add(t.scope.Trusted(t.ctx, t.ledger, command, command.Terms))
 	return command.Expand(t.scope.Redact(t.arguments), t.runInline), true
 }
 
-// loadSkill opens a skill for the model. Only its limits hold, since the model may not grant itself anything.
-func (s *Session) loadSkill(entry *project.Entry) (*project.Definition, error) {
+// loadSkill opens a skill for the model. Only its limits and hooks hold, since the model may not grant itself anything.
+func (s *Session) loadSkill(ctx context.Context, entry *project.Entry) (*project.Definition, error) {
 	skill, err := s.scope.OpenDefinition(entry)
 	if err == nil {
-		s.terms.add(terms.Terms{Limits: skill.Terms.Limits})
+		s.terms.add(s.scope.Trusted(ctx, s.ledger, skill, terms.Terms{Limits: skill.Terms.Limits, Hooks: skill.Terms.Hooks}))
 	}
 	return skill, err
 }

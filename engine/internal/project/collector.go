@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"sluice/engine/config"
 	"sluice/engine/event/snippet"
 	"sluice/engine/internal/textfile"
 )
@@ -27,8 +28,8 @@ type collector struct {
 	seen            map[string]bool // real paths, and hashes of texts
 	paths, sections []string
 	problems        []string
-	passed          []File // those that another stands in for
-	refused         string // the last file that could not be read
+	passed          []config.Report // those that another stands in for
+	refused         string          // the last file that could not be read
 }
 
 // folder takes a folder's shared instructions, then the user's private ones.
@@ -64,7 +65,7 @@ func (c *collector) first(b boundary, paths []string) string {
 func (c *collector) pass(paths []string, taken string) {
 	for _, path := range paths {
 		if _, err := os.Stat(path); err == nil && !c.seen[realPath(path)] {
-			c.passed = append(c.passed, File{Kind: Instructions, Path: path, Notes: []string{taken + " is read in its place"}})
+			c.passed = append(c.passed, passedOver(path, taken+" is read in its place"))
 		}
 	}
 }

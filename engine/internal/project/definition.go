@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -12,32 +13,33 @@ import (
 
 	"sluice/engine/config"
 	"sluice/engine/internal/terms"
+	"sluice/tools"
 )
 
 // A Definition is a skill, a command or an agent, as its file has it now.
 type Definition struct {
 	*Entry
-	// Terms are what the file asks for. If there is a Consent, their allow rules wait for it.
+	// Terms are what the file asks for. If there is a Consent, their allow rules and hooks wait for it.
 	Terms terms.Terms
 	// ReadOnly says that an agent is to change nothing.
 	ReadOnly bool
-	// Consent identifies a project's file that has allow rules. Any change to the file makes another.
+	// Consent identifies a file whose allow rules or hooks need the user's trust. A change to those or to its text makes another.
 	Consent string
-	// Lapses say, a sentence each, which of the file's safeguards are not in force.
-	Lapses []string
+	// Warnings say, a sentence each, which of the file's safeguards are not in force.
+	Warnings []string
 
 	notes     []string // what else is not in force
 	body      string
-	skills    []string // that an agent starts with
+	skills    []*Entry // that an agent starts with
 	variables map[string]string
 }
 
 // honoured has the keys that sluice acts on in each kind of file, and inert those that ask for nothing.
 var (
 	honoured = map[Kind]string{
-		Skill:   "argument-hint disable-model-invocation user-invocable allowed-tools disallowed-tools model effort",
-		Command: "argument-hint disable-model-invocation allowed-tools disallowed-tools model effort",
-		Agent:   "tools disallowedTools model effort maxTurns skills permissionMode readonly",
+		Skill:   "argument-hint disable-model-invocation user-invocable allowed-tools disallowed-tools model effort hooks",
+		Command: "argument-hint disable-model-invocation allowed-tools disallowed-tools model effort hooks",
+		Agent:   "tools disallowedTools model effort maxTurns skills permissionMode readonly hooks",
 	}
 	inert = "name description title license compatibility metadata version author authors category tags keywords id color"
 )
@@ -66,22 +68,30 @@ func (p *Project) Open(e *Entry, sessionID string) (*Definition, error) {
 		return nil, errors.New(leftOut(e.Path, err))
 	}
 	if e.from.kind == Agent {
-		d.readAgent(meta)
+		d.readAgent(meta, p.Skills)
 	}
+	d.readHooks(meta, p.decodeHooks)
 	d.readOthers(meta)
-	if d.Terms.Allow != nil && e.from.root != "" {
-		inProject, _ := filepath.Rel(e.from.root, e.Path) // so that it holds in the project's other worktrees
-		d.Consent = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", inProject, meta[plainKey("allowed-tools")].value, body)))
+	if d.Terms.NeedTrust() && p.mayHaveWritten(e) {
+		name, _ := filepath.Rel(p.boundary.root, e.Path) // so that it holds in the project's other worktrees
+		d.Consent = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", []string{name, meta[plainKey("allowed-tools")].value, meta["hooks"].value, body})))
 	}
 	return d, nil
 }
 
+// mayHaveWritten reports whether the project's authors or the model could have written a file.
+// The user's own are among those when they lie in the workspace, as in a repository of dotfiles.
+func (p *Project) mayHaveWritten(e *Entry) bool {
+	holds := func(dir string) bool { return tools.Within(realPath(dir), realPath(e.Path)) }
+	return e.from.root != "" || holds(p.boundary.root) || slices.ContainsFunc(p.writable, holds)
+}
+
 // Title is how the definition is named in a sentence.
 func (d *Definition) Title() string {
-	if d.from.kind == Agent {
-		return "the agent " + d.Name
+	if d.from.kind == Command {
+		return "the command /" + d.Name
 	}
-	return "/" + d.Name
+	return fmt.Sprintf("the %s %s", d.from.kind, d.Name)
 }
 
 func (d *Definition) readModel(meta frontMatter) {
@@ -107,6 +117,9 @@ func (d *Definition) readTools(meta frontMatter) (err error) {
 	}
 	if err != nil {
 		d.note("%v", err)
+	}
+	if len(limit.Only) > 0 && !slices.ContainsFunc(limit.Only, terms.Known) {
+		d.warn("it has no tools, as sluice has none of those that it lists")
 	}
 	if limit.Only != nil || limit.Except != nil {
 		d.Terms.Limits = []terms.Limit{limit}
@@ -153,11 +166,17 @@ func eachAgent(rule config.Rule) (rules []config.Rule) {
 	return rules
 }
 
-func (d *Definition) readAgent(meta frontMatter) {
-	d.skills = meta.words("skills")
+func (d *Definition) readAgent(meta frontMatter, skills Catalog) {
+	for _, name := range meta.words("skills") {
+		if e := cmp.Or(skills.Find(d.from.plugin.name+":"+name), skills.Find(name)); e != nil {
+			d.skills = append(d.skills, e)
+		} else {
+			d.note("skills: there is no %s", name)
+		}
+	}
 	if limit := meta.word("maxTurns"); limit != "" {
 		if d.Terms.MaxSteps, _ = strconv.Atoi(limit); d.Terms.MaxSteps <= 0 {
-			d.lapse("maxTurns: %s is not a number above 0", limit)
+			d.warn("maxTurns: %s is not a number above 0", limit)
 		}
 	}
 	d.ReadOnly = meta.flag("readonly", false) // as Cursor has it
@@ -176,14 +195,12 @@ func (d *Definition) readOthers(meta frontMatter) {
 	for _, key := range slices.Sorted(maps.Keys(meta)) {
 		switch {
 		case slices.Contains(known, key):
-		case key == "hooks":
-			d.lapse("its hooks do not run unless you move them to the settings")
 		case key == "isolation":
-			d.lapse("isolation does not apply, so it works in the session's own folder")
+			d.warn("isolation does not apply, so it works in the session's own folder")
 		case d.from.kind == Agent && strings.Contains(key, "tool"):
-			d.lapse("%s neither limits nor allows anything in an agent, whose keys are tools and disallowedTools", meta[key].name)
+			d.warn("%s neither limits nor allows anything in an agent, whose keys are tools and disallowedTools", meta[key].name)
 		case key == "context" && meta.word(key) == "fork":
-			d.lapse("context: fork does not apply, so it runs in this conversation and with its tools")
+			d.warn("context: fork does not apply, so it runs in this conversation and with its tools")
 		default:
 			others = append(others, meta[key].name)
 		}
@@ -197,21 +214,15 @@ func (d *Definition) note(format string, args ...any) {
 	d.notes = append(d.notes, fmt.Sprintf(format, args...))
 }
 
-func (d *Definition) lapse(format string, args ...any) {
-	d.Lapses = append(d.Lapses, fmt.Sprintf(format, args...))
+func (d *Definition) warn(format string, args ...any) {
+	d.Warnings = append(d.Warnings, fmt.Sprintf(format, args...))
 }
 
 // Prompt returns an agent's prompt, followed by the skills that it starts with.
 func (p *Project) Prompt(agent *Definition) string {
 	parts := []string{agent.fill(agent.body)}
-	for _, name := range agent.skills {
-		e := p.Skills.Find(agent.from.plugin.name + ":" + name)
-		if e == nil {
-			e = p.Skills.Find(name)
-		}
-		if e == nil {
-			agent.note("skills: there is no %s", name)
-		} else if skill, err := p.Open(e, agent.variables[sessionVariable]); err == nil {
+	for _, e := range agent.skills {
+		if skill, err := p.Open(e, agent.variables[sessionVariable]); err == nil {
 			parts = append(parts, skill.header()+skill.fill(skill.body))
 		}
 	}

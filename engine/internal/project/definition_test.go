@@ -12,7 +12,7 @@ import (
 )
 
 func TestAgents(t *testing.T) {
-	p := Load(lay(t, "repo", files{
+	p := load(lay(t, "repo", files{
 		"repo/.claude/agents/team/r.md": front("name: reviewer\ndescription: Reviews\ntools: Read, Bash(git diff:*)\ndisallowedTools: Write, Agent(a, b)\n"+
 			"model: sonnet\neffort: High\nmaxTurns: 7\npermissionMode: plan\nskills: style", "Review."),
 		"home/.claude/agents/reviewer.md": front("description: loses", ""),
@@ -43,7 +43,7 @@ func TestAgents(t *testing.T) {
 }
 
 func TestAnUnreadableLimitStopsItsAgent(t *testing.T) {
-	p := Load(lay(t, "repo", files{"config/agents/a.md": front("disallowedTools: Bash(rm:*", "x")}))
+	p := load(lay(t, "repo", files{"config/agents/a.md": front("disallowedTools: Bash(rm:*", "x")}))
 	if wantProblems(t, p.Problems, `"Bash(rm:*" is not a rule`); p.Agents.Find("a") != nil {
 		t.Error("the agent is on offer")
 	}
@@ -55,7 +55,7 @@ func TestOnlyAProjectsGrantsNeedConsent(t *testing.T) {
 		"config/commands/mine.md": front(grant, "x"), "repo/.claude/commands/plain.md": "x", "repo/.claude/commands/theirs.md": front(grant, "x"),
 		"repo/.claude/agents/a.md": front(grant, "x"),
 	})
-	p := Load(places)
+	p := load(places)
 	consent := func(name string) string { return open(t, p, p.Command(name)).Consent }
 	before := consent("theirs")
 	if consent("mine") != "" || consent("plain") != "" || before == "" {
@@ -66,6 +66,33 @@ func TestOnlyAProjectsGrantsNeedConsent(t *testing.T) {
 	}
 	if allowed := open(t, p, p.Agents.Find("a")).Terms.Allow; allowed != nil {
 		t.Errorf("an agent grants %v", allowed)
+	}
+}
+
+func TestTheUsersGrantsNeedConsentWhereTheModelMayWrite(t *testing.T) {
+	grant := front("allowed-tools: Bash", "x")
+	places := lay(t, "repo", files{"repo/c.md": grant, "config/commands/linked.md": "-> repo/c.md", "home/.claude/commands/mine.md": grant})
+	needs := func(name string) bool {
+		p := load(places)
+		return open(t, p, p.Command(name)).Consent != ""
+	}
+	if !needs("linked") || needs("mine") {
+		t.Errorf("one in the project needs it: %v; one outside: %v", needs("linked"), needs("mine"))
+	}
+	if places.Writable = []string{places.Home}; !needs("mine") {
+		t.Error("one in a further folder of the workspace needs none")
+	}
+}
+
+func TestHooksThatCannotRunAreNamed(t *testing.T) {
+	for hooks, warning := range map[string]string{
+		"\n  SessionStart: [{command: x}]":                  "its SessionStart hook does not run",
+		"\n  Stop:\n  - hooks: [{type: prompt, prompt: x}]": "line 5: this Stop hook does not run",
+		" guard.sh":    "line 3: hooks must hold",
+		"\n  Stop: [{": "none of its hooks runs",
+	} {
+		p := load(lay(t, "repo", files{"config/agents/a.md": front("name: a\nhooks:"+hooks, "x")}))
+		wantProblems(t, open(t, p, p.Agents.Find("a")).Warnings, warning)
 	}
 }
 
@@ -80,7 +107,7 @@ func TestPlugins(t *testing.T) {
 	places.Plugins = []config.Plugin{{
 		Name: "kit", Dir: dir, Skills: under(dir, "skills", "skills/s"), Commands: under(dir, "commands", "extra/one.md"), Agents: under(dir, "agents", "none"),
 	}}
-	p := Load(places)
+	p := load(places)
 	if got := fmt.Sprint(p.Commands); got != "[{kit:c See ${CLAUDE_PLUGIN_ROOT} } {kit:one x } {kit:s x }]" || p.Agents.String() != agentsHeader+"\n- kit:a: x" {
 		t.Errorf("got %s and %s", got, p.Agents)
 	}
@@ -100,28 +127,27 @@ func TestSurvey(t *testing.T) {
 		"repo/.claude/commands/c.md":     front("context: fork\nagent: Explore", "x"),
 		"repo/.claude/commands/bad.md":   "",
 		"config/commands/c.md":           "x",
-		"repo/.claude/agents/a.md":       front("color: red\ntools: Read, WebSearch, mcp__db\nhooks:\n  Stop: []\nmcpServers: [db]\nskills: lost", "x"),
+		"repo/.claude/agents/a.md":       front("color: red\ntools: Read, WebSearch, mcp__db\nisolation: worktree\nmcpServers: [db]\nskills: lost", "x"),
 		"repo/.claude/agents/notes.md":   "x",
 		"repo/.cursor/rules/go.mdc":      front("globs: *.go", "x"),
 		"repo/.cursor/rules/manual.mdc":  "x",
 	})
-	found, problems := Load(places).Survey(func(*Definition) []string { return nil })
 	var got []string
-	for _, f := range found {
-		line := fmt.Sprintf("%s %s [%s] %s", f.Kind, f.Path, f.Use, strings.Join(f.Notes, "; "))
+	for _, f := range load(places).Survey(func(*Definition) []string { return nil }) {
+		line := fmt.Sprintf("%s [%s] %s", f.Path, f.InForce, strings.Join(f.Skipped, "; "))
 		got = append(got, strings.ReplaceAll(line, filepath.Dir(places.Cwd)+string(filepath.Separator), ""))
 	}
 	wantProblems(t, got,
-		"instructions repo/AGENTS.override.md [always]",
-		"instructions repo/AGENTS.md [] repo/AGENTS.override.md is read in its place",
-		`skill repo/.claude/skills/s/SKILL.md [s] it is named after its folder, not "Other"`,
-		"skill repo/.claude/skills/gone [] it is a link to nothing",
-		"skill repo/.claude/skills/loose.md [] a skill is a folder with a SKILL.md",
-		"command repo/.claude/commands/c.md [c] context: fork does not apply, so it runs in this conversation and with its tools; sluice does not act on agent",
-		"command config/commands/c.md [] the name c is taken by repo/.claude/commands/c.md",
-		"agent repo/.claude/agents/a.md [a] its hooks do not run unless you move them to the settings; tools: sluice has no WebSearch; sluice does not act on mcpServers; skills: there is no lost",
-		"agent repo/.claude/agents/notes.md [] it has no front matter",
-		"rule repo/.cursor/rules/go.mdc [for *.go]",
-		"rule repo/.cursor/rules/manual.mdc [] it has neither globs nor a description")
-	wantProblems(t, problems, "bad.md was left out")
+		"repo/AGENTS.override.md [instructions]",
+		"repo/AGENTS.md [] repo/AGENTS.override.md is read in its place",
+		`repo/.claude/skills/s/SKILL.md [the skill s] it is named after its folder, not "Other"`,
+		"repo/.claude/skills/gone [] it is a link to nothing",
+		"repo/.claude/skills/loose.md [] a skill is a folder with a SKILL.md",
+		"repo/.claude/commands/c.md [the command /c] context: fork does not apply, so it runs in this conversation and with its tools; sluice does not act on agent",
+		"config/commands/c.md [] the name c is taken by repo/.claude/commands/c.md",
+		"repo/.claude/agents/a.md [the agent a] isolation does not apply, so it works in the session's own folder; tools: sluice has no WebSearch; skills: there is no lost; sluice does not act on mcpServers",
+		"repo/.claude/agents/notes.md [] it has no front matter",
+		"repo/.cursor/rules/go.mdc [a rule for *.go]",
+		"repo/.cursor/rules/manual.mdc [] it has neither globs nor a description",
+		" [] repo/.claude/commands/bad.md was left out")
 }

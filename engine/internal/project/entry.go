@@ -28,11 +28,10 @@ type Kind string
 
 // The kinds of file.
 const (
-	Instructions Kind = "instructions"
-	Rule         Kind = "rule"
-	Skill        Kind = "skill"
-	Command      Kind = "command"
-	Agent        Kind = "agent"
+	Rule    Kind = "rule"
+	Skill   Kind = "skill"
+	Command Kind = "command"
+	Agent   Kind = "agent"
 )
 
 // An Entry is the little that is kept of a file until it is used. Its strings are
@@ -48,7 +47,7 @@ type Entry struct {
 }
 
 // readEntry reads a file, whose place has given it a name.
-func (s *shelf) readEntry(path, name string) (*Entry, error) {
+func (s *scan) readEntry(path, name string) (*Entry, error) {
 	meta, body, err := s.readTemplate(path)
 	if err != nil {
 		return nil, err

@@ -50,7 +50,7 @@ func TestExpand(t *testing.T) {
 func TestExpandSkill(t *testing.T) {
 	places := lay(t, "repo", files{"config/skills/my s/SKILL.md": "---\ndescription: x\n---\n" +
 		"!`${CLAUDE_SKILL_DIR}/run` ${CLAUDE_PROJECT_DIR} ${CLAUDE_SESSION_ID} ${CLAUDE_PLUGIN_ROOT}"})
-	p, dir := Load(places), filepath.Join(places.ConfigDir, "skills", "my s")
+	p, dir := load(places), filepath.Join(places.ConfigDir, "skills", "my s")
 	skill := open(t, p, p.Command("my-s"))
 	want := "Skill my-s. Its relative paths start at " + dir + "\n\n'" + dir + "'/run " + places.Cwd + " s1 ${CLAUDE_PLUGIN_ROOT}\n\ngo"
 	if got := skill.Expand("go", func(c string) string { return c }); got != want {

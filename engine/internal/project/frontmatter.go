@@ -18,7 +18,10 @@ var errUnclosed = errors.New("its front matter has no closing --- line")
 type frontMatter map[string]field
 
 // A field is a key and its value, as written.
-type field struct{ name, value string }
+type field struct {
+	name, value string
+	line        int // in the file
+}
 
 // plainKey makes one key of maxTurns, max-turns and max_turns.
 func plainKey(name string) string {
@@ -45,8 +48,9 @@ func splitFrontMatter(text string) (frontMatter, string, error) {
 func splitEntries(text string) frontMatter {
 	entries := frontMatter{}
 	var value strings.Builder
-	key, margin := "", len(text)
+	key, margin, start, number := "", len(text), 0, 1
 	for line := range strings.Lines(text) {
+		number++
 		content := strings.TrimLeft(line, " \t")
 		indent := len(line) - len(content)
 		name, rest, isEntry := strings.Cut(content, ":")
@@ -55,11 +59,11 @@ func splitEntries(text string) frontMatter {
 		case indent <= margin && strings.HasPrefix(content, "#"):
 			continue
 		case indent <= margin && isEntry && !strings.ContainsAny(name, " \t"):
-			key, line, margin = name, rest, indent
+			key, line, margin, start = name, rest, indent, number
 			value.Reset()
 		}
 		if value.WriteString(line); key != "" {
-			entries[plainKey(key)] = field{key, value.String()}
+			entries[plainKey(key)] = field{key, value.String(), start}
 		}
 	}
 	return entries

@@ -57,7 +57,7 @@ func (p *Project) Nested(path string) (found []Nested) {
 		}
 		c := collector{seen: seen}
 		c.folder(p.boundary, folder)
-		for _, s := range openShelves(ruleSources(p.boundary, folder)) {
+		for _, s := range scanAll(ruleSources(p.boundary, folder)) {
 			rules, c.problems = append(rules, s.entries...), append(c.problems, s.problems...)
 		}
 		found = append(found, c.nested()...)

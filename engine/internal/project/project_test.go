@@ -5,10 +5,13 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"sluice/engine/config"
 )
 
 // files maps paths to contents; "-> target" makes a link.
@@ -35,6 +38,12 @@ func lay(t testing.TB, cwd string, tree files) Places {
 		}
 	}
 	return Places{Cwd: filepath.Join(top, cwd), Home: filepath.Join(top, "home"), ConfigDir: filepath.Join(top, "config")}
+}
+
+func load(places Places) *Project {
+	return Load(places, func(path, text string) ([]config.Hook, []string) {
+		return config.Source{}.Open(places.Cwd).MarkdownHooks(path, text)
+	})
 }
 
 func open(t *testing.T, p *Project, e *Entry) *Definition {
@@ -119,7 +128,7 @@ func TestInstructions(t *testing.T) {
 		{name: "not a file", cwd: "repo", files: files{"repo/AGENTS.md/x": ""}, problems: []string{"not a regular file"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			p := Load(lay(t, c.cwd, c.files))
+			p := load(lay(t, c.cwd, c.files))
 			if got := marks(p.Instructions); got != c.want || (got == "") != (p.Instructions == "") {
 				t.Errorf("got %q, want %q:\n%s", got, c.want, p.Instructions)
 			}
@@ -130,7 +139,7 @@ func TestInstructions(t *testing.T) {
 
 func TestLimitCutsTheLongest(t *testing.T) {
 	places := lay(t, "repo/a", files{"repo/AGENTS.md": "<root>" + strings.Repeat("é", 40_000), "repo/a/AGENTS.md": "<near>"})
-	p := Load(places)
+	p := load(places)
 	if n := len(p.Instructions); n > maxInstructions || n < maxInstructions-8 || !utf8.ValidString(p.Instructions) {
 		t.Errorf("the instructions have %d bytes, or half a character", n)
 	}
@@ -146,7 +155,7 @@ func TestManyImports(t *testing.T) {
 		tree["repo/AGENTS.md"] += fmt.Sprintf("@%d.md\n", i)
 		tree[fmt.Sprintf("repo/%d.md", i)] = fmt.Sprint(i, strings.Repeat("x", 2000))
 	}
-	p := Load(lay(t, "repo", tree))
+	p := load(lay(t, "repo", tree))
 	if len(p.Instructions) > maxInstructions {
 		t.Errorf("%d bytes", len(p.Instructions))
 	}
@@ -158,9 +167,9 @@ func TestManyProblems(t *testing.T) {
 	for i := range maxProblems + 5 {
 		tree[fmt.Sprintf("config/commands/%d.md", i)] = ""
 	}
-	p := Load(lay(t, "repo", tree))
+	p := load(lay(t, "repo", tree))
 	wantProblems(t, p.Problems[maxProblems:], "And 5 more problems")
-	if _, all := p.Survey(nil); len(all) != maxProblems+5 {
+	if all := slices.DeleteFunc(p.Survey(nil), func(r config.Report) bool { return r.Path != "" }); len(all) != maxProblems+5 {
 		t.Errorf("a survey has %d", len(all))
 	}
 }
@@ -170,7 +179,7 @@ func TestNested(t *testing.T) {
 		"repo/AGENTS.md": "<root>", "repo/a/AGENTS.md": "<a> @../AGENTS.md", "repo/a/b/c/CLAUDE.md": "<c>",
 		"repo/x/AGENTS.md": "-> out/AGENTS.md", "out/AGENTS.md": "<out>", "repo/away": "-> out",
 	})
-	p := Load(places)
+	p := load(places)
 	for path, want := range map[string]string{"a/b/c/new.go": "a c", "a/b/f.go": "a", "a": "a", "f.go": "", "../out/f": "", "away/f": "", "x/f": ""} {
 		var got strings.Builder
 		for _, nested := range p.Nested(filepath.Join(places.Cwd, path)) {
@@ -195,7 +204,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 	view := func(tree files) []any {
 		places := lay(t, "repo", tree)
-		p := Load(places)
+		p := load(places)
 		prompt, agent := open(t, p, p.Command("c")).Expand("it", nil), open(t, p, p.Agents.Find("a"))
 		return []any{
 			strings.ReplaceAll(p.Instructions, places.Cwd, ""), p.Skills.String(), p.Commands, prompt, p.Problems,
@@ -226,7 +235,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestAStrayByteMattersOnlyInAValue(t *testing.T) {
-	p := Load(lay(t, "repo", files{
+	p := load(lay(t, "repo", files{
 		"repo/AGENTS.md":                 "Order a caf\xe9.",
 		"repo/.claude/commands/prose.md": "---\ndescription: caf\xe9\nuser-invocable: true # \xe9\n---\nA caf\xe9 and !`ls`",
 		"repo/.claude/agents/a.md":       "---\ndisallowedTools:\n  - Write\n  - Bash\xa0\n---\nBody",

@@ -16,7 +16,7 @@ func touch(p *Project, path string) (text string) {
 }
 
 func TestRules(t *testing.T) {
-	p := Load(lay(t, "repo", files{
+	p := load(lay(t, "repo", files{
 		"home/.claude/rules/mine.md":                       "<mine>",
 		"home/.claude/rules/go.md":                         front("paths:\n  - cmd/**/*.go", "<my-go>"),
 		"repo/.claude/rules/team/all.md":                   front("description: x", "<all> @../../../more.md"),
@@ -56,7 +56,7 @@ func TestManyRulesAreBounded(t *testing.T) {
 		tree[fmt.Sprintf("repo/.claude/rules/all%d.md", i)] = fmt.Sprint(i, strings.Repeat("a", 10<<10))
 		tree[fmt.Sprintf("repo/.claude/rules/go%d.md", i)] = front("paths: '*.go'", fmt.Sprint(i, strings.Repeat("g", 10<<10)))
 	}
-	p := Load(lay(t, "repo", tree))
+	p := load(lay(t, "repo", tree))
 	if marks(p.Instructions) != "end" || len(p.Instructions) > 2*maxInstructions || len(p.Problems) != 1 {
 		t.Errorf("%d bytes, with the problems %q", len(p.Instructions), p.Problems)
 	}

@@ -19,26 +19,26 @@ const (
 	skillFile     = "SKILL.md"
 )
 
-// A scanner fills a shelf.
+// A scanner fills a scan.
 type scanner struct {
-	*shelf
+	*scan
 	visited map[string]bool // folders, by their real paths: links may form a loop
 	left    int             // of maxEntries
 }
 
-func scan(from source) *shelf {
-	s := scanner{shelf: &shelf{source: from}, visited: map[string]bool{}, left: maxEntries}
+func (s source) scan() *scan {
+	fill := scanner{scan: &scan{source: s}, visited: map[string]bool{}, left: maxEntries}
 	switch {
-	case from.kind == Skill:
-		if s.findSkills(from.path, 0, false); s.entries != nil {
-			s.readable = append(s.readable, from.path)
+	case s.kind == Skill:
+		if fill.findSkills(s.path, 0, false); fill.entries != nil {
+			fill.readable = append(fill.readable, s.path)
 		}
-	case isDir(from.path):
-		s.findFiles(from.path, "")
+	case isDir(s.path):
+		fill.findFiles(s.path, "")
 	default:
-		s.addFile(from.path, "")
+		fill.addFile(s.path, "")
 	}
-	return s.shelf
+	return fill.scan
 }
 
 // findSkills takes dir as a skill or, if it is none, looks for skills in it.
@@ -107,7 +107,7 @@ func (s *scanner) add(path, name string) bool {
 }
 
 func (s *scanner) pass(path, why string) {
-	s.passed = append(s.passed, File{Kind: s.kind, Path: path, Notes: []string{why}})
+	s.passed = append(s.passed, passedOver(path, why))
 }
 
 // list returns a folder's entries without the hidden ones, unless it has been listed before.

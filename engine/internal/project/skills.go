@@ -14,7 +14,7 @@ const SkillToolName = "skill"
 
 // SkillTool returns the tool that loads one of the skills. It needs no permission, so it runs
 // none of the skill's !`commands`, and whoever opens the skill must not grant what that asks for.
-func SkillTool(skills Catalog, open func(*Entry) (*Definition, error)) tools.Tool {
+func SkillTool(skills Catalog, open func(context.Context, *Entry) (*Definition, error)) tools.Tool {
 	type args struct {
 		Name string   `json:"name"`
 		_    struct{} `additionalProperties:"true"` // other agents' skills take arguments
@@ -31,17 +31,18 @@ func SkillTool(skills Catalog, open func(*Entry) (*Definition, error)) tools.Too
 			},
 		},
 		Concurrent: true,
+		Untimed:    true, // opening may ask for trust
 		Prepare: tools.Typed(func(a args) (tools.Action, error) {
 			name := strings.TrimPrefix(a.Name, "/")
 			entry := skills.Find(name)
 			if entry == nil && !skills.overflows() {
 				return tools.Action{}, tools.Advise(fmt.Errorf("there is no skill %q to load", name), skills.Nearest(name))
 			}
-			return tools.Action{Run: func(context.Context, tools.Runtime) (out tools.Output, err error) {
+			return tools.Action{Run: func(ctx context.Context, _ tools.Runtime) (out tools.Output, err error) {
 				if entry == nil { // the prompt has said to search like this
 					return tools.Output{Text: "Searched the skills; " + skills.Nearest(name)}, nil
 				}
-				skill, err := open(entry)
+				skill, err := open(ctx, entry)
 				if err == nil {
 					out.Advise(skill.header())
 					out.Text += skill.fill(skill.body)

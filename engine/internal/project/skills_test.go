@@ -16,7 +16,7 @@ import (
 func skill(front string) string { return "---\n" + front + "\n---\nSee ${CLAUDE_SKILL_DIR}: !`date`" }
 
 func TestSkillsAndCommands(t *testing.T) {
-	p := Load(lay(t, "repo/sub", files{
+	p := load(lay(t, "repo/sub", files{
 		"repo/sub/.agents/skills/test/SKILL.md":            skill("name: test\ndescription: Use when: tests fail"),
 		"repo/.claude/skills/test/SKILL.md":                skill("description: farther"),
 		"home/.claude/skills/test/SKILL.md":                skill("description: the user's"),
@@ -61,7 +61,7 @@ func TestSkillsAndCommands(t *testing.T) {
 }
 
 func loadSkill(p *Project, name string) (string, error) {
-	tool := SkillTool(p.Skills, func(e *Entry) (*Definition, error) { return p.Open(e, "s1") })
+	tool := SkillTool(p.Skills, func(_ context.Context, e *Entry) (*Definition, error) { return p.Open(e, "s1") })
 	action, err := tool.Prepare([]byte(`{"name":"` + name + `"}`))
 	if err != nil {
 		return "", err
@@ -71,7 +71,7 @@ func loadSkill(p *Project, name string) (string, error) {
 }
 
 func TestSkillsPastTheCatalogCanBeFound(t *testing.T) {
-	if got := Load(lay(t, "repo", nil)).Skills.String(); got != "" {
+	if got := load(lay(t, "repo", nil)).Skills.String(); got != "" {
 		t.Errorf("with no skills: %q", got)
 	}
 	tree := files{
@@ -81,7 +81,7 @@ func TestSkillsPastTheCatalogCanBeFound(t *testing.T) {
 	for i := range maxListed {
 		tree[fmt.Sprintf("config/skills/%064d/SKILL.md", i)] = skill("description: Use to " + strings.Repeat("é", 900))
 	}
-	p := Load(lay(t, "repo", tree))
+	p := load(lay(t, "repo", tree))
 	got := p.Skills.String()
 	if len(got) > maxCatalog || !strings.Contains(got, "- zebra: ") || strings.Contains(got, "tables") || !strings.Contains(got, "There are 2 more") {
 		t.Errorf("the catalog has %d bytes, and ends %q", len(got), got[len(got)-300:])
@@ -100,7 +100,7 @@ func TestSkillTool(t *testing.T) {
 		"config/skills/one/SKILL.md": skill("description: x"),
 		"config/skills/m/SKILL.md":   skill("description: x\ndisable-model-invocation: yes"),
 	})
-	p := Load(places)
+	p := load(places)
 	tool := SkillTool(p.Skills, nil)
 	if spec, _ := json.Marshal([]any{tool.Name, tool.Description, tool.Schema}); len(spec) > 210 || !tool.Concurrent {
 		t.Errorf("the tool has %d bytes; concurrent: %v", len(spec), tool.Concurrent)
@@ -125,7 +125,7 @@ func TestOnlySkillsBecomeReadable(t *testing.T) {
 	want := []string{
 		filepath.Join(places.Cwd, ".claude", "skills"), filepath.Join(places.ConfigDir, "skills", "linked"), filepath.Join(places.ConfigDir, "skills"),
 	}
-	if got := Load(places).Readable; !slices.Equal(got, want) {
+	if got := load(places).Readable; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -1,71 +1,86 @@
 package project
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
+
+	"sluice/engine/config"
 )
 
-// A File is one that was found, and what became of it.
-type File struct {
-	Kind Kind
-	Path string
-	// Use says how the file takes effect, and is empty if it does not.
-	Use string
-	// Notes say what of it is not in force, and why.
-	Notes []string
-}
+// unread are the places where other agents keep Markdown that sluice does not read.
+const unread = `.claude/output-styles .codex/prompts .codex/skills .cursor/agents .cursor/commands .cursor/skills .gemini/commands GEMINI.md
+	.github/agents .github/prompts .github/skills .opencode/agents .opencode/commands .opencode/skills .windsurf/rules`
 
-// Survey lists every file that was found, and all the problems. More is asked about each definition's terms.
-func (p *Project) Survey(more func(*Definition) []string) (files []File, problems []string) {
-	problems = slices.Clone(p.problems)
+// Survey reports on every file that was found, and then on each problem, with no path.
+// More is asked what else of each definition is not in force.
+func (p *Project) Survey(more func(*Definition) []string) (reports []config.Report) {
+	problems := slices.Clone(p.problems)
 	for _, path := range p.briefed.paths {
-		files = append(files, File{Kind: Instructions, Path: path, Use: "always"})
+		reports = append(reports, config.Report{Path: path, InForce: "instructions"})
 	}
-	files = append(files, p.briefed.passed...)
-	for _, s := range p.shelves {
+	reports = append(reports, p.briefed.passed...)
+	for _, s := range p.scans {
 		for _, e := range s.entries {
-			file := File{Kind: s.kind, Path: e.Path}
 			first, hidden := p.hidden[e]
 			switch {
 			case s.kind == Rule:
-				file.Use, file.Notes = e.surveyRule()
+				reports = append(reports, e.surveyRule())
 			case hidden && realPath(first.Path) == realPath(e.Path):
-				continue
 			case hidden:
-				file.Notes = []string{fmt.Sprintf("the name %s is taken by %s", e.Name, first.Path)}
+				reports = append(reports, passedOver(e.Path, fmt.Sprintf("the name %s is taken by %s", e.Name, first.Path)))
 			default:
-				d, err := p.Open(e, "")
-				if err != nil {
+				if d, err := p.Open(e, ""); err != nil {
 					problems = append(problems, err.Error())
-					continue
+				} else {
+					reports = append(reports, config.Report{Path: e.Path, InForce: d.Title(), Skipped: slices.Concat(d.Warnings, d.notes, more(d))})
 				}
-				p.Prompt(d) // for its notes on skills
-				file.Use, file.Notes = e.Name, slices.Concat(d.Lapses, d.notes, more(d))
 			}
-			files = append(files, file)
 		}
-		files = append(files, s.passed...)
+		reports = append(reports, s.passed...)
 	}
-	return files, problems
+	reports = append(reports, p.surveyUnread()...)
+	for _, problem := range problems {
+		reports = append(reports, config.Report{Skipped: []string{problem}})
+	}
+	return reports
 }
 
-func (e *Entry) surveyRule() (use string, notes []string) {
+func passedOver(path, why string) config.Report {
+	return config.Report{Path: path, Skipped: []string{why}}
+}
+
+func (p *Project) surveyUnread() (reports []config.Report) {
+	for _, dir := range slices.Compact([]string{p.boundary.root, p.boundary.home}) {
+		for _, path := range under(dir, strings.Fields(unread)...) {
+			linked := p.given[realPath(path)] || slices.ContainsFunc(p.scans, func(s *scan) bool { return realPath(s.path) == realPath(path) })
+			if _, err := os.Stat(path); err == nil && !linked {
+				reports = append(reports, passedOver(path, "sluice does not look there"))
+			}
+		}
+	}
+	return reports
+}
+
+func (e *Entry) surveyRule() config.Report {
+	report, keys := config.Report{Path: e.Path}, e.from.format.keys()
 	meta, _, _ := e.from.readTemplate(e.Path) // it has just been read
-	known := strings.Fields(plainKey(strings.Join(e.from.format.keys(), " ") + " " + inert))
+	known := strings.Fields(plainKey(strings.Join(keys, " ") + " " + inert))
 	for _, key := range slices.Sorted(maps.Keys(meta)) {
 		if !slices.Contains(known, key) {
-			notes = append(notes, "sluice does not act on "+meta[key].name)
+			report.Skipped = append(report.Skipped, "sluice does not act on "+meta[key].name)
 		}
 	}
 	switch {
-	case e.reach.always:
-		return "always", notes
 	case !e.reach.onRequest():
-		return "for " + strings.Join(e.reach.patterns, ", "), notes
+		report.InForce = "a rule for " + cmp.Or(strings.Join(e.reach.patterns, ", "), "all work")
 	case e.description != "":
-		return "when its description fits", notes
+		report.InForce = "a rule for when its description fits"
+	default:
+		report.Skipped = append(report.Skipped, "it has neither "+keys[0]+" nor a description, so it applies only when you attach it")
 	}
-	return "", append(notes, "it has neither "+e.from.format.keys()[0]+" nor a description, so it applies only when you attach it")
+	return report
 }

@@ -98,14 +98,17 @@ func (s *Scope) Refresh() {
 	s.MCP.Set(servers)
 	s.announce()
 
-	loaded := LoadProject(s.Source, s.Settings(), s.Cwd)
+	loaded := s.LoadProject(s.live, s.Settings())
 	s.project.Store(loaded)
 	s.warnOfProject(loaded.Problems)
 }
 
-// LoadProject reads the instructions, rules, skills, commands and agents for a folder.
-func LoadProject(source config.Source, settings config.Settings, cwd string) *project.Project {
-	return project.Load(project.Places{Cwd: cwd, Home: source.Home(), ConfigDir: source.ConfigDir(), Plugins: settings.Plugins})
+// LoadProject reads the instructions, rules, skills, commands and agents.
+func (c Config) LoadProject(live *config.Live, settings config.Settings) *project.Project {
+	return project.Load(project.Places{
+		Cwd: c.Cwd, Home: c.Source.Home(), ConfigDir: c.Source.ConfigDir(), Plugins: settings.Plugins,
+		Writable: slices.Concat(c.Directories, settings.Directories, settings.Writable),
+	}, live.MarkdownHooks)
 }
 
 // reload reads the settings afresh. If they have broken, the last good ones hold.

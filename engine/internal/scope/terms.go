@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"sluice/engine/event"
 	"sluice/engine/internal/ledger"
@@ -40,35 +41,64 @@ func (s *Scope) OpenDefinition(entry *project.Entry) (*project.Definition, error
 	if err != nil {
 		return nil, err
 	}
-	for _, lapse := range d.Lapses {
-		s.warnOnce("Part of "+d.Title()+" is not in force", fmt.Sprintf("%s: %s.", s.Relative(d.Path), lapse))
+	for _, warning := range d.Warnings {
+		s.warnOnce("Part of "+d.Title()+" is not in force", fmt.Sprintf("%s: %s.", s.Relative(d.Path), warning))
 	}
 	return d, nil
 }
 
-// TrustCommand reports whether a command's allow rules may hold. A project's need the user's trust.
-func (s *Scope) TrustCommand(ctx context.Context, session *ledger.Ledger, d *project.Definition) bool {
+// Trusted returns the terms that are wanted of a definition, without what needs a trust that the user withholds.
+func (s *Scope) Trusted(ctx context.Context, session *ledger.Ledger, d *project.Definition, wanted terms.Terms) terms.Terms {
 	if d.Consent == "" || s.live.Trusts(d.Consent) {
-		return true
+		return wanted
 	}
-	// In full mode the rules would add nothing.
-	if s.Latest().State.Mode == event.ModeFull || s.asks.one.Acquire(ctx, 1) != nil {
+	if s.Latest().State.Mode == event.ModeFull { // where they would add nothing, and are not worth an ask
+		wanted.Allow = nil
+	}
+	if wanted.NeedTrust() && !s.askToTrust(ctx, session, d) {
+		if wanted.Hooks != nil && ctx.Err() == nil {
+			s.warnOnce("Part of "+d.Title()+" is not in force", s.Relative(d.Path)+": its hooks do not run without your trust.")
+		}
+		wanted.Allow, wanted.Hooks = nil, nil
+	}
+	return wanted
+}
+
+// askToTrust asks about a file once in a session. The answer is for all that the file asks, so the question lists it all.
+func (s *Scope) askToTrust(ctx context.Context, session *ledger.Ledger, d *project.Definition) bool {
+	if s.asks.one.Acquire(ctx, 1) != nil {
 		return false
 	}
 	defer s.asks.one.Release(1)
+	if trusted, answered := s.asks.files.Load(d.Consent); answered {
+		return trusted.(bool)
+	}
+	reason := s.Relative(d.Path) + " asks for the following while it is at work:"
+	if d.Terms.Allow != nil {
+		reason += "\nNo asks for " + terms.Spell(d.Terms.Allow)
+	}
+	for _, hook := range d.Terms.Hooks {
+		words := []string{hook.Command}
+		if hook.Args != nil {
+			words = append(words, *hook.Args...)
+		}
+		reason += fmt.Sprintf("\nA %s hook that runs %q", hook.Event, strings.Join(words, " "))
+	}
 	chosen := s.ask(ctx, session, event.AskOpened{
-		Title:  "Trust this project's " + d.Title() + "?",
-		Reason: fmt.Sprintf("%s asks to use these without asking, until this turn ends:\n%s", s.Relative(d.Path), terms.Spell(d.Terms.Allow)),
+		Title: "Trust " + d.Title() + "?", Reason: reason,
 		Options: []event.Option{
-			{Kind: event.AllowOnce, Label: "Trust this time"},
+			{Kind: event.AllowOnce, Label: "Trust in this session"},
 			{Kind: event.AllowAlways, Label: "Trust until it changes"},
-			{Kind: event.RejectOnce, Label: "Go on, and ask as usual"},
+			{Kind: event.RejectOnce, Label: "Go on without them"},
 		},
 	})
 	if chosen.Kind == event.AllowAlways {
 		if err := s.live.Trust(d.Consent); err != nil {
 			s.Warn("The trust could not be remembered", err.Error())
 		}
+	}
+	if ctx.Err() == nil {
+		s.asks.files.Store(d.Consent, allows(chosen))
 	}
 	return allows(chosen)
 }

@@ -72,7 +72,7 @@ const ownPrefix = "sluice:"
 func own(loaded *project.Project) []Command {
 	commands := table()
 	for i, command := range commands {
-		if !command.reserved && slices.ContainsFunc(loaded.Commands, func(c event.Command) bool { return c.Name == command.Name }) {
+		if !command.reserved && loaded.Command(command.Name) != nil {
 			commands[i].Name = ownPrefix + command.Name
 		}
 	}
@@ -94,7 +94,7 @@ func Offered(loaded *project.Project) (commands []event.Command) {
 	for _, command := range own(loaded) {
 		commands = append(commands, command.Command)
 	}
-	taken := commands
+	taken, commands := commands, slices.Grow(commands, len(loaded.Commands))
 	for _, command := range loaded.Commands {
 		if !slices.ContainsFunc(taken, func(c event.Command) bool { return c.Name == command.Name }) {
 			commands = append(commands, command)

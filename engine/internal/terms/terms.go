@@ -1,5 +1,5 @@
 // Package terms says how a subagent's definition, a command or a skill wants its work done:
-// by which model, with which tools, and which of them unasked.
+// by which model, with which tools, which of them unasked, and under which hooks.
 package terms
 
 import (
@@ -20,6 +20,8 @@ type Terms struct {
 	MaxSteps int
 	// Allow are further allow rules.
 	Allow []config.Rule
+	// Hooks run beside those of the settings.
+	Hooks []config.Hook
 	// A call must keep to every one of the Limits.
 	Limits []Limit
 }
@@ -28,8 +30,12 @@ type Terms struct {
 func (t Terms) Within(outer Terms) Terms {
 	t.Model, t.Effort, t.MaxSteps = cmp.Or(t.Model, outer.Model), cmp.Or(t.Effort, outer.Effort), cmp.Or(t.MaxSteps, outer.MaxSteps)
 	t.Allow, t.Limits = slices.Concat(outer.Allow, t.Allow), slices.Concat(outer.Limits, t.Limits)
+	t.Hooks = slices.Concat(outer.Hooks, t.Hooks)
 	return t
 }
+
+// NeedTrust reports whether the terms do anything but take rights away.
+func (t Terms) NeedTrust() bool { return t.Allow != nil || t.Hooks != nil }
 
 // Rules returns the permission rules with those that the terms add.
 func (t Terms) Rules(rules config.Permissions) config.Permissions {

@@ -13,23 +13,20 @@ import (
 func (c *checkup) markdown(src config.Source) {
 	cwd, err := filepath.Abs(".")
 	if err != nil {
-		c.fail("files", "%v", err)
+		c.fail("markdown", "%v", err)
 		return
 	}
 	short := strings.NewReplacer(cwd+string(os.PathSeparator), "").Replace
-	files, problems := engine.Survey(src, cwd)
-	for _, file := range files {
-		subject, notes := strings.Replace(file.Kind, "instructions", "prompt", 1), short(strings.Join(file.Notes, "; "))
-		switch {
-		case file.Use == "":
-			c.note(subject, "%s is not in force: %s", short(file.Path), notes)
-		case notes != "":
-			c.note(subject, "%s (%s): %s", short(file.Path), file.Use, notes)
+	for _, file := range engine.Survey(src, cwd) {
+		switch path, skipped := short(file.Path), short(strings.Join(file.Skipped, "; ")); {
+		case path == "":
+			c.note("markdown", "%s", skipped)
+		case file.InForce == "":
+			c.note("markdown", "%s is not in force: %s", path, skipped)
+		case skipped != "":
+			c.note("markdown", "%s: %s; %s", path, file.InForce, skipped)
 		default:
-			c.ok(subject, "%s (%s)", short(file.Path), file.Use)
+			c.ok("markdown", "%s: %s", path, file.InForce)
 		}
-	}
-	for _, problem := range problems {
-		c.note("files", "%s", short(problem))
 	}
 }

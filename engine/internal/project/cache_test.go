@@ -22,9 +22,12 @@ func age(t testing.TB, places Places) {
 func TestProjectsShareWhatWasRead(t *testing.T) {
 	places := lay(t, "repo", files{"config/skills/a/SKILL.md": skill("description: x"), "other/x": ""})
 	age(t, places)
-	first := Load(places)
+	first := load(places)
+	if again := load(places); again.index != first.index {
+		t.Error("the index was made twice")
+	}
 	places.Cwd = filepath.Join(filepath.Dir(places.Cwd), "other")
-	if second := Load(places); first.Skills.Find("a") == nil || second.Skills.Find("a") != first.Skills.Find("a") {
+	if second := load(places); first.Skills.Find("a") == nil || second.Skills.Find("a") != first.Skills.Find("a") {
 		t.Error("the skill was read twice")
 	}
 	runtime.KeepAlive(first)
@@ -60,11 +63,11 @@ func TestChangesAreNoticed(t *testing.T) {
 			"config/skills/a/SKILL.md": skill("description: <old>"), "config/skills/a/next": skill("description: <new>"), "config/skills/empty/x": "",
 		})
 		age(t, places)
-		before := Load(places)
+		before := load(places)
 		if err := c.change(filepath.Join(places.ConfigDir, "skills")); err != nil {
 			t.Fatal(err)
 		}
-		if got := marks(Load(places).Skills.String()); got != c.want || marks(before.Skills.String()) != "old" {
+		if got := marks(load(places).Skills.String()); got != c.want || marks(before.Skills.String()) != "old" {
 			t.Errorf("after %s: got %q, want %q", name, got, c.want)
 		}
 	}
@@ -83,12 +86,12 @@ func BenchmarkLoad(b *testing.B) {
 			age(b, places)
 			before, sessions := heap(), []*Project{}
 			for range 20 {
-				sessions = append(sessions, Load(Places{Cwd: b.TempDir(), Home: places.Home, ConfigDir: places.ConfigDir}))
+				sessions = append(sessions, load(Places{Cwd: b.TempDir(), Home: places.Home, ConfigDir: places.ConfigDir}))
 			}
 			held := heap() - before
 			b.ReportAllocs()
 			for b.Loop() {
-				if p := Load(places); len(p.Commands) != 2*n {
+				if p := load(places); len(p.Commands) != 2*n {
 					b.Fatalf("%d commands; %q", len(p.Commands), p.Problems)
 				}
 			}
