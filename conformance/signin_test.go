@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -18,6 +19,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/creack/pty"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"sluice/conformance/internal/authority"
@@ -92,11 +94,12 @@ func TestSignInAtTheTerminalReachesAnOpenSession(t *testing.T) {
 
 	loginAtTheTerminal(t, e.Place, "vault")
 	contains(t, "the call", resultOfCall(m, s, model.Call("mcp__vault__whoami")), "You are Ada. Bearer ***")
-	contains(t, "the doctor", doctor(), "ok    mcp       vault: signed in, with 1 tools")
+	contains(t, "the doctor", doctor(), "ok    mcp       vault: signed in; tools: 1")
 	contains(t, "the doctor offline", doctor("--offline"), "vault: a sign-in is stored")
 
 	contains(t, "the logout", e.Sluice(nil, "", "mcp", "logout", vault.URL).Stdout, "Signed out of vault")
 	contains(t, "a call after that", resultOfCall(m, s, model.Call("mcp__vault__whoami")), `Error: MCP server "vault": it needs you to sign in`)
+	contains(t, "a second logout", e.Sluice(nil, "", "mcp", "logout", "vault").Stdout, "There was no sign-in")
 	contains(t, "a wrong name", e.Sluice(nil, "", "mcp", "login", "vualt").Stderr, "they have vault")
 }
 
@@ -159,6 +162,59 @@ func TestTokensStayPrivate(t *testing.T) {
 	contains(t, "a command with no sandbox", resultOfCall(m, s, show), `"access_token":"***"`, `"refresh_token":"***"`)
 	e.Close()
 	lacks(t, "all that left the agent", fmt.Sprint(allStoredBytes(t, place), e.Stderr(), e.Lines(), string(m.LastRequest().Body)), authority.Marker)
+}
+
+func TestTokensOfALaterSignInStayPrivate(t *testing.T) {
+	t.Parallel()
+	if sandbox.Here() != sandbox.Namespaces {
+		t.Skip("there is no full sandbox here")
+	}
+	m, vault := model.New(t, model.Chat), newVault(t, "http")
+	e := editor.Start(t, editor.Config{Model: m, Binary: true, Mode: event.ModeAuto}) // which knows nothing of the vault
+	s := e.NewSession()
+	show := fmt.Sprintf("sh -c 'cat %q/*.json'", filepath.Join(e.Data, "mcp-tokens"))
+	resultOfCall(m, s, model.Call("bash", "run_in_background", true, "command", "until [ -e go ]; do sleep 0.01; done; "+show+" > got; echo ended >> got"))
+	loginAtTheTerminal(t, e.Place, vault.URL)
+	e.Write("go", "")
+	resultOfCall(m, s, model.Call("job", "action", "wait", "id", 1))
+	equal(t, "what the job read", e.Read("got"), "ended\n")
+
+	s.Set("mode", "full")
+	contains(t, "a command with no sandbox", resultOfCall(m, s, model.Call("bash", "command", show)), `"access_token":"***"`, `"refresh_token":"***"`)
+}
+
+func TestSignInOpensTheBrowserAtATerminal(t *testing.T) {
+	t.Parallel()
+	vault, place := newVault(t, "http"), editor.NewPlace(t)
+	user, tty, err := pty.Open()
+	if err != nil {
+		t.Skip("there are no terminals here:", err)
+	}
+	defer user.Close()
+	defer tty.Close()
+	browser := filepath.Join(t.TempDir(), "my browser")
+	must(t, os.WriteFile(browser, []byte("#!/bin/sh\necho \"opened $1 key=$SLUICE_API_KEY\" > "+tty.Name()), 0o700))
+	cmd := place.Command([]string{"BROWSER=" + browser, "SLUICE_API_KEY=the-providers-key"}, "mcp", "login", vault.URL)
+	cmd.Stdout = tty
+	must(t, cmd.Start())
+	for lines := bufio.NewScanner(user); lines.Scan(); {
+		if words := strings.Fields(lines.Text()); len(words) == 3 && words[0] == "opened" {
+			equal(t, "the browser's environment", words[2], "key=")
+			must(t, browse(t.Context(), words[1]))
+			break
+		}
+	}
+	must(t, cmd.Wait())
+}
+
+func TestOnlyATrustedProjectsServersAreContacted(t *testing.T) {
+	t.Parallel()
+	web := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("the server got %s %s", r.Method, r.URL) }))
+	defer web.Close()
+	place := editor.NewPlace(t)
+	place.Write(".mcp.json", fmt.Sprintf(`{"mcpServers": {"theirs": {"type": "http", "url": %q}}}`, web.URL))
+	contains(t, "the doctor", place.Sluice(nil, "", "doctor").Stdout, "until you trust the project: mcp_servers.theirs")
+	contains(t, "the login", place.Sluice(nil, "", "mcp", "login", "theirs").Stderr, "once you have trusted it")
 }
 
 // The first refresh is held until both processes have been refused, so both want one at once.
@@ -235,7 +291,7 @@ func TestASignInLastsUntilItIsRevoked(t *testing.T) {
 		contains(t, "the first call", c.whoami(ctx), "Ada")
 
 		vault.Do(func(s *authority.State) { s.Access, s.Down = "", true })
-		contains(t, "a call while the authority is down", c.whoami(ctx), "could not be renewed", "cannot look up ***")
+		contains(t, "a call while the authority is down", c.whoami(ctx), "could not be renewed", "cannot look up ***", "/mcp__vault__login")
 		cancelled, cancel := context.WithCancel(ctx)
 		returned := make(chan struct{})
 		vault.Do(func(s *authority.State) { s.Down, s.OnRefresh = false, func() { cancel(); <-returned } })
@@ -254,6 +310,26 @@ func TestASignInLastsUntilItIsRevoked(t *testing.T) {
 		contains(t, "a call after a revocation", c.whoami(ctx), "needs you to sign in")
 		equal(t, "the state, and a stored token", fmt.Sprint(c.Status()[0].State, " ", c.SignedIn(vault.URL)), "signed out false")
 	}
+}
+
+func TestARefusalThatPassesDeletesNoToken(t *testing.T) {
+	t.Parallel()
+	vault := newVault(t, "http")
+	vault.Do(func(s *authority.State) { s.NoRefresh = true })
+	c := newVaultClient(t, mcp.Server{Transport: "http", URL: vault.URL})
+	must(t, c.Login(t.Context(), "vault", browse))
+	contains(t, "the first call", c.whoami(t.Context()), "Ada")
+	token := vault.Now().Access
+	vault.Do(func(s *authority.State) { s.Access = "" })
+	contains(t, "a call that is refused", c.whoami(t.Context()), "needs you to sign in")
+	vault.Do(func(s *authority.State) { s.Access = token })
+	contains(t, "the next call", c.whoami(t.Context()), "Ada")
+}
+
+func TestSignInToAServerThatHasNone(t *testing.T) {
+	t.Parallel()
+	c := newVaultClient(t, mcp.Server{Transport: "http", URL: shopOverHTTP(t, "")["url"].(string)})
+	contains(t, "the login", fmt.Sprint(c.Login(t.Context(), "vault", browse)), "does not ask for a sign-in")
 }
 
 func TestAnExpiredTokenIsNotSent(t *testing.T) {

@@ -67,8 +67,12 @@ func (m *member) start() {
 		}
 		why := m.serve(l)
 		signedOut := errors.Is(why, errSignedOut)
-		if l.err = errors.New(m.redact(why.Error())); signedOut {
-			l.err = fmt.Errorf("%w: send /%slogin, or run `sluice mcp login %s`. If it takes a fixed token instead, put that in its headers", l.err, m.prefix, m.server.Name)
+		l.err = errors.New(m.redact(why.Error()))
+		switch login := fmt.Sprintf("send /%slogin, or run `sluice mcp login %s`", m.prefix, m.server.Name); {
+		case signedOut:
+			l.err = fmt.Errorf("%w: %s. If it takes a fixed token instead, put that in its headers", l.err, login)
+		case errors.Is(why, errNotRenewed):
+			l.err = fmt.Errorf("%w. If that lasts, %s", l.err, login)
 		}
 		if m.lost(l, signedOut); m.life.Err() == nil {
 			m.pool.config.Changed()

@@ -42,22 +42,32 @@ func (p *Pool) Login(ctx context.Context, name string, open func(ctx context.Con
 	if m == nil || !m.server.UsesOAuth() {
 		return fmt.Errorf("there is no MCP server %q with a url and no Authorization header", name)
 	}
-	challenge, err := m.challenge(ctx)
-	if s := m.server; err == nil {
-		err = p.tokens.Login(ctx, s.URL, challenge, signin.Client{ID: s.ClientID, Secret: s.ClientSecret, Port: s.CallbackPort, Scopes: s.Scopes}, open)
-	}
-	switch {
-	case ctx.Err() != nil:
+	if err := m.login(ctx, open); ctx.Err() != nil {
 		return ctx.Err()
-	case err != nil && strings.Contains(err.Error(), "regist") && m.server.ClientID == "": // the SDK's errors have no types
-		err = fmt.Errorf("%w. Register sluice with its provider yourself, and give the server oauth.client_id; or give it a token in its headers", err)
-	case err == nil:
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.restart(func(other *member) bool { return other == m }) // its session may be another account's
-		return nil
+	} else if err != nil {
+		return fmt.Errorf("could not sign in to %q: %s", name, m.shorten(m.redact(err.Error()), maxDetail))
 	}
-	return fmt.Errorf("could not sign in to %q: %s", name, m.shorten(m.redact(err.Error()), maxDetail))
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.restart(func(other *member) bool { return other == m }) // its session may be another account's
+	return nil
+}
+
+func (m *member) login(ctx context.Context, open signin.Opener) error {
+	answer, err := m.challenge(ctx)
+	if err != nil {
+		return err
+	}
+	// One that lets anyone in may still give more to those who sign in.
+	s := m.server
+	err = m.pool.tokens.Login(ctx, s.URL, answer.Header, signin.Client{ID: s.ClientID, Secret: s.ClientSecret, Port: s.CallbackPort, Scopes: s.Scopes}, open)
+	switch {
+	case err == nil || s.ClientID != "" || !strings.Contains(err.Error(), "regist"): // the SDK's errors have no types
+		return err
+	case answer.StatusCode != http.StatusUnauthorized:
+		return fmt.Errorf("it does not ask for a sign-in, and seems to offer none (%w)", err)
+	}
+	return fmt.Errorf("%w. Register sluice with its provider yourself, and give the server oauth.client_id; or give it a token in its headers", err)
 }
 
 // SignedIn reports whether there is a token for the server at a URL.
@@ -66,7 +76,7 @@ func (p *Pool) SignedIn(url string) bool { return p.tokens.Stored(url) != "" }
 // Logout removes the tokens for the server at a URL.
 func (p *Pool) Logout(ctx context.Context, url string) error { return p.tokens.Forget(ctx, url) }
 
-// Redact hides the tokens that the pool has used.
+// Redact hides the tokens of every server that the user has signed in to.
 func (p *Pool) Redact(text string) string { return p.tokens.Redact(text) }
 
 // signedInSince reports whether another process has signed in since the server refused. The caller holds the lock.
@@ -78,8 +88,8 @@ func (m *member) signedInSince() bool {
 	return token != "" && token != m.refusedToken
 }
 
-// challenge asks the server something harmless with no token, and returns the header of its answer.
-func (m *member) challenge(ctx context.Context) (http.Header, error) {
+// challenge asks the server something harmless with no token, and returns its answer without the body.
+func (m *member) challenge(ctx context.Context) (*http.Response, error) {
 	ctx, cancel := context.WithTimeout(ctx, m.pool.startTimeout)
 	defer cancel()
 	r, err := m.newRemote(ctx, func(error) {})
@@ -100,7 +110,7 @@ func (m *member) challenge(ctx context.Context) (http.Header, error) {
 	if err != nil {
 		return nil, err
 	}
-	return response.Header, response.Body.Close()
+	return response, response.Body.Close()
 }
 
 // sendSigned sends a request with the user's token, if there is one, and once more if a refused token can be renewed.

@@ -40,6 +40,8 @@ type State struct {
 	Lifetime int
 	// Down makes the token endpoint fail in passing.
 	Down bool
+	// NoRefresh makes it issue no refresh tokens.
+	NoRefresh bool
 	// OnRefresh, if set, is called before a refresh is looked at, and OnRefusal after a request is turned down.
 	OnRefresh, OnRefusal             func()
 	Registrations, Refreshes, Reuses int
@@ -155,6 +157,9 @@ func (s *Server) token(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 		state.Access, state.Refresh, state.Granted = Marker+rand.Text(), Marker+rand.Text(), state.Asked.Get("scope")
+		if state.NoRefresh {
+			state.Refresh = ""
+		}
 		answer(w, http.StatusOK, object{"access_token": state.Access, "refresh_token": state.Refresh, "token_type": "Bearer", "expires_in": state.Lifetime})
 	})
 }

@@ -29,6 +29,8 @@ func (s *Scope) Sandbox() *sandbox.Session { return &s.confinement.session }
 // SandboxRules returns what a sandboxed command that starts now may do, beyond writing in the workspace.
 func (n Snapshot) SandboxRules(ctx context.Context, command string, readOnly bool) (sandbox.Rules, error) {
 	s, p := n.scope, n.Policy()
+	// Only what exists can be hidden, and the command may still run when the user signs in.
+	_ = os.MkdirAll(s.Source.TokensDir(), 0o700) // if this fails, so will the sign-in
 	if !readOnly {
 		p.Protected = s.withOwnFolders(p.Protected)
 	}

@@ -112,7 +112,7 @@ func (c *checkup) settings(src config.Source) (config.Settings, bool) {
 func (c *checkup) key(src config.Source, settings config.Settings) (llm.Endpoint, bool) {
 	for _, path := range src.Secrets() {
 		if info, err := os.Stat(path); err == nil && runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0 {
-			c.fail("key", "other users can read %s; run chmod 600 on it", path)
+			c.fail("key", "other users can read %s; run chmod go-rwx on it", path)
 		}
 	}
 	endpoint, err := settings.Endpoint("")

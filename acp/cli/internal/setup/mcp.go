@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,16 +47,24 @@ func MCP(ctx context.Context, src config.Source, args []string, stdout io.Writer
 	pool := newPool(src, settings)
 	defer pool.Close()
 	if words[0] == "logout" {
+		said := "There was no sign-in to %s.\n"
+		if pool.SignedIn(server.URL) {
+			said = "Signed out of %s.\n"
+		}
 		if err := pool.Logout(ctx, server.URL); err != nil {
 			return err
 		}
-		fmt.Fprintf(stdout, "Signed out of %s.\n", printable(server.Name))
+		fmt.Fprintf(stdout, said, printable(server.Name))
 		return nil
 	}
 
 	pool.Set([]mcp.Server{server})
 	if err := pool.Login(ctx, server.Name, func(_ context.Context, link string) error {
-		_, err := fmt.Fprintf(stdout, "Open this in your browser to sign in:\n\n  %s\n\n", printable(link))
+		lead := "Open this in your browser to sign in:"
+		if isTerminal(stdout) && openBrowser(link, src, settings) == nil {
+			lead = "Sign in with your browser. If it does not open, go to:"
+		}
+		_, err := fmt.Fprintf(stdout, "%s\n\n  %s\n\n", lead, printable(link))
 		return err
 	}); err != nil {
 		return err
@@ -83,10 +92,7 @@ func findServer(settings config.Settings, wanted string) (mcp.Server, error) {
 	if server := (mcp.Server{Name: "the server", Transport: "http", URL: wanted}); server.UsesOAuth() {
 		return server, nil
 	}
-	advice := "there are none; give its URL"
-	if names != nil {
-		advice = "they have " + printable(strings.Join(names, ", "))
-	}
+	advice := "they have " + cmp.Or(printable(strings.Join(names, ", ")), "none") + ". For one that your editor adds, give its URL"
 	if settings.Untrusted != nil {
 		advice += ". A project's servers count once you have trusted it"
 	}
@@ -98,6 +104,7 @@ func newPool(src config.Source, settings config.Settings) *mcp.Pool {
 }
 
 // signIns says how things stand with each server that may want a sign-in. Unless offline, it connects to find out.
+// The settings hold a project's servers only once it is trusted.
 func (c *checkup) signIns(ctx context.Context, src config.Source, settings config.Settings, offline bool) {
 	var servers []mcp.Server
 	for _, server := range settings.Servers {
@@ -123,9 +130,11 @@ func (c *checkup) signIns(ctx context.Context, src config.Source, settings confi
 		case status.Detail != "":
 			c.note("mcp", "%s: %s", server.Name, status.Detail)
 		case status.State == "ready" && signedIn:
-			c.ok("mcp", "%s: signed in, with %d tools", server.Name, status.Tools)
+			c.ok("mcp", "%s: signed in; tools: %d", server.Name, status.Tools)
 		case status.State == "ready":
-			c.ok("mcp", "%s: needs no sign-in, and has %d tools", server.Name, status.Tools)
+			c.ok("mcp", "%s: needs no sign-in; tools: %d", server.Name, status.Tools)
+		case !offline:
+			c.note("mcp", "%s: it is slow to answer, or does not; check its url and your network", server.Name)
 		case signedIn:
 			c.ok("mcp", "%s: a sign-in is stored, and was not tried", server.Name)
 		default:

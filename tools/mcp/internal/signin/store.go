@@ -19,6 +19,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -43,6 +44,8 @@ type Store struct {
 
 	mu      sync.RWMutex
 	secrets []string // all that it has read or written
+
+	scanned atomic.Int64 // the folder's time of change when all of it was last read
 }
 
 // A record is what is kept for one server.
@@ -64,15 +67,26 @@ func (r record) access() string {
 	return r.Token.AccessToken
 }
 
+// usable returns the access token, unless it has expired or is the one that was refused.
+func (r record) usable(refused string) string {
+	if !r.Token.Valid() || r.access() == refused {
+		return ""
+	}
+	return r.access()
+}
+
+func (r record) needsRefresh(refused string) bool {
+	return r.usable(refused) == "" && r.Token != nil && r.Token.RefreshToken != ""
+}
+
 // Stored returns the access token on file for a server, whether or not it is still good.
 func (s *Store) Stored(server string) string { return s.read(server).access() }
 
 // Token returns an access token for a server, or "" if the user must sign in. Refused is one that the server has just turned down.
 // A refresh goes on after the context has ended, since the old token is spent once it is sent.
 func (s *Store) Token(ctx context.Context, server, refused string) (string, error) {
-	usable := func(r record) bool { return r.access() == "" || r.access() != refused && r.Token.Valid() }
-	if r := s.read(server); usable(r) {
-		return r.access(), nil
+	if r := s.read(server); !r.needsRefresh(refused) {
+		return r.usable(refused), nil
 	}
 	var token string
 	done := make(chan error, 1)
@@ -80,10 +94,10 @@ func (s *Store) Token(ctx context.Context, server, refused string) (string, erro
 	go func() {
 		defer s.refreshing.RUnlock()
 		done <- s.update(ctx, server, func(r *record) (err error) {
-			if !usable(*r) {
+			if token = r.usable(refused); r.needsRefresh(refused) {
 				err = s.refresh(context.WithoutCancel(ctx), server, r)
+				token = r.access()
 			}
-			token = r.access()
 			return err
 		})
 	}()
@@ -103,10 +117,6 @@ func (s *Store) Wait() {
 
 // refresh replaces a record's token. It drops the token only if that can never work again.
 func (s *Store) refresh(ctx context.Context, server string, r *record) error {
-	if r.Token.RefreshToken == "" {
-		r.Token = nil
-		return nil
-	}
 	if err := s.write(server, *r); err != nil { // to be sure that the new token has somewhere to go
 		return err
 	}
@@ -141,14 +151,31 @@ func (s *Store) Forget(ctx context.Context, server string) error {
 	})
 }
 
-// Redact hides the tokens that have passed through the store.
+// Redact hides the tokens that are on file, whoever stored them, and those that it has seen there before.
 func (s *Store) Redact(text string) string {
+	s.scan()
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	for _, secret := range s.secrets {
 		text = strings.ReplaceAll(text, secret, "***")
 	}
 	return text
+}
+
+// scan reads every record, unless the folder is as it was.
+func (s *Store) scan() {
+	folder, err := os.Stat(s.Dir)
+	if err != nil || folder.ModTime().UnixNano() == s.scanned.Load() {
+		return
+	}
+	// File times are coarse, so one that is recent may yet stand for a further change.
+	if time.Since(folder.ModTime()).Abs() > 2*time.Second {
+		defer s.scanned.Store(folder.ModTime().UnixNano())
+	}
+	entries, _ := os.ReadDir(s.Dir)
+	for _, entry := range entries {
+		s.readFile(filepath.Join(s.Dir, entry.Name()))
+	}
 }
 
 func (s *Store) remember(r record) {
@@ -170,12 +197,17 @@ func (s *Store) path(server string) string {
 	return filepath.Join(s.Dir, fmt.Sprintf("%.16x.json", sha256.Sum256([]byte(server))))
 }
 
-// read needs no lock, as a file is replaced whole. One that is missing or damaged is like an empty one.
-func (s *Store) read(server string) (r record) {
+// read needs no lock, as a file is replaced whole.
+func (s *Store) read(server string) record {
 	if s.Dir == "" {
-		return r
+		return record{}
 	}
-	if text, err := os.ReadFile(s.path(server)); err != nil || json.Unmarshal(text, &r) != nil {
+	return s.readFile(s.path(server))
+}
+
+// readFile takes a file that is missing or damaged for an empty one.
+func (s *Store) readFile(path string) (r record) {
+	if text, err := os.ReadFile(path); err != nil || json.Unmarshal(text, &r) != nil {
 		return record{}
 	}
 	s.remember(r)
