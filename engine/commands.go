@@ -45,7 +45,7 @@ func (t *Turn) expandCommand() ([]event.Part, error) {
 	if text, ok := t.expandMarkdown(); ok {
 		return textParts(text), nil
 	}
-	return t.scope.MCP.Expand(t.ctx, t.name, t.scope.Redact(t.arguments))
+	return t.expandServerPrompt()
 }
 
 // runInline runs a Markdown command's !`command`.

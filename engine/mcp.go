@@ -65,9 +65,8 @@ func (t *Turn) noteServers(set []tools.Tool) {
 		if names := ondemand.Announce(set, server.Prefix); names != "" {
 			notes = append(notes, fmt.Sprintf("The MCP server %q is connected. %s", server.Name, names))
 		}
-		if server.Instructions != "" { // a fence, and no tag of sluice's, so that its words cannot pass for sluice's own
-			quoted := snippet.Block("", strings.ReplaceAll(server.Instructions, "system-note", "system note"))
-			notes = append(notes, fmt.Sprintf("The MCP server %q gives this advice on its own tools (%s*):\n%s", server.Name, server.Prefix, quoted))
+		if server.Instructions != "" { // in a fence, so that its words cannot pass for sluice's own
+			notes = append(notes, fmt.Sprintf("The MCP server %q gives this advice on its own tools (%s*):\n%s", server.Name, server.Prefix, snippet.Block("", server.Instructions)))
 		}
 		for _, text := range notes {
 			if !t.ledger.Noted(text) {
@@ -75,4 +74,13 @@ func (t *Turn) noteServers(set []tools.Tool) {
 			}
 		}
 	}
+}
+
+// expandServerPrompt gives the message that a server's slash command stands for, or nil.
+func (t *Turn) expandServerPrompt() ([]event.Part, error) {
+	parts, err := t.scope.MCP.Expand(t.ctx, t.name, t.scope.Redact(t.arguments))
+	for i := range parts {
+		parts[i].Text = ledger.EscapeTags(parts[i].Text)
+	}
+	return parts, err
 }

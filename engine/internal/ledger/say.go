@@ -3,7 +3,9 @@ package ledger
 import (
 	"fmt"
 	"reflect"
+	"regexp"
 	"strings"
+	"sync"
 
 	"sluice/engine/event"
 	"sluice/engine/history"
@@ -27,7 +29,12 @@ func (l *Ledger) Noted(text string) bool {
 	return Read(l, func(h *history.History) bool { return h.Told(note) })
 }
 
-func asNote(text string) string { return history.Note(strings.ToValidUTF8(text, "\uFFFD")) }
+func asNote(text string) string { return history.Note(EscapeTags(strings.ToValidUTF8(text, "\uFFFD"))) }
+
+var noteTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<(\s*/?\s*system[-_]note)`) })
+
+// EscapeTags keeps foreign text from ending a note, or from passing for one.
+func EscapeTags(text string) string { return noteTag().ReplaceAllString(text, `<\$1`) }
 
 // Remark says something to the user in sluice's own voice.
 func (l *Ledger) Remark(format string, args ...any) {

@@ -18,6 +18,9 @@ func help(_ context.Context, s Session, _ string) (string, error) {
 		case c.Hint != "":
 			usage += " <" + c.Hint + ">"
 		}
+		if strings.ContainsAny(c.Description, "<[") { // a server's or a project's words must not become an image, a link or HTML
+			c.Description = snippet.Code(c.Description)
+		}
 		fmt.Fprintf(&text, "- %s: %s\n", snippet.Code(usage), c.Description)
 	}
 	return text.String(), nil
