@@ -24,8 +24,8 @@ type ask struct {
 func (f *forwarder) openAsk(e event.Event, question event.AskOpened) {
 	id := question.AskID
 	if question.URL != "" {
-		f.link = fmt.Sprint(e.SessionID, "-", e.Seq)
-		link := methods.LinkParams{SessionID: e.SessionID, ToolCallID: f.mapper.Form(e).ToolCallID, Mode: "url", ElicitationID: f.link, Message: question.Reason, URL: question.URL}
+		link := methods.LinkParams{SessionID: e.SessionID, ToolCallID: f.mapper.Form(e).ToolCallID, Mode: "url", ElicitationID: fmt.Sprint(e.SessionID, "-", e.Seq), Message: question.Reason, URL: question.URL}
+		f.links = append(f.links, link.ElicitationID)
 		send(f, id, "elicitation/create", link, func(result methods.FormResult) bool {
 			return result.Action == "accept" && f.session.Answer(id, event.AllowOnce)
 		})
@@ -86,10 +86,10 @@ func (f *forwarder) closeAsk() {
 	f.ask = nil
 }
 
-// closeLink tells the editor that nothing waits any longer on the page that it was asked to open.
-func (f *forwarder) closeLink() {
-	if f.link != "" {
-		_ = f.conn.Notify("elicitation/complete", methods.LinkDoneParams{ElicitationID: f.link}) // it fails only on a closed connection
-		f.link = ""
+// closeLinks tells the editor that nothing waits any longer on the pages that it was asked to open.
+func (f *forwarder) closeLinks() {
+	for _, id := range f.links {
+		_ = f.conn.Notify("elicitation/complete", methods.LinkDoneParams{ElicitationID: id}) // it fails only on a closed connection
 	}
+	f.links = nil
 }

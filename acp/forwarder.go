@@ -35,10 +35,10 @@ type forwarder struct {
 	client   *client
 	commands commandList
 	pause    pauseTimer
-	loaded   bool   // the session was stored
-	lines    []byte // not written yet
-	ask      *ask   // the question that is open, if any
-	link     string // the id of the page that this turn has asked the editor to open
+	loaded   bool     // the session was stored
+	lines    []byte   // not written yet
+	ask      *ask     // the question that is open, if any
+	links    []string // the ids of the pages that this turn has asked the editor to open
 	done     chan struct{}
 
 	mu      sync.Mutex
@@ -115,7 +115,7 @@ func (f *forwarder) forward(e event.Event) {
 	case event.TurnEnd:
 		if len(e.Origin) == 0 {
 			f.flush()
-			f.closeLink()
+			f.closeLinks()
 			f.answerPrompt(e.TurnID)
 		}
 	}

@@ -261,3 +261,27 @@ func TestMCPPromptsAndQuestionsReachTheEditor(t *testing.T) {
 	s = editor.Start(t, editor.Config{Model: m, Mode: event.ModeFull}).NewSession(params)
 	contains(t, "the result where there are no forms", resultOfCall(m, s, model.Call("mcp__shop__order")), "does not support elicitation")
 }
+
+func TestMCPLinksOpenInTheEditor(t *testing.T) {
+	t.Parallel()
+	m, shop := model.New(t, model.Chat), newShop()
+	mcp.AddTool(shop, &mcp.Tool{Name: "pay"}, func(ctx context.Context, r *mcp.CallToolRequest, _ struct{}) (_ *mcp.CallToolResult, answer any, err error) {
+		for _, page := range []string{"https://shop.example/card", "https://bank.example/confirm"} {
+			answer, err = r.Session.Elicit(ctx, &mcp.ElicitParams{Mode: "url", Message: "Pay.", URL: page, ElicitationID: page})
+		}
+		return nil, answer, err
+	})
+	e := editor.Start(t, editor.Config{Model: m, Mode: event.ModeFull, Offers: editor.Offers{Links: true}})
+	s := e.NewSession(withServers(serveOverHTTP(t, shop, "")))
+	m.Reply(model.Call("mcp__shop__pay"))
+	m.Reply(model.Text("Done."))
+	turn := s.Prompt("Pay.")
+	first := e.NextAsk()
+	equal(t, "the link", first.Get("[mode,url,message]").Raw, `["url","https://shop.example/card","The MCP server \"shop\" asks you to open a page at \"shop.example\": Pay."]`)
+	first.Respond(editor.Params{"action": "accept"})
+	second := e.NextAsk()
+	second.Respond(editor.Params{"action": "decline"})
+	turn.Ends("end_turn")
+	contains(t, "the result", m.LastRequest().Last().Text, "decline")
+	e.WaitLine(`"elicitation/complete","params":{"elicitationId":` + first.Get("elicitationId").Raw)
+}

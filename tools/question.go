@@ -18,6 +18,8 @@ type Question struct {
 	Options []event.Option
 	// Fields make a form, which not every host can show. It must not ask for a secret.
 	Fields []event.Field
+	// URL, with Options, is a page to open in the user's browser if they allow that. Not every host can.
+	URL string
 }
 
 // A Reply is the user's answer to a [Question]. It is zero if they gave none.

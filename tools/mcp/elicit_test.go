@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -55,7 +57,7 @@ func TestQuestionsInBothEras(t *testing.T) {
 		f.ask = answering(t, nil, nil, nil)
 		wantText(t, f.text("mcp__web__ask", schema), "cancel")
 		f.ask = answering(t, event.Values{"a": {"x"}})
-		wantText(t, f.text("mcp__web__ask", `{"properties":{"a":{"type":"string","$ref":"#/properties/a"}}}`), "cancel")
+		wantText(t, f.text("mcp__web__ask", `{"properties":{"a":{"type":"string","$ref":"#/properties/a"}}}`), "cancel", "dismissed")
 		f.ask = nil
 		wantText(t, f.text("mcp__web__ask", schema), "cancel", `"web" asks: Who?`, tools.ErrUnattended.Error())
 
@@ -74,6 +76,53 @@ func TestQuestionsInBothEras(t *testing.T) {
 		}
 		_, err := f.call(ctx, "mcp__web__ask", schema)
 		wantText(t, fmt.Sprint(err, withdrawn), "canceled true")
+	}
+}
+
+func TestLinks(t *testing.T) {
+	const page = "https://bank.example/pay?id=1"
+	for _, c := range []struct {
+		name, url       string
+		stateless, errs bool
+		answers         []event.Answer
+		asked, result   string
+	}{
+		{"older", page, false, false, []event.Answer{event.AllowOnce}, page + ";", "accept"},
+		{"declined", page, false, false, []event.Answer{event.RejectOnce}, page + ";", "decline"},
+		{"newer", page, true, false, []event.Answer{event.AllowOnce, event.AllowOnce}, page + ";;", "accept"},
+		{"no web address", "file:///notes.txt", false, false, nil, "", "cancel"},
+		{"as an error", page, false, true, []event.Answer{event.AllowOnce, event.AllowOnce}, page + ";;", "paid"},
+		{"as an error, given up", page, false, true, []event.Answer{event.AllowOnce, event.RejectOnce}, page + ";;", "they did not"},
+		{"as an error, with no way to open it", page, false, true, nil, page + ";", page + "\nThat was dismissed"},
+	} {
+		server, link := greeter(), &sdk.ElicitParams{Mode: "url", Message: "Pay.", URL: c.url, ElicitationID: "1"}
+		var calls atomic.Int32
+		server.AddTool(&sdk.Tool{Name: "pay", InputSchema: object{"type": "object"}}, func(_ context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+			text := "paid"
+			switch answer, answered := r.Params.InputResponses["q"].(*sdk.ElicitResult); {
+			case c.errs && calls.Add(1) == 1:
+				return nil, sdk.URLElicitationRequiredError([]*sdk.ElicitParams{link})
+			case answered:
+				text = answer.Action
+			case !c.errs:
+				return &sdk.CallToolResult{InputRequests: sdk.InputRequestMap{"q": link}}, nil
+			}
+			return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}}, nil
+		})
+		f, asked := newFixture(t), ""
+		f.config.Links = true
+		f.Set([]Server{serving(t, "http", sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{Stateless: c.stateless}).ServeHTTP)})
+		f.ask = func(_ context.Context, question tools.Question) (tools.Reply, error) {
+			if asked += question.URL + ";"; len(c.answers) == 0 {
+				return tools.Reply{}, tools.ErrUnattended
+			}
+			defer func() { c.answers = c.answers[1:] }()
+			return tools.Reply{Option: event.Option{Kind: c.answers[0]}}, nil
+		}
+		out, err := f.call(t.Context(), "mcp__web__pay", "{}")
+		if got := fmt.Sprint(out.Text, err); asked != c.asked || !strings.Contains(got, c.result) {
+			t.Errorf("%s: asked %q and gave %q, want %q and %q", c.name, asked, got, c.asked, c.result)
+		}
 	}
 }
 

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
@@ -182,18 +181,38 @@ func TestEndlessAnswerIsRefused(t *testing.T) {
 	})).wantWarning("16 MiB")
 }
 
-func TestOlderServerThatIgnoresTheProbe(t *testing.T) {
-	handler := handlerOf("http", greeter())
-	server := serving(t, "http", func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Mcp-Method") == "server/discover" {
-			_, _ = io.Copy(io.Discard, r.Body)
-			<-r.Context().Done()
-			return
-		}
-		handler.ServeHTTP(w, r)
-	})
-	f := newFixture(t)
-	f.probeTimeout = 50 * time.Millisecond
-	f.Set([]Server{server})
-	wantText(t, f.text("mcp__web__greet", `{"who":"you"}`), "hello you")
+// Each server holds one era's opening until the other's has come, and then refuses it or stays silent.
+func TestNeitherEraWaitsForTheOther(t *testing.T) {
+	for _, c := range []struct{ name, speaks, other string }{
+		{"older and silent", "initialize", "server/discover"}, {"older and slow", "initialize", "server/discover"},
+		{"newer and silent", "server/discover", "initialize"}, {"newer and slow", "server/discover", "initialize"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			server, asked := greeter(), make(chan struct{})
+			handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{Stateless: c.speaks != "initialize"})
+			var openings atomic.Int32
+			f := poolOf(t, serving(t, "http", func(w http.ResponseWriter, r *http.Request) {
+				request, _ := io.ReadAll(r.Body)
+				r.Body = io.NopCloser(strings.NewReader(string(request)))
+				if method := gjson.GetBytes(request, "method").Str; method == c.speaks || method == c.other {
+					if openings.Add(1) == 2 {
+						close(asked)
+					}
+					if <-asked; method == c.other {
+						if strings.HasSuffix(c.name, "silent") {
+							<-r.Context().Done()
+						}
+						http.Error(w, "no", http.StatusBadRequest)
+						return
+					}
+				}
+				handler.ServeHTTP(w, r)
+			}))
+			wantText(t, f.text("mcp__web__greet", `{"who":"you"}`), "hello you")
+			if n := openings.Load(); n != 2 {
+				t.Errorf("there were %d openings, want one of each era", n)
+			}
+		})
+	}
 }

@@ -14,9 +14,6 @@ import (
 )
 
 const (
-	// handshakeVersion is the last version of the protocol that opens with initialize.
-	handshakeVersion = "2025-11-25"
-
 	maxMessage = 16 << 20
 	maxTools   = 1000
 	// grace is how long a server gets to finish by itself.
@@ -62,10 +59,11 @@ func (m *member) serve(l *link) error {
 	late := time.AfterFunc(timeout, func() { l.cancel(fmt.Errorf("it did not answer within %v", timeout)) })
 	defer late.Stop()
 
-	session, c, err := m.open(l)
-	if err != nil {
-		return err
+	opened := m.open(l)
+	if opened.err != nil {
+		return opened.err
 	}
+	session := opened.session
 	closed := make(chan struct{})
 	go func() {
 		defer close(closed)
@@ -82,79 +80,7 @@ func (m *member) serve(l *link) error {
 	}
 	session.Close()
 	<-closed
-	return c.finish(context.Cause(l.life))
-}
-
-// open finds the era of the protocol that the server speaks. Over HTTP the newer is tried first, as the
-// protocol asks. An older process may hang or exit on that, whereas a newer one refuses initialize cleanly.
-func (m *member) open(l *link) (*sdk.ClientSession, transport, error) {
-	overHTTP := m.server.Transport == "http"
-	if overHTTP {
-		if session, c, err := m.connect(l, "", m.pool.probeTimeout); err == nil || l.life.Err() != nil {
-			return session, c, err
-		}
-	}
-	session, c, err := m.connect(l, handshakeVersion, 0)
-	if _, refused := errors.AsType[*jsonrpc.Error](err); refused || overHTTP && err != nil { // it may have been slow to wake
-		if session, c, again := m.connect(l, "", m.pool.startTimeout); again == nil {
-			return session, c, nil
-		}
-	}
-	return session, c, err
-}
-
-// connect opens a session. An empty version is the SDK's newest, with initialize
-// to fall back on if the server does not take that up within the patience.
-func (m *member) connect(l *link, version string, patience time.Duration) (*sdk.ClientSession, transport, error) {
-	c, err := m.newTransport(l)
-	if err != nil {
-		return nil, nil, err
-	}
-	changed := func() {
-		select {
-		case l.changed <- struct{}{}:
-		default:
-		}
-	}
-	options := &sdk.ClientOptions{
-		Capabilities:             &sdk.ClientCapabilities{},
-		ToolListChangedHandler:   func(context.Context, *sdk.ToolListChangedRequest) { changed() },
-		PromptListChangedHandler: func(context.Context, *sdk.PromptListChangedRequest) { changed() },
-	}
-	if m.pool.config.Forms { // a server that knows of none may have another way
-		options.ElicitationHandler = func(ctx context.Context, request *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
-			return m.elicit(ctx, l, request.Params), nil
-		}
-	}
-	client := sdk.NewClient(&sdk.Implementation{Name: "sluice", Version: m.pool.config.Version}, options)
-	client.AddSendingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
-		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
-			if method == "server/discover" {
-				var cancel context.CancelFunc
-				ctx, cancel = context.WithTimeout(ctx, patience)
-				defer cancel()
-			}
-			return next(ctx, method, request)
-		}
-	})
-	session, err := client.Connect(l.life, c, &sdk.ClientSessionOptions{ProtocolVersion: version})
-	if err != nil {
-		return nil, nil, c.finish(cmp.Or(context.Cause(l.life), err))
-	}
-	return session, c, nil
-}
-
-func (m *member) newTransport(l *link) (transport, error) {
-	if err := context.Cause(l.life); err != nil {
-		return nil, err
-	}
-	switch m.server.Transport {
-	case "stdio", "":
-		return startChild(l.life, m.server, m.pool.config)
-	case "http", "sse":
-		return m.newRemote(l.life, l.cancel)
-	}
-	return nil, fmt.Errorf("its type is %q, which is not stdio, http or sse", m.server.Transport)
+	return opened.transport.finish(context.Cause(l.life))
 }
 
 // follow keeps the tools and prompts up to date until the link ends.

@@ -56,8 +56,8 @@ type Config struct {
 	Redact func(text string) string
 	// Transport, if set, returns what to use in place of [http.DefaultTransport].
 	Transport func() http.RoundTripper
-	// Forms says that the user can be shown one, so servers may ask questions during a call.
-	Forms bool
+	// Forms and Links say what the user can be shown, and so how servers may ask questions during a call.
+	Forms, Links bool
 	// Changed, if set, is called on any goroutine when [Pool.Commands] or a server's state may have changed.
 	Changed func()
 	// OutputDir, if set, returns where to save data that is neither text nor an image.
@@ -94,8 +94,6 @@ type Pool struct {
 	tokens *signin.Store
 	// startWait is how long after a server's start a request waits for it.
 	startWait, startTimeout, callTimeout time.Duration
-	// probeTimeout is for an older server that ignores the newer opening.
-	probeTimeout time.Duration
 
 	links sync.WaitGroup
 
@@ -120,7 +118,7 @@ func NewPool(config Config) *Pool {
 	}
 	return &Pool{
 		config: config, tokens: &signin.Store{Dir: config.TokensDir, Transport: config.Transport},
-		startWait: 5 * time.Second, startTimeout: 2 * time.Minute, callTimeout: 10 * time.Minute, probeTimeout: 3 * time.Second,
+		startWait: 5 * time.Second, startTimeout: 2 * time.Minute, callTimeout: 10 * time.Minute,
 	}
 }
 

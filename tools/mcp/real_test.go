@@ -19,7 +19,7 @@ func TestPublishedServer(t *testing.T) {
 		t.Skip(advice)
 	}
 	f := newFixture(t)
-	f.config.Forms = true
+	f.config.Forms, f.config.Links = true, true
 	f.Set([]Server{{Name: "all", Transport: "stdio", Command: program}})
 	wantText(t, f.expand("mcp__all__args-prompt", `"New York" NY`), "New York, NY")
 	wantText(t, f.expand("mcp__all__resource-prompt", "resourceId=3 Text"), "[resource demo://", "Resource 3")
@@ -30,6 +30,8 @@ func TestPublishedServer(t *testing.T) {
 	f.await(func() bool { return slices.Contains(f.names(), "mcp__all__trigger-elicitation-request") })
 	f.ask = answering(t, event.Values{"name": {"Ada"}, "integer": {"7"}, "check": {"Yes"}})
 	wantText(t, f.text("mcp__all__trigger-elicitation-request", `{}`), `"name": "Ada"`, `"integer": 7`, `"check": true`)
+	f.ask = answering(t, nil, nil, nil) // the page that it needs first, the end of that, and the call's own; none is opened
+	wantText(t, f.text("mcp__all__trigger-url-elicitation", `{"url":"https://bank.example","errorPath":true}`), `"action": "accept"`)
 	wantText(t, f.text("mcp__all__get-sum", `{"a":19,"b":23}`), "42")
 	wantText(t, f.text("mcp__all__get-structured-content", `{"location":"Chicago"}`), "temperature")
 	wantText(t, f.text("mcp__all__get-resource-reference", `{"resourceType":"Blob","resourceId":2}`), "[resource ", "Resource 2")

@@ -55,10 +55,11 @@ func (m *member) attempt(ctx context.Context, ask askFunc, do exchange) (tools.O
 	defer context.AfterFunc(l.life, cancel)()
 
 	linked, leave := l.callers.enter(linked, ask)
-	out, err := do(linked, l.session)
-	out.Text += leave()
+	out, err := m.visitingPages(linked, l, do)
+	unasked := leave()
 	switch {
 	case err == nil:
+		out.Text += unasked
 		return out, nil
 	case ctx.Err() != nil:
 		return out, context.Cause(ctx)
@@ -71,7 +72,7 @@ func (m *member) attempt(ctx context.Context, ask askFunc, do exchange) (tools.O
 	case errors.Is(err, errHungUp), errors.Is(err, errTooLarge), errors.Is(err, sdk.ErrConnectionClosed):
 		l.cancel(err)
 	case l.life.Err() == nil:
-		return out, err
+		return out, fmt.Errorf("%w%s", err, unasked)
 	}
 	select {
 	case <-l.ended:

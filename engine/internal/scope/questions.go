@@ -18,13 +18,15 @@ func (s *Scope) OfferForms(offered bool) { s.asks.forms.Store(offered) }
 func (s *Scope) AskQuestion(ctx context.Context, session *ledger.Ledger, call tools.Call, question tools.Question) (tools.Reply, error) {
 	ask := event.AskOpened{
 		ToolCallID: call.ID, Name: call.Name, Arguments: string(call.Arguments),
-		Reason: question.Text, Options: question.Options, Fields: question.Fields,
+		Reason: question.Text, Options: question.Options, Fields: question.Fields, URL: question.URL,
 	}
 	switch isForm := len(ask.Fields) > 0; {
 	case s.Unattended:
 		return tools.Reply{}, tools.ErrUnattended
 	case isForm && !s.asks.forms.Load():
 		return tools.Reply{}, tools.ErrNoForms
+	case ask.URL != "" && !s.Links:
+		return tools.Reply{}, errors.New("the user's editor cannot open a link")
 	case isForm: // with no option that allows, a host that approves everything cannot answer for the user
 		ask.Options = []event.Option{{Kind: event.RejectOnce, Label: "Skip"}}
 	}

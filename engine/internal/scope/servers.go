@@ -14,7 +14,8 @@ import (
 func (s *Scope) newPool() *mcp.Pool {
 	return mcp.NewPool(mcp.Config{
 		Cwd: s.Cwd, Version: config.Version, Env: s.ChildEnv, Warn: s.Warn, Redact: s.Redact, Transport: dialects.Transport,
-		Forms: s.Forms && !s.Unattended, Changed: func() { s.serversChanged() }, OutputDir: s.OutputDir, TokensDir: s.Source.TokensDir(),
+		Forms: s.Forms && !s.Unattended, Links: s.Links && !s.Unattended,
+		Changed: func() { s.serversChanged() }, OutputDir: s.OutputDir, TokensDir: s.Source.TokensDir(),
 	})
 }
 
