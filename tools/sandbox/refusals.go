@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // maxRefusals is how many are told at once.
@@ -32,7 +33,7 @@ func (c *Command) Refusals(output string) []string {
 	for line := range strings.Lines(output) {
 		lower := strings.ToLower(line)
 		says := func(phrases []string) bool {
-			return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(lower, phrase) })
+			return slices.ContainsFunc(phrases, func(phrase string) bool { return beginsAWord(lower, phrase) })
 		}
 		switch {
 		case c.Offline() && (says(networkErrors) || says(portErrors)):
@@ -151,5 +152,16 @@ func (c *Command) refuse(sentence string) {
 	defer c.mu.Unlock()
 	if len(c.refusals) < maxRefusals && !slices.Contains(c.refusals, sentence) {
 		c.refusals = append(c.refusals, sentence)
+	}
+}
+
+// beginsAWord reports whether a phrase is in a lower-case line, and not as ENOTFOUND is in ModuleNotFoundError.
+func beginsAWord(line, phrase string) bool {
+	for {
+		before, after, found := strings.Cut(line, phrase)
+		if !found || before == "" || strings.TrimRightFunc(before, unicode.IsLower) == before {
+			return found
+		}
+		line = after
 	}
 }

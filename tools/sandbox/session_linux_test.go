@@ -174,6 +174,19 @@ func TestARefusedSignalIsExplained(t *testing.T) {
 	}
 }
 
+func TestAnErrorsNameInsideAWordIsNoRefusal(t *testing.T) {
+	for output, want := range map[string]int{
+		"ModuleNotFoundError: No module named 'x'":     0,
+		"FileNotFoundError, and getaddrinfo ENOTFOUND": 1,
+		"java.net.UnknownHostException: example.com":   1,
+	} {
+		c := Command{kind: Namespaces}
+		if told := c.Refusals(output); len(told) != want {
+			t.Errorf("of %q it told %q", output, told)
+		}
+	}
+}
+
 func TestKillingACommandKillsItsDaemons(t *testing.T) {
 	c, out := newBench(t).start("(setsid sh -c 'echo up; exec sleep 60' &); sleep 60")
 	_, _ = out.ReadString('\n')
