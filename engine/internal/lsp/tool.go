@@ -35,7 +35,7 @@ func (s *Session) Tools() []tools.Tool {
 	}
 	return []tools.Tool{{
 		ToolSpec: event.ToolSpec{
-			Name: "lsp", Description: "Ask a language server about a symbol in a file; x#2 is the line's second x.",
+			Name: "lsp", Description: "Ask a language server about a symbol. A rename needs its line; x#2 is the second x there.",
 			Schema: tools.SchemaOf[toolArgs](), Traits: traits(),
 		},
 		MakesCalls: true,
