@@ -1,6 +1,8 @@
 package mcp
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -31,8 +33,24 @@ func fillReceipt(request *http.Request, response *http.Response, err error) {
 	redirected := response != nil && response.StatusCode/100 == 3
 	if ok && !redirected && !r.answered.Swap(true) {
 		r.unsigned.Store(isUnsigned(err))
-		r.gone.Store(response != nil && response.StatusCode == http.StatusNotFound && request.Header.Get("Mcp-Session-Id") != "")
+		r.gone.Store(response != nil && request.Header.Get("Mcp-Session-Id") != "" && refusesSession(response))
 	}
+}
+
+// refusesSession reports whether a server has turned down the session's id, as it does after a restart.
+// The protocol's status for that is 404, but many servers give 400 and say why in words.
+func refusesSession(response *http.Response) bool {
+	if response.StatusCode != http.StatusBadRequest {
+		return response.StatusCode == http.StatusNotFound
+	}
+	text := bufio.NewReaderSize(response.Body, maxDetail)
+	start, _ := text.Peek(maxDetail) // it may be shorter
+	response.Body = struct {
+		io.Reader
+		io.Closer
+	}{text, response.Body}
+	start = bytes.ToLower(start)
+	return bytes.Contains(start, []byte("session id")) || bytes.Contains(start, []byte("server not initialized"))
 }
 
 // A remote is a server at a URL. It is also the [http.RoundTripper] of all

@@ -126,6 +126,32 @@ func TestForgottenSessionIsOpenedAgain(t *testing.T) {
 	wantText(t, f.text("mcp__web__greet", `{"who":"again"}`), "hello again")
 }
 
+func TestOnlyARefusedSessionIsWorthASecondCall(t *testing.T) {
+	for refusal, want := range map[string]string{
+		"Bad Request: No valid session ID provided": "hello you", "Bad Request: Server not initialized": "hello you", "The card was declined": "Bad Request",
+	} {
+		handler := handlerOf("http", greeter())
+		var refuse atomic.Bool
+		f := poolOf(t, serving(t, "http", func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodPost && refuse.Swap(false) {
+				http.Error(w, refusal, http.StatusBadRequest)
+				return
+			}
+			handler.ServeHTTP(w, r)
+		}))
+		f.names()
+		refuse.Store(true)
+		out, err := f.call(t.Context(), "mcp__web__greet", `{"who":"you"}`)
+		wantText(t, fmt.Sprint(out.Text, err), want)
+	}
+}
+
+func TestAdviceToSignInCanBeCopied(t *testing.T) {
+	server := serving(t, "http", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) })
+	server.Name, server.Headers = "Ada's vault", nil
+	poolOf(t, server).wantWarning("/mcp__Ada_s_vault__login", `sluice mcp login 'Ada'\''s vault'`)
+}
+
 func TestRunningCallIsNotRepeated(t *testing.T) {
 	started, release := make(chan bool, 2), make(chan bool)
 	defer close(release)

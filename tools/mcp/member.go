@@ -68,7 +68,7 @@ func (m *member) start() {
 		why := m.serve(l)
 		signedOut := errors.Is(why, errSignedOut)
 		l.err = errors.New(m.redact(why.Error()))
-		switch login := fmt.Sprintf("send /%slogin, or run `sluice mcp login %s`", m.prefix, m.server.Name); {
+		switch login := fmt.Sprintf("send /%slogin, or run `sluice mcp login %s`", m.prefix, shellWord(m.server.Name)); {
 		case signedOut:
 			l.err = fmt.Errorf("%w: %s. If it takes a fixed token instead, put that in its headers", l.err, login)
 		case errors.Is(why, errNotRenewed):
@@ -78,6 +78,14 @@ func (m *member) start() {
 			m.pool.config.Changed()
 		}
 	})
+}
+
+// shellWord quotes a name, if it needs that, in a command for the user to copy.
+func shellWord(name string) string {
+	if name == plain(name) {
+		return name
+	}
+	return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
 }
 
 // connected returns a link that works, and starts the server again if it must.
