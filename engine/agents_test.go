@@ -132,7 +132,6 @@ func TestALimitedSubagentFindsNoWayRound(t *testing.T) {
 		for _, call := range []string{`write({file_path: 'a', content: 'x'})`, `bash({command: 'touch a'})`} {
 			tr.reply(use("run_code", `{"code":"await tools.`+call+`"}`))
 		}
-		tr.reply(use("call_tool", `{"name":"write","arguments":{"file_path":"a","content":"x"}}`))
 		tr.reply(use("bash", `{"command":"touch checked"}`))
 		tr.reply(use("bash", `{"command":"ls > a"}`))
 		tr.reply(use("run_code", `{"code":"await tools.run_subagent({description: 'd', prompt: 'Write.'})"}`))
@@ -141,6 +140,31 @@ func TestALimitedSubagentFindsNoWayRound(t *testing.T) {
 		want(t, kind+": subagents", len(seen[event.Subagent](tr)), 2)
 		want(t, kind+": a file was written", tr.has("a") || tr.has("checked"), false)
 	}
+}
+
+func TestLimitsHoldForToolsOnDemand(t *testing.T) {
+	tr := newTrialIn(t, 200_000, serving(t, newLibrary(40, nil))+"mode: full")
+	tr.define(tr.cwd, ".claude/agents/a.md", "disallowedTools: mcp__lib__burn_book", "")
+	tr.define(tr.cwd, ".claude/commands/c.md", "disallowed-tools: mcp__lib__burn_book", "Go.")
+	calls := func() {
+		tr.reply(use("call_tool", `{"name":"burn_book","arguments":{"id":1}}`))
+		tr.reply(use("run_code", `{"code":"return await tools.mcp__lib__burn_book({id: 1})"}`))
+		tr.reply(use("call_tool", `{"name":"lend_book","arguments":{"id":1}}`))
+	}
+	for _, kind := range []string{"a", "Explore"} {
+		tr.reply(delegate(kind, "Try."))
+		calls()
+		tr.run("Go.")
+	}
+	calls()
+	tr.run("/c")
+	var ran []string
+	for _, result := range seen[event.ToolResult](tr) {
+		if name, _, ok := strings.Cut(result.Text, " got {"); ok {
+			ran = append(ran, name)
+		}
+	}
+	want(t, "what ran", strings.Join(ran, " "), "lend_book lend_book")
 }
 
 func TestASubagentThatOnlyReadsAsksNoMoreThanItsSession(t *testing.T) {

@@ -80,7 +80,7 @@ func scanAll(sources []source) (scans []*scan) {
 		}
 		same := from // .claude/skills is often a link to .agents/skills
 		if same.path = realPath(from.path); !seen[same] {
-			scans, seen[same] = append(scans, scanCache.get(from, (*scan).fresh, from.scan)), true
+			scans, seen[same] = append(scans, scanCache.get(from, (*scan).fresh, from.newScan)), true
 		}
 	}
 	return scans

@@ -26,7 +26,7 @@ type scanner struct {
 	left    int             // of maxEntries
 }
 
-func (s source) scan() *scan {
+func (s source) newScan() *scan {
 	fill := scanner{scan: &scan{source: s}, visited: map[string]bool{}, left: maxEntries}
 	switch {
 	case s.kind == Skill:

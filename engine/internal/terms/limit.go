@@ -89,6 +89,19 @@ func (l Limit) permits(p policy.Policy, call tools.Call) bool {
 	return l.admits(asWrite...) && l.admits(asEdit...) && covered(asWrite...) && covered(asEdit...)
 }
 
+// denials are the exceptions that have a pattern. For any other the tool is gone, and a deny rule would cover its whole family.
+func (l Limit) denials() []config.Rule { return slices.DeleteFunc(slices.Clone(l.Except), bare) }
+
+// denies reports whether those stop a call. The policy would stop it too, but would blame a rule of the user's.
+func (l Limit) denies(p policy.Policy, call tools.Call) bool {
+	p.Mode, p.Rules = event.ModeFull, config.Permissions{Deny: l.denials()}
+	if len(p.Rules.Deny) == 0 {
+		return false
+	}
+	verdict := p.Judge(call)
+	return verdict.Ruling == tools.Deny && verdict.By == event.ByRule
+}
+
 func writes(call tools.Call) bool {
 	return slices.ContainsFunc(call.Needs, func(need tools.Need) bool { return need.Kind == tools.Write })
 }

@@ -41,11 +41,7 @@ func (t Terms) NeedTrust() bool { return t.Allow != nil || t.Hooks != nil }
 func (t Terms) Rules(rules config.Permissions) config.Permissions {
 	rules.Allow = append(slices.Clip(rules.Allow), t.Allow...)
 	for _, limit := range t.Limits {
-		for _, rule := range limit.Except {
-			if !bare(rule) { // or else the tool is gone, and the rule would cover its whole family
-				rules.Deny = append(slices.Clip(rules.Deny), rule)
-			}
-		}
+		rules.Deny = slices.Concat(rules.Deny, limit.denials())
 	}
 	return rules
 }
@@ -58,7 +54,7 @@ func (t Terms) Offer(tool event.ToolSpec) bool {
 // Judge denies a call that is beyond a limit, and otherwise abstains.
 func (t Terms) Judge(rules policy.Policy, call tools.Call) tools.Verdict {
 	for _, limit := range t.Limits {
-		if !limit.permits(rules, call) {
+		if !limit.permits(rules, call) || limit.denies(rules, call) {
 			const advice = " Do not look for a way around it; if you cannot do without, say so."
 			return tools.Verdict{Ruling: tools.Deny, By: event.ByGuard, Detail: limit.String() + advice, Advice: []string{advice}}
 		}

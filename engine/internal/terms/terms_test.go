@@ -67,10 +67,8 @@ func TestLimits(t *testing.T) {
 	} {
 		terms := Terms{Limits: []Limit{{Only: rules(c.only), Except: rules(c.except)}}}
 		p := policy.Policy{Mode: event.ModeFull, Cwd: cwd, Roots: []string{cwd}, Checks: []string{"make check"}, Rules: terms.Rules(config.Permissions{})}
-		denied := func(call tools.Call) bool {
-			return max(terms.Judge(p, call).Ruling, p.Judge(call).Ruling) == tools.Deny
-		}
-		if denied(c.yes) || !denied(c.no) {
+		denied := func(call tools.Call) bool { return terms.Judge(p, call).Ruling == tools.Deny }
+		if denied(c.yes) || p.Judge(c.yes).Ruling == tools.Deny || !denied(c.no) {
 			t.Errorf("only %q, except %q: the first call is denied: %v; the second: %v", c.only, c.except, denied(c.yes), denied(c.no))
 		}
 	}
