@@ -68,6 +68,9 @@ func TestRealLanguageServers(t *testing.T) {
 			contains(t, "the news of a change to what another file uses", s.step(model.Edit(p.library, "greet", "hail")), p.user+":")
 			equal(t, "the news of a command that mends it", s.step(model.Bash("sed s/hail/greet/ "+p.library+" > new && mv new "+p.library)), "")
 			equal(t, "how many are open then", s.openCount(), 0)
+			fresh := "fresh/" + p.library
+			contains(t, "the news of a file in a new folder", s.step(model.Write(fresh, p.files[p.library])), fresh+":", "missing")
+			s.step(model.Bash("rm -r fresh"))
 
 			contains(t, "the definition", s.result(lspCall("definition", p.user, 3, "greet")), p.library+":", "greet()")
 			contains(t, "the references", s.result(lspCall("references", p.user, 3, "greet")), p.library+":", p.user+":3:")

@@ -158,6 +158,13 @@ func (c *client) call(ctx context.Context, method string, params, result any) er
 	}
 }
 
+// ping returns when the server has answered a question about a file, and so has loaded it.
+func (c *client) ping(ctx context.Context, path string, longest time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, longest)
+	defer cancel()
+	_ = c.call(ctx, "textDocument/hover", object{"textDocument": document{uriOf(path)}, "position": position{}}, nil) // a refusal will do
+}
+
 // pull asks for an open file's diagnostics.
 func (c *client) pull(ctx context.Context, path string) (found []diagnostic, err error) {
 	if !c.viaTSServer.Load() {

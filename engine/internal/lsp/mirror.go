@@ -161,7 +161,10 @@ func (m *mirror) show(ctx context.Context, j *job, events map[string]int) {
 			continue
 		}
 		if m.client != nil {
-			m.begin()
+			if m.begin(); c.before == nil && m.client.Name == "gopls" {
+				// It would call a file of a new package clean, and load the package only afterwards.
+				m.client.ping(ctx, c.path, m.timing.open)
+			}
 			if m.send(c.path, c.after, c.stamp); c.after != nil {
 				m.client.notify("textDocument/didSave", object{"textDocument": document{uriOf(c.path)}})
 			}
@@ -247,7 +250,7 @@ func (m *mirror) settle(ctx context.Context) (answered bool) {
 	defer cancel()
 	if !m.stage.second && len(m.stage.sent) > 0 && !m.client.isKnown() {
 		// It may be one that says nothing of a clean file. Once it has answered a later request, it gets only a moment more.
-		_ = m.client.call(ctx, "textDocument/hover", object{"textDocument": document{uriOf(m.stage.sent[0])}, "position": position{}}, nil)
+		m.client.ping(ctx, m.stage.sent[0], m.stage.patience)
 		defer time.AfterFunc(5*m.timing.quiet, cancel).Stop()
 	}
 	// No server says when it has finished, so that is taken to be when it has answered for each file and gone quiet.
