@@ -85,6 +85,15 @@ func TestARenameFollowsUnsavedTextAndTheRepliesEarlierEdits(t *testing.T) {
 	equal(t, "the errors", s.news(), "")
 }
 
+func TestOnlyARenameCountsOnTheCallsAroundIt(t *testing.T) {
+	s := newServed(t, langserver.Pushes, editor.Config{Files: map[string]string{"a.fake": "DEF x\n"}})
+	miss, rename := model.Edit("a.fake", "absent", "z"), func(symbol string) model.Step { return lspCall("rename", "a.fake", 1, symbol, "new_name", "y") }
+	equal(t, "a write after a failed look-up", s.result(lspCall("definition", "a.fake", 1, "absent"), model.Write("b", "x")), "Created b.")
+	equal(t, "a look-up after a failed edit", s.result(miss, lspCall("definition", "a.fake", 1, "x")), "a.fake:1: DEF x")
+	contains(t, "a write after a failed rename", s.result(rename("absent"), model.Write("c", "x")), "skipped")
+	contains(t, "a rename after a failed edit", s.result(miss, rename("x")), "skipped")
+}
+
 func TestAScriptLooksUpAndRenames(t *testing.T) {
 	s := newServed(t, langserver.Pushes, editor.Config{
 		Mode: event.ModeAsk, Asks: editor.Deny, Settings: "code_mode: true\n", Files: map[string]string{"a.fake": "DEF x\n", "b.fake": "USE x\n"},

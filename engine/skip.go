@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"sluice/engine/event"
+	"sluice/engine/internal/lsp"
 	"sluice/engine/internal/scope"
 	"sluice/tools"
 )
@@ -20,7 +21,7 @@ func (s *setback) note(tool tools.Tool, c *call) {
 	switch {
 	case c.result.Outcome == event.OutcomeDenied:
 		reason += "was denied."
-	case c.result.Outcome == event.OutcomeError && (tool.MakesCalls || tool.Traits.Effect == event.EffectRecorded && len(c.result.Changes) == 0):
+	case c.result.Outcome == event.OutcomeError && (changesByCalls(tool, c.Arguments) || tool.Traits.Effect == event.EffectRecorded && len(c.result.Changes) == 0):
 		reason += "failed."
 	default:
 		return
@@ -28,12 +29,17 @@ func (s *setback) note(tool tools.Tool, c *call) {
 	s.reason.CompareAndSwap(nil, &reason)
 }
 
+// changesByCalls reports whether a call may change things through calls of its own, as a script or a rename does.
+func changesByCalls(tool tools.Tool, arguments string) bool {
+	return tool.MakesCalls && !lsp.OnlyLooks(tool.Name, arguments)
+}
+
 func (s *setback) clear() { s.reason.Store(nil) }
 
 // judge denies a call that may change something after a setback, and otherwise abstains.
 func (s *setback) judge(now scope.Snapshot, tool tools.Tool, call tools.Call) tools.Verdict {
 	reason := s.reason.Load()
-	if reason == nil || call.Traits.Effect == event.EffectNone && call.Name != subagentName && !tool.MakesCalls {
+	if reason == nil || call.Traits.Effect == event.EffectNone && call.Name != subagentName && !changesByCalls(tool, string(call.Arguments)) {
 		return tools.Verdict{}
 	}
 	// A command that plan mode would let through only reads.

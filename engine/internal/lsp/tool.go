@@ -11,13 +11,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"sluice/engine/event"
 	"sluice/engine/internal/textfile"
 	"sluice/tools"
 )
 
-// maxPlaces is how many places a call lists.
-const maxPlaces = 100
+const (
+	toolName = "lsp"
+	// maxPlaces is how many places a call lists.
+	maxPlaces = 100
+)
 
 type toolArgs struct {
 	Action  string  `json:"action" enum:"definition,references,rename"`
@@ -35,7 +40,7 @@ func (s *Session) Tools() []tools.Tool {
 	}
 	return []tools.Tool{{
 		ToolSpec: event.ToolSpec{
-			Name: "lsp", Description: "Ask a language server about a symbol. A rename needs its line; x#2 is the second x there.",
+			Name: toolName, Description: "Ask a language server about a symbol. A rename needs its line; x#2 is the second x there.",
 			Schema: tools.SchemaOf[toolArgs](), Traits: traits(),
 		},
 		MakesCalls: true,
@@ -44,8 +49,13 @@ func (s *Session) Tools() []tools.Tool {
 	}}
 }
 
+// OnlyLooks reports whether a call is of the lsp tool, and no rename.
+func OnlyLooks(name, arguments string) bool {
+	return name == toolName && gjson.Get(arguments, "action").Str != "rename"
+}
+
 func traits() event.Traits {
-	t := event.Traits{}.OrBuiltin("lsp")
+	t := event.Traits{}.OrBuiltin(toolName)
 	t.Spellings.Args = map[string][]string{"action": {"operation"}, "file_path": {"path", "file"}, "symbol": {"name"}}
 	return t
 }
