@@ -58,6 +58,7 @@ func (m *member) login(ctx context.Context, open signin.Opener) error {
 	if err != nil {
 		return err
 	}
+	answer.Body.Close()
 	// One that lets anyone in may still give more to those who sign in.
 	s := m.server
 	err = m.pool.tokens.Login(ctx, s.URL, answer.Header, signin.Client{ID: s.ClientID, Secret: s.ClientSecret, Port: s.CallbackPort, Scopes: s.Scopes}, open)
@@ -88,7 +89,7 @@ func (m *member) signedInSince() bool {
 	return token != "" && token != m.refusedToken
 }
 
-// challenge asks the server something harmless with no token, and returns its answer without the body.
+// challenge asks the server something harmless with no token, for the status and header of its answer.
 func (m *member) challenge(ctx context.Context) (*http.Response, error) {
 	ctx, cancel := context.WithTimeout(ctx, m.pool.startTimeout)
 	defer cancel()
@@ -106,11 +107,7 @@ func (m *member) challenge(ctx context.Context) (*http.Response, error) {
 		return nil, err
 	}
 	request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
-	response, err := (&http.Client{Transport: r}).Do(request)
-	if err != nil {
-		return nil, err
-	}
-	return response, response.Body.Close()
+	return (&http.Client{Transport: r}).Do(request)
 }
 
 // sendSigned sends a request with the user's token, if there is one, and once more if a refused token can be renewed.
