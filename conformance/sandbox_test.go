@@ -206,3 +206,14 @@ func TestALookSeesNoDeniedFileAndATrueStatus(t *testing.T) {
 	contains(t, "the search", results[1], "hunter1", "hides "+e.Path(".env"))
 	lacks(t, "the search", results[1], "hunter2")
 }
+
+func TestAJobCannotReadContentsThatAreStoredLater(t *testing.T) {
+	m, e := startSandboxed(t)
+	s, stored := e.NewSession(), e.Store().Dir+"/.contents/ab/cd"
+	script := fmt.Sprintf("until [ -e go ]; do sleep 0.01; done; sh -c 'cat %q' > got; echo ended >> got", stored)
+	resultOfCall(m, s, model.Call("bash", "background", true, "command", script))
+	e.Write(stored, "a key")
+	e.Write("go", "")
+	resultOfCall(m, s, model.Call("job", "action", "wait", "id", 1))
+	equal(t, "what the job read", e.Read("got"), "ended\n")
+}

@@ -3,6 +3,7 @@ package scope
 import (
 	"context"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"sluice/engine/internal/fileindex"
@@ -29,8 +30,12 @@ func (s *Scope) Sandbox() *sandbox.Session { return &s.confinement.session }
 // SandboxRules returns what a sandboxed command that starts now may do, beyond writing in the workspace.
 func (n Snapshot) SandboxRules(ctx context.Context, command string, readOnly bool) (sandbox.Rules, error) {
 	s, p := n.scope, n.Policy()
-	// Only what exists can be hidden, and the command may still run when the user signs in.
-	_ = os.MkdirAll(s.Source.TokensDir(), 0o700) // if this fails, so will the sign-in
+	// Only what exists can be hidden, and the command may still run when a token or a file with a key is stored.
+	for _, dir := range []string{s.Source.TokensDir(), filepath.Join(s.Source.SessionsDir(), ".contents")} {
+		if filepath.IsAbs(dir) {
+			_ = os.MkdirAll(dir, 0o700) // if this fails, so will storing
+		}
+	}
 	if !readOnly {
 		p.Protected = s.withOwnFolders(p.Protected)
 	}
