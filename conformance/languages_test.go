@@ -111,6 +111,14 @@ func TestOnlyNewErrorsFollowAnEdit(t *testing.T) {
 	})
 }
 
+func TestAnOldErrorIsNotNewForMovingWithItsFile(t *testing.T) {
+	eachStyle(t, map[string]string{"a.fake": "BROKEN old\n"}, func(t *testing.T, s *served) {
+		equal(t, "a command's move", s.step(model.Bash("mv a.fake b.fake")), "")
+		patch := "*** Begin Patch\n*** Update File: b.fake\n*** Move to: c.fake\n@@\n+BROKEN fresh\n BROKEN old\n*** End Patch"
+		equal(t, "a patch's move", s.step(model.Call("apply_patch", "patch", patch)), "c.fake:1: undefined: fresh")
+	})
+}
+
 func TestAChangeThatBreaksAnotherFileIsReported(t *testing.T) {
 	s := newServed(t, langserver.Pushes, editor.Config{Files: map[string]string{"a.fake": "DEF x\n", "b.fake": "USE x\nUSE never\n"}})
 	equal(t, "a first file", s.step(model.Write("c.fake", "fine\n")), "")

@@ -156,6 +156,13 @@ func (m *mirror) show(ctx context.Context, j *job, events map[string]int) {
 	if m.client != nil {
 		m.announce(events)
 	}
+	// A new file may be one that was moved, and then the errors that it had before are not new.
+	var moved []problem
+	for _, c := range j.changes {
+		if c.after == nil {
+			m.findings.update(c.path, func(r *record) { moved = append(moved, r.old...) })
+		}
+	}
 	for _, c := range j.changes {
 		if !c.differs() {
 			continue
@@ -172,7 +179,7 @@ func (m *mirror) show(ctx context.Context, j *job, events map[string]int) {
 		m.findings.update(c.path, func(r *record) {
 			r.queued, r.owed, r.awaited = r.queued-1, true, r.awaited || m.client == nil
 			if c.before == nil {
-				r.old, r.baseline = nil, 0
+				r.old, r.baseline = slices.Clone(moved), 0
 			}
 			if c.after == nil {
 				r.forget()
