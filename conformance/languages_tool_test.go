@@ -85,6 +85,14 @@ func TestARenameFollowsUnsavedTextAndTheRepliesEarlierEdits(t *testing.T) {
 	equal(t, "the errors", s.news(), "")
 }
 
+func TestAnOldErrorIsNotNewForQuotingARenamedSymbol(t *testing.T) {
+	eachStyle(t, map[string]string{"a.fake": "DEF size\n", "b.fake": "BROKEN size\n"}, func(t *testing.T, s *served) {
+		equal(t, "the rename's news", s.step(lspCall("rename", "a.fake", 1, "size", "new_name", "file_size")), "")
+		s.has("b.fake", "BROKEN file_size\n")
+		equal(t, "another mistake in its place", s.step(model.Edit("b.fake", "file_size", "sighs")), "b.fake:1: undefined: sighs")
+	})
+}
+
 func TestOnlyARenameCountsOnTheCallsAroundIt(t *testing.T) {
 	s := newServed(t, langserver.Pushes, editor.Config{Files: map[string]string{"a.fake": "DEF x\n"}})
 	miss, rename := model.Edit("a.fake", "absent", "z"), func(symbol string) model.Step { return lspCall("rename", "a.fake", 1, symbol, "new_name", "y") }

@@ -58,6 +58,8 @@ type findings struct {
 	suspect *author
 	// catchingUp says that the server is being brought to the state before a change, so its word is not yet to be taken.
 	catchingUp bool
+	// renamed has the names that symbols had before and after a rename.
+	renamed []string
 }
 
 func newFindings(root string) *findings {
@@ -148,10 +150,10 @@ func (f *findings) sort() {
 		switch {
 		case f.catchingUp || r.awaited:
 		case r.owed:
-			r.sort(r.by)
+			r.sort(r.by, f.renamed)
 			r.owed = false
 		default:
-			r.sort(f.suspect)
+			r.sort(f.suspect, f.renamed)
 		}
 		if r.text == nil && !r.awaited && r.queued+len(r.pushed)+len(r.old)+len(r.caused) == 0 {
 			delete(f.records, path)
@@ -172,7 +174,7 @@ func (r *record) latest() (problems []problem) {
 
 // sort matches the server's word to what was known, by message and not by position. Among
 // errors with one message, the line's text tells which is which. Those left over are by's.
-func (r *record) sort(by *author) {
+func (r *record) sort(by *author, renamed []string) {
 	known := make([]*problem, len(r.old), len(r.old)+len(r.caused))
 	for i := range r.old {
 		known[i] = &r.old[i]
@@ -182,6 +184,7 @@ func (r *record) sort(by *author) {
 	for _, key := range []func(*problem) [2]string{
 		func(p *problem) [2]string { return [2]string{p.message, p.source} },
 		func(p *problem) [2]string { return [2]string{oneLine(p.message)} }, // as a stored session has it
+		func(p *problem) [2]string { return [2]string{without(renamed, p.message)} },
 	} {
 		free := map[[2]string][]*problem{}
 		for _, p := range known {
@@ -195,7 +198,8 @@ func (r *record) sort(by *author) {
 				return false
 			}
 			p := same[0]
-			free[key(&now)], taken[p], p.line, p.source = same[1:], true, now.line, now.source
+			free[key(&now)], taken[p] = same[1:], true
+			p.line, p.message, p.source = now.line, now.message, now.source
 			if p.by != nil {
 				r.caused = append(r.caused, p)
 			}
@@ -209,6 +213,23 @@ func (r *record) sort(by *author) {
 			r.caused = append(r.caused, &p)
 		}
 	}
+}
+
+// expectRename keeps an error that quotes a symbol from passing for new once that has another name.
+func (f *findings) expectRename(from, to string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.renamed = append(f.renamed, from, to)
+}
+
+// without takes the names out of a message.
+func without(names []string, message string) string {
+	for _, name := range names {
+		for _, at := range slices.Backward(occurrences(message, name)) {
+			message = message[:at] + message[at+len(name):]
+		}
+	}
+	return message
 }
 
 // A verdict is what one author is to know of one file.

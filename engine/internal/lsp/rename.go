@@ -44,6 +44,9 @@ func (q *query) rename(ctx context.Context, runtime tools.Runtime, newName strin
 	if len(sections) == 0 {
 		return tools.Output{}, fmt.Errorf("%s finds nothing to rename there", q.link.launch.Name)
 	}
+	line := linesOf(*q.open[0].after).at(q.at.Line)
+	rest := line[byteAt(line, q.at.Character):]
+	q.link.findings.expectRename(strings.TrimSuffix(rest, strings.TrimLeftFunc(rest, inName)), newName)
 	arguments, _ := json.Marshal(map[string]string{"patch": "*** Begin Patch\n" + strings.Join(sections, "") + "*** End Patch"}) // a string cannot fail
 	applied := make(chan tools.Output, 1)
 	runtime.Call(ctx, patchTool, string(arguments), func(out tools.Output) { applied <- out })
