@@ -73,19 +73,9 @@ func (s *Scope) askToTrust(ctx context.Context, session *ledger.Ledger, d *proje
 	if trusted, answered := s.asks.files.Load(d.Consent); answered {
 		return trusted.(bool)
 	}
-	reason := s.Relative(d.Path) + " asks for the following while it is at work:"
-	if d.Terms.Allow != nil {
-		reason += "\nNo asks for " + terms.Spell(d.Terms.Allow)
-	}
-	for _, hook := range d.Terms.Hooks {
-		words := []string{hook.Command}
-		if hook.Args != nil {
-			words = append(words, *hook.Args...)
-		}
-		reason += fmt.Sprintf("\nA %s hook that runs %q", hook.Event, strings.Join(words, " "))
-	}
 	chosen := s.ask(ctx, session, event.AskOpened{
-		Title: "Trust " + d.Title() + "?", Reason: reason,
+		Title:  "Trust " + d.Title() + "?",
+		Reason: s.Relative(d.Path) + " asks for the following while it is at work:\n" + strings.Join(requests(d.Terms), "\n"),
 		Options: []event.Option{
 			{Kind: event.AllowOnce, Label: "Trust in this session"},
 			{Kind: event.AllowAlways, Label: "Trust until it changes"},
@@ -101,4 +91,19 @@ func (s *Scope) askToTrust(ctx context.Context, session *ledger.Ledger, d *proje
 		s.asks.files.Store(d.Consent, allows(chosen))
 	}
 	return allows(chosen)
+}
+
+// requests words, a line each, what in the terms needs trust.
+func requests(t terms.Terms) (lines []string) {
+	if t.Allow != nil {
+		lines = append(lines, "No asks for "+terms.Spell(t.Allow))
+	}
+	for _, hook := range t.Hooks {
+		words := []string{hook.Command}
+		if hook.Args != nil {
+			words = append(words, *hook.Args...)
+		}
+		lines = append(lines, fmt.Sprintf("A %s hook that runs %q", hook.Event, strings.Join(words, " ")))
+	}
+	return lines
 }
