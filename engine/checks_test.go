@@ -181,3 +181,21 @@ func TestSteeringDuringACheckIsAnswered(t *testing.T) {
 	tr.told("And why?", 1)
 	want(t, "receipts", tr.receipts(), "a passed passed")
 }
+
+func TestOnlyTheCheckItselfRunsUnasked(t *testing.T) {
+	tr := newTrial(t, "mode: ask\ncheck: touch made")
+	tr.sh("mkdir sub")
+	tr.answers = []event.Answer{event.RejectOnce, event.RejectOnce}
+	tr.reply(use("bash", `{"command":"touch made","workdir":"sub"}`))
+	tr.reply(use("bash", `{"command":"touch made","unsandboxed":true}`))
+	tr.reply(delegate("Explore", "Look."))
+	tr.reply(runs("touch made"))
+	tr.run("Go.")
+	want(t, "the asks", len(seen[event.AskOpened](tr)), 2)
+	want(t, "the calls", tr.ran("touch made"), 3)
+	want(t, "whether one ran", tr.has("made") || tr.has("sub/made"), false)
+
+	tr.reply(runs("touch made"))
+	tr.run("Again.")
+	want(t, "the asks, and the calls, after the check itself", fmt.Sprint(len(seen[event.AskOpened](tr)), tr.ran("touch made")), "2 4")
+}

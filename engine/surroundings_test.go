@@ -49,6 +49,15 @@ func TestSurroundingsAreToldOnceAndWhenTheyChange(t *testing.T) {
 	})
 }
 
+func TestAFolderWithinARepositoryIsNotTakenForAllOfIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tr := newTrial(t, "")
+		tr.sh("git init ..; touch ../elsewhere")
+		tr.run("One.")
+		tr.told("Nothing is uncommitted. (Outside the working folder", 1)
+	})
+}
+
 func TestALargeRepositorysStatusFollowsTheFirstRequest(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		tr := newTrial(t, "")
