@@ -41,6 +41,10 @@ func startChromium(t testing.TB) *chromium {
 	home := t.TempDir()
 	cmd := exec.Command(path, "--headless", "--remote-debugging-pipe", "--user-data-dir="+home, "--no-first-run", "--disable-gpu",
 		"--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage")
+	// These only save processor time: fewer processes, no animations, and none of the browser's own pages.
+	cmd.Args = append(cmd.Args, "--in-process-gpu", "--enable-features=NetworkServiceInProcess2", "--disable-site-isolation-trials",
+		"--force-prefers-reduced-motion", "--disable-extensions", "--disable-component-extensions-with-background-pages",
+		"--disable-features=BackForwardCache,RenderDocument,SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PreloadTopChromeWebUI")
 	if os.Geteuid() == 0 { // where its sandbox cannot start
 		cmd.Args = append(cmd.Args, "--no-sandbox")
 	}
@@ -119,9 +123,28 @@ func (b *chromium) load(method string, params ...any) {
 }
 
 // open opens the inspector at the address that the server printed, with more in its fragment.
+// If the tab has a page from that port, it is not loaded again.
 func (b *chromium) open(c *apiClient, more string) {
 	b.t.Helper()
-	b.load("Page.navigate", "url", c.base+"/#token="+c.token+more)
+	address := c.base + "/#token=" + c.token + more
+	if b.eval("location.origin").Str != c.base {
+		b.load("Page.navigate", "url", address)
+		return
+	}
+	b.eval("new Promise(opened => { addEventListener('hashchange', () => opened(), {once: true}); location = %q })", address)
+}
+
+// leave puts the page back as it starts.
+func (b *chromium) leave() {
+	b.t.Helper()
+	b.resize(1360, 860)
+	if b.t.Failed() || b.eval("location.protocol").Str != "http:" {
+		b.load("Page.navigate", "url", "about:blank")
+		return
+	}
+	b.eval(`location.hash = 'left'; $('#show-steps').click(); $('#filter').value = ''; $$('details').forEach(d => d.open = false)`)
+	b.see("#welcome", "")
+	b.eval("$('#sessions').replaceChildren(); document.activeElement.blur()")
 }
 
 // eval evaluates JavaScript, in which $ and $$ find elements.
@@ -140,8 +163,9 @@ func (b *chromium) eval(format string, args ...any) gjson.Result {
 func (b *chromium) see(selector, text string) {
 	b.t.Helper()
 	b.eval(`new Promise((resolve, reject) => {
-		const look = () => $$(%q).some(e => e.checkVisibility() && e.textContent.includes(%q)) ? resolve() : requestAnimationFrame(look);
-		setTimeout(() => reject(new Error('the page shows:\n' + document.body.innerText)), %d);
+		const look = () => $$(%q).some(e => e.checkVisibility() && e.textContent.includes(%q)) ? resolve()
+			: Date.now() > deadline ? reject(new Error('the page shows:\n' + document.body.innerText)) : setTimeout(look, 20);
+		const deadline = Date.now() + %d;
 		look();
 	})`, selector, text, await.Patience.Milliseconds())
 }

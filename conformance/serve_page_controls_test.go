@@ -23,7 +23,8 @@ func inspectDoubleClick(t *testing.T, b *chromium, c *apiClient, m *model.Server
 	id := c.create()
 	b.open(c, "&session="+id)
 	// Whenever an ask appears, Allow is clicked at once.
-	b.eval(`new MutationObserver(() => $('[data-answer=allow_once]')?.click()).observe($('#ask'), {childList: true})`)
+	b.eval(`(window.clicker = new MutationObserver(() => $('[data-answer=allow_once]')?.click())).observe($('#ask'), {childList: true})`)
+	defer b.eval("clicker.disconnect()")
 	b.say("Touch them.")
 	const allow = "[data-answer=allow_once][aria-disabled=false]"
 	b.see("#ask:has("+allow+")", "touch first")
@@ -88,7 +89,7 @@ func inspectRestart(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
 	b.open(c, "&session="+id)
 	b.see(".message", "First.")
 	c.stop()
-	c = startServe(t, c.Place, m, "--port", c.base[strings.LastIndex(c.base, ":")+1:])
+	c = startServe(t, c.Place, m, "--port", c.port())
 	b.see("#problem", "needs the server’s token")
 	b.eval("localStorage.setItem('token', %q); dispatchEvent(new Event('storage'))", c.token) // as the new address does, in another tab
 	b.say("Two.")

@@ -12,10 +12,11 @@ import (
 	"sluice/engine/event"
 )
 
-// The cases share one browser, which takes longer to start than they do to run.
+// The cases share one browser and, since their servers take turns on one port, one page.
+// Starting the first and loading the second take longer than a case does.
 func TestInspector(t *testing.T) {
 	t.Parallel()
-	b := startChromium(t)
+	b, port := startChromium(t), "0"
 	for _, test := range []struct {
 		name string
 		run  func(*testing.T, *chromium, *apiClient, *model.Server)
@@ -33,7 +34,8 @@ func TestInspector(t *testing.T) {
 		{"a wrong token", inspectWrongToken},
 		{"a click answers only the ask that was seen", inspectDoubleClick},
 		{"diffs", inspectDiffs},
-		{"a change too large for a diff", inspectLargeAsk},
+		{"an ask hides nothing", inspectWholeAsks},
+		{"a hook's change and a skipped call", inspectHookAndSkip},
 		{"a server's questions", inspectServersQuestions},
 		{"searching", inspectSearch},
 		{"a restart of the server", inspectRestart},
@@ -50,16 +52,18 @@ func TestInspector(t *testing.T) {
 		{"what the sandbox refused", inspectRefusal},
 		{"mended calls, wider choices and the receipt", inspectMendedCall},
 		{"a script that asks", inspectScript},
-		{"errors, pruning and a failed check", inspectFindings},
+		{"a language server's errors", inspectErrors},
+		{"pruning and a failed check", inspectFindings},
 		{"a session that was killed", inspectKilled},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			m, place := model.New(t, model.Messages), editor.NewPlace(t)
 			place.Settings(editor.QuickRetries)
 			b.t = t
-			b.resize(1360, 860)
-			test.run(t, b, startServe(t, place, m), m)
-			b.load("Page.navigate", "url", "about:blank")
+			t.Cleanup(b.leave)
+			c := startServe(t, place, m, "--port", port)
+			port = c.port()
+			test.run(t, b, c, m)
 		})
 	}
 }
@@ -130,7 +134,7 @@ func inspectReload(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
 	gate.Open()
 	c.Write("go", "")
 	b.see(".message", "Done.")
-	const thread = "$$('.user, .message, .call b').map(e => e.textContent).join('|')"
+	const thread = "$$('.user, .message, .call > summary b').map(e => e.textContent).join('|')"
 	equal(t, "the thread", b.eval(thread).Str, "Laugh.|bash|hahaha.|Done.")
 
 	b.click("#release") // which ends the channel, so the page has to start over
@@ -296,8 +300,9 @@ func inspectLongSession(t *testing.T, b *chromium, c *apiClient, _ *model.Server
 	b.open(c, "&session="+storeLongSession(t, c.Place))
 	b.see(".message", "That was all.")
 	equal(t, "the end is in sight", b.eval("$$('.message').at(-1).getBoundingClientRect().bottom < innerHeight").Bool(), true)
-	b.eval("while (!$('#earlier').hidden) $('#earlier').click()")
-	b.see(".user", "Task 0.")
+	equal(t, "the first prompt that is drawn", b.eval("$('.user').textContent").Str, "Task 90.")
+	b.click("#earlier")
+	b.see(".user", "Task 89.")
 }
 
 func inspectWrongToken(_ *testing.T, b *chromium, c *apiClient, _ *model.Server) {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"sluice/conformance/internal/editor"
+	"sluice/conformance/internal/langserver"
 	"sluice/conformance/internal/model"
 	"sluice/engine/event"
 	"sluice/tools/sandbox"
@@ -49,12 +50,32 @@ func inspectDiffs(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
 	b.see(".call .fields", "rm gone.txt")
 }
 
-func inspectLargeAsk(_ *testing.T, b *chromium, c *apiClient, m *model.Server) {
+func inspectWholeAsks(_ *testing.T, b *chromium, c *apiClient, m *model.Server) {
+	m.Reply(model.Write("run.sh", "#\x00\nThe middle.\n"))
 	m.Reply(model.Write("big.txt", strings.Repeat(strings.Repeat("x", 999)+"\n", 1100)+"The end."))
 	b.open(c, "&session="+c.create())
 	b.say("Write.")
+	b.see("#ask .notes", "new file, binary")
+	b.see("#ask:not(.more) .fields", "The middle.")
+	b.click("[data-answer=allow_once]")
 	b.see("#ask .notes", "new file, not shown: it is large")
-	b.see("#ask .fields", "The end.")
+	b.see("#ask.more .fields", "The end.")
+	b.eval("$('#ask .details').scrollTop = 1e9")
+	b.see("#ask:not(.more)", "")
+}
+
+func inspectHookAndSkip(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
+	c.Settings("mode: full\nhooks: {PostToolUse: [{matcher: Write, hooks: [{type: command, command: 'echo tidied >> a.txt'}]}]}\n")
+	m.Reply(model.Write("a.txt", "written\n"), model.Edit("a.txt", "missing", "new"), model.Bash("touch b"))
+	m.Always(model.Text("Done."))
+	id := c.create()
+	c.run(id, "Write.")
+	b.open(c, "&session="+id)
+	b.see(".call > summary small", "skipped")
+	b.clickOn(".call > summary", "write")
+	b.see(".call .diff:first-child", "+ written")
+	b.see(".call .remark + .diff", "+ tidied")
+	equal(t, "the lines", b.texts(".call ins, .call .remark:has(+ .diff)"), "+ written|PostToolUse hooks then changed:|+ tidied")
 }
 
 func inspectEditorsCalls(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
@@ -251,6 +272,21 @@ func inspectKilled(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
 	equal(t, "the user's words", b.texts(".user"), "Start.|SteeringTo the left.|Go on.")
 }
 
+func inspectErrors(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
+	c.Settings("mode: full\n" + langserver.Settings(langserver.Pulled))
+	m.Reply(model.Write("a.fake", "fine\nBROKEN <u>knot</u>\n"))
+	m.Always(model.Text("Done."))
+	id := c.create()
+	c.run(id, "Write.")
+	for turn := 0; turn < 50 && !strings.Contains(c.get("/"+id).Raw, "undefined: "); turn++ { // the machine may be too busy for the server
+		c.run(id, "And now?")
+	}
+	b.open(c, "&session="+id)
+	b.clickOn(".note > summary", "1 new error in a.fake")
+	b.see(".note .errors", "a.fake:2 undefined: <u>knot</u>")
+	equal(t, "elements made of text", b.eval("$$('u').length").Int(), 0)
+}
+
 func inspectFindings(t *testing.T, b *chromium, c *apiClient, _ *model.Server) {
 	const markup = "<u>undefined</u>"
 	errors := []event.FileErrors{{Path: c.Path("a.go"), Server: "gopls", Errors: []event.CodeError{{Line: 3, Message: markup, New: true}}}}
@@ -259,7 +295,7 @@ func inspectFindings(t *testing.T, b *chromium, c *apiClient, _ *model.Server) {
 		event.ToolCall{ToolCallID: "c1", Name: "mcp__db__find", Arguments: `{"query":"otters"}`, Via: "call_tool",
 			Written: event.WrittenCall{Name: "call_tool", Arguments: `{"name":"mcp__db__find","arguments":{"query": "otters"}}`}},
 		event.ToolResult{ToolCallID: "c1", Outcome: event.OutcomeOK, Text: "Two."},
-		event.ErrorsFound{Files: errors}, event.StepEnd{Step: 1}, event.Prune{Results: []string{"c1"}, Used: 500},
+		event.StepEnd{Step: 1}, event.Prune{Results: []string{"c1"}, Used: 500},
 		event.Receipt{
 			Files: []event.ChangedFile{{Path: c.Path("a.go"), Action: "changed"}}, Errors: errors, Spent: event.Spending{Cost: 0.42, Priced: 1},
 			Checks: []event.Check{{Command: "go vet", Status: event.CheckStale}, {Command: "go test " + markup, Status: event.CheckFailed, Detail: "exit status 1"}},
@@ -272,11 +308,10 @@ func inspectFindings(t *testing.T, b *chromium, c *apiClient, _ *model.Server) {
 	b.see(".call.found", "later pruned")
 	equal(t, "the marks of a call through call_tool", b.texts(".call .tag"), "pruned")
 
-	b.clickOn(".note > summary", "1 new error in a.go")
-	b.see(".note .errors", "a.go:3 "+markup)
 	equal(t, "the receipt", strings.Split(b.texts(".receipt > summary > *"), "|"), []string{"Receipt", "1 file changed", "1 check failed", "1 error open", "$0.42"})
 	b.click(".receipt > summary")
 	b.see(".receipt li", "go test "+markup+" failed: exit status 1")
+	b.see(".receipt .errors", "a.go:3 "+markup)
 	b.see(".receipt li", "go vet ran only before the last change")
 	equal(t, "elements made of text", b.eval("$$('u').length").Int(), 0)
 }

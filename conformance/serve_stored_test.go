@@ -87,9 +87,11 @@ func storeSessions(t *testing.T, place *editor.Place, count int) {
 func TestServeSearchesAllSessions(t *testing.T) {
 	t.Parallel()
 	c := startServe(t, editor.NewPlace(t), model.New(t, model.Chat))
+	c.Workspace = filepath.Join(c.Workspace, "Ledger")
 	storeSessions(t, c.Place, 230)
 	for query, want := range map[string]string{
 		"title (0)": `["s230"]`, "  NO0.   étude ": `["s230"]`, "CAFÉ (7)": `["s223"]`, "s229": `["s229"]`, "no0. no1.": `[]`,
+		`"étude no0."`: `["s230"]`, "ledger no0.": `["s230"]`, "other no0.": `[]`,
 	} {
 		equal(t, query, c.get("?q="+url.QueryEscape(query)).Get("sessions.#.sessionId").Raw, want)
 	}

@@ -44,7 +44,7 @@ func (s *server) list(w http.ResponseWriter, r *http.Request) error {
 		held[session.id] = true
 		about := summarize(session.id, feed.Server, session.feed.History())
 		if out.NextCursor == "" && (cwd == "" || sameFolder(cwd, about.Cwd)) {
-			out.Sessions = wanted.add(out.Sessions, about)
+			out.Sessions = wanted.add(r.Context(), out.Sessions, about)
 		}
 	}
 	slices.SortFunc(out.Sessions, func(a, b summary) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
@@ -55,7 +55,7 @@ func (s *server) list(w http.ResponseWriter, r *http.Request) error {
 		}
 		for _, info := range stored {
 			if !held[info.ID] {
-				out.Sessions = wanted.add(out.Sessions, summary{
+				out.Sessions = wanted.add(r.Context(), out.Sessions, summary{
 					SessionID: info.ID, Cwd: info.Cwd, Title: info.Title, UpdatedAt: info.Updated.UTC(),
 					Holder: storedHolder(store, info.ID), Damage: info.Damage, Spent: info.Spent,
 				})

@@ -2,7 +2,7 @@
 
 import {app} from './app.js';
 import {fields} from './content.js';
-import {diffOf, holdsText} from './diff.js';
+import {diffOf} from './diff.js';
 import {$, h, replace} from './dom.js';
 import {form} from './form.js';
 import {visible} from './format.js';
@@ -22,8 +22,13 @@ export const focusAsk = () => panel.focus();
 
 export function showAsk() {
   const ask = app.thread?.asks.values().next().value, key = ask && `${app.thread.id} ${ask.askId}`;
-  if (key === shown) return;
-  shown = key;
+  if (key !== shown) replaceAsk(ask, shown = key);
+  // A scroll bar may be invisible, and what is out of sight is allowed too.
+  const details = panel.querySelector('.details');
+  panel.classList.toggle('more', details?.scrollHeight - details?.scrollTop - details?.clientHeight > 4);
+}
+
+function replaceAsk(ask, key) {
   if (panel.contains(document.activeElement)) $(cameFromBox ? 'text' : 'scroller').focus();
   panel.hidden = !ask;
   replace(panel, ask && content(ask, key));
@@ -54,8 +59,8 @@ function content(ask, key) {
 
   const diff = ask.changes && diffOf(ask.changes, {whole: true});
   setReady(false);
-  Promise.resolve(diff?.loaded).then(shown => {
-    if (diff && !(shown && holdsText(ask.changes))) diff.element.after(fields(ask));
+  Promise.resolve(diff?.loaded).then(complete => {
+    if (diff && !complete) diff.element.after(fields(ask)); // nothing is to be allowed unseen
     requestAnimationFrame(() => setTimeout(setReady, settleMs, true)); // a hidden tab gets no frame
   });
 

@@ -2,7 +2,7 @@
 
 import {app} from './app.js';
 import {fields, part} from './content.js';
-import {diffOf, holdsText} from './diff.js';
+import {diffOf} from './diff.js';
 import {h, refresh, setText} from './dom.js';
 import {decision, duration, parseOr, plural, relative, subject, visible} from './format.js';
 import {phase} from './model.js';
@@ -27,7 +27,7 @@ export function call(node) {
     if (!element.open) return;
 
     // A subagent's thread and an edit's diff say the same as the arguments, better.
-    const plain = !node.child && !(node.changes.length && node.changes.every(holdsText) && thread.traits.get(node.name)?.kind === 'edit');
+    const plain = !node.child && !(node.changes.length && !node.changes.flat().some(change => change.stored) && thread.traits.get(node.name)?.kind === 'edit');
     refresh(input, [node.arguments, plain, approval], () => [
       plain && fields(node),
       isMended(node) && remark(`Mended. The model wrote a call of ${visible(node.written.name)}, with:`, h('pre', visible(node.written.arguments))),
@@ -35,7 +35,7 @@ export function call(node) {
     ]);
     show(nested, node.nodes);
     showOutput(output, node);
-    refresh(changes, [node.changes.length], () => node.changes.map(list => diffOf(list).element));
+    refresh(changes, [node.changes.length], () => node.changes.map(diffs));
     refresh(ending, [result, approval, node.pruned], () => outcome(node));
     if (!node.child) return;
     show(child, node.child.nodes);
@@ -44,10 +44,19 @@ export function call(node) {
   return {element, update};
 }
 
+// diffs keeps what hooks did apart from what the call did.
+function diffs(changes) {
+  const own = changes.filter(change => !change.hook), hooked = changes.filter(change => change.hook);
+  return [own.length > 0 && diffOf(own).element, hooked.length > 0 && [remark(`${hooked[0].hook} hooks then changed:`), diffOf(hooked).element]];
+}
+
 const stages = {writing: 'being written', waiting: 'waiting to run', asking: 'waiting for you', running: 'running', interrupted: 'interrupted'};
 
+// These calls were not allowed, though nobody said no.
+const undecided = {skip: 'skipped', nobody: 'not answered', crash: 'interrupted'};
+
 function endingOf({result: {outcome, exit, durationMs}, approval}) {
-  const ending = exit?.signal ?? (exit?.code ? `exit ${exit.code}` : outcome !== 'ok' && outcome);
+  const ending = undecided[approval?.by] ?? exit?.signal ?? (exit?.code ? `exit ${exit.code}` : outcome !== 'ok' && outcome);
   return [ending, approval?.allowed && duration(durationMs ?? 0)].filter(Boolean).join(' · ');
 }
 

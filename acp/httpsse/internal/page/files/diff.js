@@ -9,15 +9,16 @@ import {plural, visible} from './format.js';
 const fewLines = 300;
 const fewFiles = 200;
 
-// holdsText is false of changes that are too large for an event, or hold a key.
-export const holdsText = changes => !changes.some(change => change.stored);
-
-// diffOf shows the changes of one event. loaded says, once they are there, whether they could be shown.
+// diffOf shows the changes of one event. loaded says, once they are there, whether each file's lines could be shown.
 export function diffOf(changes, options) {
   const element = h('div.diff', h('p.total', 'Loading the diff…'));
-  const loaded = app.act('diff', {changes}).then(
-    ({files}) => !!replace(element, fileList(files, options)),
-    error => !replace(element, h('p.total', `The diff cannot be shown. ${explain(error)}`)));
+  const loaded = app.act('diff', {changes}).then(({files}) => {
+    replace(element, fileList(files, options));
+    return files.length > 0 && files.every(file => file.hunks);
+  }, error => {
+    replace(element, h('p.total', `The diff cannot be shown. ${explain(error)}`));
+    return false;
+  });
   return {element, loaded: loaded.finally(app.redraw)};
 }
 
