@@ -2,16 +2,24 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"sluice/engine/event"
-	"sluice/engine/event/rawjson"
+	"sluice/engine/internal/ledger"
 	"sluice/engine/internal/slash"
-	"sluice/tools"
 )
+
+// A slash command's name is tried in this order: sluice's own commands, the user's
+// Markdown, and the MCP servers' prompts. If it is none of those, the model gets it as typed.
+
+// ownCommand returns the one of sluice's commands that the prompt names, or the zero Command.
+func (t *Turn) ownCommand() slash.Command {
+	if signIn := slash.FindSignIn(t.name, t.scope.MCP); signIn.Run != nil {
+		return signIn
+	}
+	return slash.Find(t.name, t.scope.Project())
+}
 
 // runCommand is the turn of a slash command that sluice answers itself.
 func (t *Turn) runCommand() error {
@@ -48,48 +56,39 @@ func (t *Turn) expandCommand() ([]event.Part, error) {
 	return t.expandServerPrompt()
 }
 
-// runInline runs a Markdown command's !`command`.
-func (t *Turn) runInline(script string) string { return t.runShell(script).Text }
+// expandMarkdown gives the prompt of a command or a skill that the user has typed, and takes on its terms.
+func (t *Turn) expandMarkdown() (string, bool) {
+	entry := t.scope.Project().Command(t.name)
+	if entry == nil {
+		return "", false
+	}
+	command, err := t.scope.OpenDefinition(entry)
+	if err != nil { // it was sound when the turn began
+		t.scope.Warn("/"+t.name+" goes to the model as you typed it", err.Error())
+		return "", false
+	}
+	t.session.terms.add(t.scope.Trusted(t.ctx, t.ledger, command, command.Terms))
+	return command.Expand(t.scope.Redact(t.arguments), func(script string) string { return t.runShell(script).Text }), true
+}
 
-// runShell runs a command for a slash command. Being a call like any other, it needs the same approval.
-func (t *Turn) runShell(script string) event.ToolResult { return t.runShellFor(0, script) }
+// expandServerPrompt gives the message that a server's slash command stands for, or nil.
+func (t *Turn) expandServerPrompt() ([]event.Part, error) {
+	parts, err := t.scope.MCP.Expand(t.ctx, t.name, t.scope.Redact(t.arguments))
+	for i := range parts {
+		parts[i].Text = ledger.EscapeTags(parts[i].Text)
+	}
+	return parts, err
+}
 
-// runShellFor gives the command that long, or with 0 the usual time.
-func (t *Turn) runShellFor(timeout time.Duration, script string) event.ToolResult {
-	calls := t.newDispatcher(t.scope.Latest())
-	i := slices.IndexFunc(calls.tools, func(tool tools.Tool) bool {
-		return tool.Traits.Kind == event.ToolExecute && tool.Traits.Args.Subject != ""
+// offerCommands announces the slash commands, if they have changed. A server may bring that about at any time.
+func (s *Session) offerCommands() {
+	if s.scope.Project() == nil || s.Closed() {
+		return
+	}
+	s.ledger.Update(func(facts ledger.Facts) []event.Payload {
+		if offered := slash.WithServers(slash.Offered(s.scope.Project()), s.scope.MCP); !slices.Equal(offered, facts.Commands) {
+			return []event.Payload{event.Commands{Commands: offered}}
+		}
+		return nil
 	})
-	if i < 0 {
-		return event.ToolResult{Outcome: event.OutcomeError, Text: "Not run: no tool has the traits of one that runs commands."}
-	}
-	shell := calls.tools[i]
-	arguments := fmt.Sprintf(`%q:%s`, shell.Traits.Args.Subject, rawjson.AppendString(nil, t.scope.Redact(script)))
-	if name := shell.Traits.ArgAliases["timeout"]; name != "" && timeout > 0 {
-		arguments += fmt.Sprintf(`,%q:%d`, name, timeout.Milliseconds())
-	}
-	return t.runCall(calls, shell.Name, "{"+arguments+"}")
-}
-
-// consult gives a task, and material for it, to a subagent that can only read.
-func (t *Turn) consult(title, task, material string) event.ToolResult {
-	s, calls := t.session, t.newDispatcher(t.scope.Latest())
-	reader := s.profile.subagent(s.ID()).reading()
-	reader.agent = generalAgent
-	tool := s.subagentTool(func(context.Context, string) (profile, error) { return reader, nil }, "\n\n"+material)
-	tool.Traits.Args.Subject = "" // no file defines this subagent, and no rule about one type is about it
-	calls.tools = []tools.Tool{tool}
-	arguments, _ := rawjson.Marshal(subagentArgs{Description: title, Prompt: task}) // two strings cannot fail
-	return t.runCall(calls, subagentName, string(arguments))
-}
-
-// runCall makes a call in the user's name. It gets a card, and stays out of the model's context.
-func (t *Turn) runCall(calls *dispatcher, name, arguments string) event.ToolResult {
-	t.startSession()
-	t.scope.PinMode()
-	committed := event.ToolCall{ToolCallID: t.ledger.NewID("c"), Name: name, Arguments: arguments}
-	t.ledger.Emit(committed)
-	call := calls.start(committed)
-	calls.wait()
-	return call.result
 }

@@ -75,12 +75,3 @@ func (t *Turn) noteServers(set []tools.Tool) {
 		}
 	}
 }
-
-// expandServerPrompt gives the message that a server's slash command stands for, or nil.
-func (t *Turn) expandServerPrompt() ([]event.Part, error) {
-	parts, err := t.scope.MCP.Expand(t.ctx, t.name, t.scope.Redact(t.arguments))
-	for i := range parts {
-		parts[i].Text = ledger.EscapeTags(parts[i].Text)
-	}
-	return parts, err
-}

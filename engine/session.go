@@ -14,7 +14,6 @@ import (
 	"sluice/engine/internal/record"
 	"sluice/engine/internal/recovery"
 	"sluice/engine/internal/scope"
-	"sluice/engine/internal/slash"
 	"sluice/engine/internal/timeline"
 	"sluice/engine/journal"
 	"sluice/tools"
@@ -81,19 +80,6 @@ func newSession(stream *ledger.Ledger, shared *scope.Scope, store journal.Store,
 func (s *Session) refresh() {
 	s.scope.Refresh()
 	s.offerCommands()
-}
-
-// offerCommands announces the slash commands, if they have changed. A server may bring that about at any time.
-func (s *Session) offerCommands() {
-	if s.scope.Project() == nil || s.Closed() {
-		return
-	}
-	s.ledger.Update(func(facts ledger.Facts) []event.Payload {
-		if offered := slash.WithServers(slash.Offered(s.scope.Project()), s.scope.MCP); !slices.Equal(offered, facts.Commands) {
-			return []event.Payload{event.Commands{Commands: offered}}
-		}
-		return nil
-	})
 }
 
 // ID returns the session's id.

@@ -43,21 +43,6 @@ func (s *Session) readable() func(path string) bool {
 	return s.scope.Latest().Under(s.terms.get()).Policy().Filter()
 }
 
-// expandMarkdown gives the prompt of a command or a skill that the user has typed, and takes on its terms.
-func (t *Turn) expandMarkdown() (string, bool) {
-	entry := t.scope.Project().Command(t.name)
-	if entry == nil {
-		return "", false
-	}
-	command, err := t.scope.OpenDefinition(entry)
-	if err != nil { // it was sound when the turn began
-		t.scope.Warn("/"+t.name+" goes to the model as you typed it", err.Error())
-		return "", false
-	}
-	t.session.terms.add(t.scope.Trusted(t.ctx, t.ledger, command, command.Terms))
-	return command.Expand(t.scope.Redact(t.arguments), t.runInline), true
-}
-
 // loadSkill opens a skill for the model. Only its limits and hooks hold, since the model may not grant itself anything.
 func (s *Session) loadSkill(ctx context.Context, entry *project.Entry) (*project.Definition, error) {
 	skill, err := s.scope.OpenDefinition(entry)

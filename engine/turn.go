@@ -71,10 +71,7 @@ func (t *Turn) run() {
 	t.session.terms.reset(t.session.profile.terms)
 	if t.session.profile.interactive {
 		t.session.refresh()
-		t.command = slash.Find(t.name, t.scope.Project()) // the user's files may have changed since it was queued
-		if signIn := slash.FindSignIn(t.name, t.scope.MCP); signIn.Run != nil {
-			t.command = signIn
-		}
+		t.command = t.ownCommand() // the user's files may have changed since it was queued
 	}
 	t.finish(t.play())
 }
