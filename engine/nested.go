@@ -7,28 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	"sluice/engine/config"
 	"sluice/engine/event"
 	"sluice/engine/internal/nested"
-	"sluice/engine/internal/ondemand"
-	"sluice/engine/internal/script"
 	"sluice/tools"
 )
 
 var errCallerEnded = errors.New("the call that made it had ended")
 
 const hiddenKeyNote = "A result that your script got had a provider's key, which was given as ***. Any copy that the script made lacks the key."
-
-// scriptTools gives run_code for a set where the settings ask for it or, if they do not say, where there are many tools.
-func scriptTools(settings config.Settings, set []tools.Tool) []tools.Tool {
-	has := func(name string) bool {
-		return slices.ContainsFunc(set, func(t tools.Tool) bool { return t.Name == name })
-	}
-	if on := cmp.Or(settings.CodeMode, new(has(ondemand.Find))); !*on || has(script.Name) { // the host's own stands
-		return nil
-	}
-	return []tools.Tool{script.Tool()}
-}
 
 // nest runs a call that makes calls of its own. Each passes through a gate like the
 // model's, in an order of their own, and has its result before this one does.

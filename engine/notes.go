@@ -1,8 +1,15 @@
 package engine
 
 import (
+	"fmt"
+	"slices"
+	"strings"
+
 	"sluice/engine/event"
+	"sluice/engine/event/snippet"
+	"sluice/engine/internal/ondemand"
 	"sluice/engine/internal/slash"
+	"sluice/tools"
 	"sluice/tools/sandbox"
 )
 
@@ -64,5 +71,34 @@ func (s *Session) reportCutShort(stored []event.Event) {
 	if typed, turn := slash.CutShort(stored); typed != "" {
 		s.scope.Warn(typed+" was cut short by a crash", "Only some of its files may have been changed. Send it again to finish it.")
 		s.inbox.addNote(note{turn, "The user's " + typed + " was cut short by a crash, so some files may not be as this conversation left them. Read a file again before you rely on it."})
+	}
+}
+
+// introduceServers comes before a prompt, so that the last thing the model reads is the user's words and not a server's.
+func (t *Turn) introduceServers() {
+	if len(t.scope.MCP.Status()) > 0 {
+		t.noteServers(t.session.toolset(t.ctx, t.scope.Latest()))
+	}
+}
+
+// noteServers tells the model of each server whose tools it has: when that is new or has changed, and again if
+// a summary has dropped it. In the system prompt, a late server would cost the provider's cache.
+func (t *Turn) noteServers(set []tools.Tool) {
+	for _, server := range t.scope.MCP.Status() {
+		if !slices.ContainsFunc(set, func(tool tools.Tool) bool { return strings.HasPrefix(tool.Name, server.Prefix) }) {
+			continue
+		}
+		var notes []string
+		if names := ondemand.Announce(set, server.Prefix); names != "" {
+			notes = append(notes, fmt.Sprintf("The MCP server %q is connected. %s", server.Name, names))
+		}
+		if server.Instructions != "" { // in a fence, so that its words cannot pass for sluice's own
+			notes = append(notes, fmt.Sprintf("The MCP server %q gives this advice on its own tools (%s*):\n%s", server.Name, server.Prefix, snippet.Block("", server.Instructions)))
+		}
+		for _, text := range notes {
+			if !t.ledger.Noted(text) {
+				t.ledger.Note(text)
+			}
+		}
 	}
 }
