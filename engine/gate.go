@@ -149,3 +149,21 @@ func (g *gate) Review(ctx context.Context, call tools.Call, out tools.Output) to
 	}
 	return review
 }
+
+// beforeAsk lets hooks answer in the user's place.
+func (g *gate) beforeAsk(ctx context.Context, call tools.Call) (tools.Verdict, json.RawMessage) {
+	runner := g.turn.hooksAt(g.now)
+	verdict, arguments, outcome := runner.PermissionRequest(ctx, call)
+	if g.turn.obey(outcome); runner.Has("PermissionRequest") {
+		g.now = g.turn.scope.Snapshot() // the user may have changed the mode meanwhile
+	}
+	return verdict, arguments
+}
+
+func (g *gate) failed(ctx context.Context, call tools.Call, result event.ToolResult) string {
+	feedback, outcome := g.turn.hooksAt(g.now).PostToolUseFailure(ctx, call, g.Redact(result.Text), result.Exit)
+	if g.turn.obey(outcome); g.nested() { // whose result the model does not get
+		g.turn.note(feedback)
+	}
+	return feedback
+}

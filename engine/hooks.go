@@ -1,15 +1,12 @@
 package engine
 
 import (
-	"context"
-	"encoding/json"
 	"slices"
 
 	"sluice/engine/event"
 	"sluice/engine/event/snippet"
 	"sluice/engine/internal/hooks"
 	"sluice/engine/internal/scope"
-	"sluice/tools"
 )
 
 // maxProlonged keeps a Stop hook that never relents from holding a turn for ever.
@@ -114,22 +111,4 @@ func (s *Session) runEndHooks() {
 	if s.profile.interactive {
 		s.scope.Hooks.Close()
 	}
-}
-
-// beforeAsk lets hooks answer in the user's place.
-func (g *gate) beforeAsk(ctx context.Context, call tools.Call) (tools.Verdict, json.RawMessage) {
-	runner := g.turn.hooksAt(g.now)
-	verdict, arguments, outcome := runner.PermissionRequest(ctx, call)
-	if g.turn.obey(outcome); runner.Has("PermissionRequest") {
-		g.now = g.turn.scope.Snapshot() // the user may have changed the mode meanwhile
-	}
-	return verdict, arguments
-}
-
-func (g *gate) failed(ctx context.Context, call tools.Call, result event.ToolResult) string {
-	feedback, outcome := g.turn.hooksAt(g.now).PostToolUseFailure(ctx, call, g.Redact(result.Text), result.Exit)
-	if g.turn.obey(outcome); g.nested() { // whose result the model does not get
-		g.turn.note(feedback)
-	}
-	return feedback
 }

@@ -59,27 +59,6 @@ func (t *Turn) accept(content []event.Part) bool {
 	return t.hooksPass(content)
 }
 
-// takeSteering reports whether the model has something new to read.
-func (t *Turn) takeSteering() (taken bool) {
-	for _, content := range t.session.inbox.takeSteering() {
-		if t.accept(content) {
-			t.ledger.Input(event.FromSteering, content...)
-			taken, t.repeats = true, nil // the user may have asked for the repetition
-		}
-	}
-	return taken
-}
-
-// noMoreSteering closes the turn to steering, unless some has come that the model must answer.
-func (t *Turn) noMoreSteering() bool {
-	for !t.session.inbox.refuseSteering() {
-		if t.takeSteering() {
-			return false
-		}
-	}
-	return true
-}
-
 func textParts(text string) []event.Part { return []event.Part{{Kind: event.PartText, Text: text}} }
 
 // plainText is the words of a message, without its attachments.

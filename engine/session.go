@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -16,6 +17,7 @@ import (
 	"sluice/engine/internal/scope"
 	"sluice/engine/internal/timeline"
 	"sluice/engine/journal"
+	"sluice/engine/storage"
 	"sluice/tools"
 	"sluice/tools/builtin"
 )
@@ -146,3 +148,12 @@ func (s *Session) Close() {
 
 // Closed reports whether the session has been closed, as it is when it is opened anew.
 func (s *Session) Closed() bool { return s.inbox.isClosed() }
+
+// trimStorage follows a turn that began at the given time. The editor has its answer by then.
+func (s *Session) trimStorage(began time.Time) {
+	if limit := s.scope.Settings().MaxStorage; limit > 0 {
+		if err := storage.Trim(s.store, s.ID(), began, int64(limit)); err != nil {
+			slog.Error("old outputs and contents could not be dropped", "cause", err)
+		}
+	}
+}

@@ -34,3 +34,24 @@ func (ownTurnError) Error() string {
 	return "a slash command needs a turn of its own; send it as a prompt"
 }
 func (ownTurnError) Unwrap() error { return ErrIdle }
+
+// takeSteering reports whether the model has something new to read.
+func (t *Turn) takeSteering() (taken bool) {
+	for _, content := range t.session.inbox.takeSteering() {
+		if t.accept(content) {
+			t.ledger.Input(event.FromSteering, content...)
+			taken, t.repeats = true, nil // the user may have asked for the repetition
+		}
+	}
+	return taken
+}
+
+// noMoreSteering closes the turn to steering, unless some has come that the model must answer.
+func (t *Turn) noMoreSteering() bool {
+	for !t.session.inbox.refuseSteering() {
+		if t.takeSteering() {
+			return false
+		}
+	}
+	return true
+}

@@ -1,13 +1,30 @@
 package engine
 
 import (
+	"context"
 	"fmt"
 
 	"sluice/engine/config"
+	"sluice/engine/event"
+	"sluice/engine/internal/models"
 	"sluice/engine/internal/project"
 	"sluice/engine/internal/scope"
 	"sluice/engine/internal/slash"
 )
+
+// StateOf returns the state in which a session with those events would open, without opening or locking it.
+func (e *Engine) StateOf(ctx context.Context, stored []event.Event) (event.State, error) {
+	c, picked := scope.Config{Source: e.source, Models: models.Source{Listings: e.listings}}, map[event.Setting]string{}
+	for _, each := range stored {
+		switch p := each.Payload.(type) {
+		case event.Meta:
+			c.Cwd = p.Cwd
+		case event.SettingChange:
+			picked[p.Name] = p.Value
+		}
+	}
+	return scope.StateOf(ctx, c, picked)
+}
 
 // Survey reports on the instructions, rules, skills, commands and agents that a session in the absolute folder cwd would find.
 // A report with no path is of something that could not be read in full. Survey runs nothing and opens no connection.
