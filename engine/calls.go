@@ -12,7 +12,7 @@ type dispatcher struct {
 	tools     []tools.Tool
 	scheduler *tools.Scheduler
 	started   []*call
-	setback   setback
+	skipper   skipper
 }
 
 // A call is a committed call. The rest is set once the dispatcher has been waited for.
@@ -28,7 +28,7 @@ func (t *Turn) newDispatcher(now scope.Snapshot) *dispatcher {
 
 func (d *dispatcher) start(committed event.ToolCall) *call {
 	t := d.turn
-	g := t.newGate(t.ctx, d.tools, committed, &d.setback)
+	g := t.newGate(t.ctx, d.tools, committed, &d.skipper)
 	d.started, t.reminders, t.askedForWords = append(d.started, g.call), 0, false
 	d.scheduler.Go(t.ctx, g.concurrent(), g.run)
 	return g.call
@@ -41,5 +41,5 @@ func (d *dispatcher) wait() {
 		d.turn.noteInstructions(c.result.Files)
 	}
 	d.started = nil
-	d.setback.clear()
+	d.skipper.clear()
 }

@@ -21,7 +21,7 @@ type gate struct {
 	call    *call
 	tool    tools.Tool
 	offered []tools.Tool
-	setback *setback // shared by the reply's calls
+	skipper *skipper // shared by the reply's calls
 
 	now        scope.Snapshot
 	unlock     func()
@@ -32,8 +32,8 @@ type gate struct {
 	output  *tools.Output
 }
 
-func (t *Turn) newGate(ctx context.Context, offered []tools.Tool, committed event.ToolCall, setback *setback) *gate {
-	return &gate{turn: t, ctx: ctx, call: &call{ToolCall: committed}, tool: tools.Find(offered, committed.Name), offered: offered, setback: setback}
+func (t *Turn) newGate(ctx context.Context, offered []tools.Tool, committed event.ToolCall, skipper *skipper) *gate {
+	return &gate{turn: t, ctx: ctx, call: &call{ToolCall: committed}, tool: tools.Find(offered, committed.Name), offered: offered, skipper: skipper}
 }
 
 func (g *gate) nested() bool     { return g.call.ParentID != "" }
@@ -56,7 +56,7 @@ func (g *gate) run() {
 	g.enter()
 	defer g.exit()
 	g.call.result = pipeline.RunTool(g.ctx, g.tool, g.call.ToolCall)
-	g.setback.note(g.tool, g.call)
+	g.skipper.note(g.tool, g.call)
 	// The stream or an ask may go on for minutes, and a crash must not lose the record of what ran.
 	_ = t.ledger.Save()
 }
@@ -96,8 +96,8 @@ func (g *gate) Hooks(ctx context.Context, call tools.Call) (tools.Verdict, json.
 	if reason := t.halted.Load(); reason != nil {
 		return tools.Verdict{Ruling: tools.Deny, By: event.ByHook, Detail: *reason}, nil
 	}
-	// A script hears of each of its own calls' setbacks, and decides for itself.
-	if skipped := g.setback.judge(g.now, g.tool, call); skipped.Ruling == tools.Deny && !g.nested() {
+	// A script hears of each of its own calls' failures, and decides for itself.
+	if skipped := g.skipper.judge(g.now, g.tool, call); skipped.Ruling == tools.Deny && !g.nested() {
 		return skipped, nil
 	}
 	if g.now.WantsTrust() {

@@ -26,13 +26,13 @@ func (e *Engine) StateOf(ctx context.Context, stored []event.Event) (event.State
 	return scope.StateOf(ctx, c, picked)
 }
 
-// Survey reports on the instructions, rules, skills, commands and agents that a session in the absolute folder cwd would find.
-// A report with no path is of something that could not be read in full. Survey runs nothing and opens no connection.
-func Survey(source config.Source, cwd string) []config.Report {
+// MarkdownReports describes the instructions, rules, skills, commands and agents that a session in the absolute folder cwd would find.
+// A report with no path is of something that could not be read in full. It runs nothing and opens no connection.
+func MarkdownReports(source config.Source, cwd string) []config.Report {
 	live := source.Open(cwd)
 	settings, _ := live.Load() // without them there are no plugins or models, but the rest is still there
 	loaded := scope.Config{Source: source, Cwd: cwd}.LoadProject(live, settings)
-	return loaded.Survey(func(d *project.Definition) (notes []string) {
+	return loaded.Reports(func(d *project.Definition) (notes []string) {
 		if loaded.Command(d.Name) == d.Entry && slash.Find(d.Name, loaded).Name != "" {
 			notes = append(notes, "you cannot type it, as sluice's own /"+d.Name+" has that name")
 		}

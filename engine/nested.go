@@ -28,7 +28,7 @@ func (g *gate) nest(ctx context.Context, runtime tools.Runtime, run tools.RunFun
 	}
 	runtime.Call = func(ctx context.Context, name, arguments string, done func(tools.Output)) {
 		committed := tools.Mend(callable, event.ToolCall{ToolCallID: t.ledger.NewID("c"), ParentID: parent, Name: name, Arguments: arguments})
-		inner := t.newGate(ctx, callable, committed, g.setback)
+		inner := t.newGate(ctx, callable, committed, g.skipper)
 		inner.account = account
 		account.Add(committed, inner.tool.Traits)
 		t.ledger.Emit(committed)

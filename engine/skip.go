@@ -9,14 +9,14 @@ import (
 	"sluice/tools"
 )
 
-// A setback is why a reply's later changes are skipped, if they are.
+// A skipper skips a reply's later changes once one of its calls has gone wrong.
 //
 // A reply's calls are written before any has run, so the later ones count on the earlier:
 // a commit on the edit before it. One that is denied, or an edit or a script that fails, undermines them.
-type setback struct{ reason atomic.Pointer[string] }
+type skipper struct{ reason atomic.Pointer[string] }
 
 // note takes in a call's result.
-func (s *setback) note(tool tools.Tool, c *call) {
+func (s *skipper) note(tool tools.Tool, c *call) {
 	reason := "an earlier " + c.Name + " call in this reply "
 	switch {
 	case c.result.Outcome == event.OutcomeDenied:
@@ -34,10 +34,10 @@ func changesByCalls(tool tools.Tool, arguments string) bool {
 	return tool.MakesCalls && !lsp.OnlyLooks(tool.Name, arguments)
 }
 
-func (s *setback) clear() { s.reason.Store(nil) }
+func (s *skipper) clear() { s.reason.Store(nil) }
 
-// judge denies a call that may change something after a setback, and otherwise abstains.
-func (s *setback) judge(now scope.Snapshot, tool tools.Tool, call tools.Call) tools.Verdict {
+// judge denies a call that may change something after such a failure, and otherwise abstains.
+func (s *skipper) judge(now scope.Snapshot, tool tools.Tool, call tools.Call) tools.Verdict {
 	reason := s.reason.Load()
 	if reason == nil || call.Traits.Effect == event.EffectNone && call.Name != subagentName && !changesByCalls(tool, string(call.Arguments)) {
 		return tools.Verdict{}

@@ -117,7 +117,7 @@ func TestPlugins(t *testing.T) {
 	}
 }
 
-func TestSurvey(t *testing.T) {
+func TestReports(t *testing.T) {
 	places := lay(t, "repo", files{
 		"repo/AGENTS.override.md":        "x",
 		"repo/AGENTS.md":                 "y",
@@ -133,7 +133,7 @@ func TestSurvey(t *testing.T) {
 		"repo/.cursor/rules/manual.mdc":  "x",
 	})
 	var got []string
-	for _, f := range load(places).Survey(func(*Definition) []string { return nil }) {
+	for _, f := range load(places).Reports(func(*Definition) []string { return nil }) {
 		line := fmt.Sprintf("%s [%s] %s", f.Path, f.InForce, strings.Join(f.Skipped, "; "))
 		got = append(got, strings.ReplaceAll(line, filepath.Dir(places.Cwd)+string(filepath.Separator), ""))
 	}

@@ -169,8 +169,8 @@ func TestManyProblems(t *testing.T) {
 	}
 	p := load(lay(t, "repo", tree))
 	wantProblems(t, p.Problems[maxProblems:], "And 5 more problems")
-	if all := slices.DeleteFunc(p.Survey(nil), func(r config.Report) bool { return r.Path != "" }); len(all) != maxProblems+5 {
-		t.Errorf("a survey has %d", len(all))
+	if all := slices.DeleteFunc(p.Reports(nil), func(r config.Report) bool { return r.Path != "" }); len(all) != maxProblems+5 {
+		t.Errorf("there are %d reports", len(all))
 	}
 }
 

@@ -17,7 +17,7 @@ func (c *checkup) markdown(src config.Source) {
 		return
 	}
 	short := strings.NewReplacer(cwd+string(os.PathSeparator), "").Replace
-	for _, file := range engine.Survey(src, cwd) {
+	for _, file := range engine.MarkdownReports(src, cwd) {
 		switch path, skipped := short(file.Path), short(strings.Join(file.Skipped, "; ")); {
 		case path == "":
 			c.note("markdown", "%s", skipped)

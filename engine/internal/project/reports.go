@@ -15,9 +15,9 @@ import (
 const unread = `.claude/output-styles .codex/prompts .codex/skills .cursor/agents .cursor/commands .cursor/skills .gemini/commands GEMINI.md
 	.github/agents .github/prompts .github/skills .opencode/agents .opencode/commands .opencode/skills .windsurf/rules`
 
-// Survey reports on every file that was found, and then on each problem, with no path.
+// Reports describes every file that was found, and then each problem, with no path.
 // More is asked what else of each definition is not in force.
-func (p *Project) Survey(more func(*Definition) []string) (reports []config.Report) {
+func (p *Project) Reports(more func(*Definition) []string) (reports []config.Report) {
 	problems := slices.Clone(p.problems)
 	for _, path := range p.briefed.paths {
 		reports = append(reports, config.Report{Path: path, InForce: "instructions"})
@@ -28,7 +28,7 @@ func (p *Project) Survey(more func(*Definition) []string) (reports []config.Repo
 			first, hidden := p.hidden[e]
 			switch {
 			case s.kind == Rule:
-				reports = append(reports, e.surveyRule())
+				reports = append(reports, e.ruleReport())
 			case hidden && realPath(first.Path) == realPath(e.Path):
 			case hidden:
 				reports = append(reports, passedOver(e.Path, fmt.Sprintf("the name %s is taken by %s", e.Name, first.Path)))
@@ -42,7 +42,7 @@ func (p *Project) Survey(more func(*Definition) []string) (reports []config.Repo
 		}
 		reports = append(reports, s.passed...)
 	}
-	reports = append(reports, p.surveyUnread()...)
+	reports = append(reports, p.unreadReports()...)
 	for _, problem := range problems {
 		reports = append(reports, config.Report{Skipped: []string{problem}})
 	}
@@ -53,7 +53,7 @@ func passedOver(path, why string) config.Report {
 	return config.Report{Path: path, Skipped: []string{why}}
 }
 
-func (p *Project) surveyUnread() (reports []config.Report) {
+func (p *Project) unreadReports() (reports []config.Report) {
 	for _, dir := range slices.Compact([]string{p.boundary.root, p.boundary.home}) {
 		for _, path := range under(dir, strings.Fields(unread)...) {
 			linked := p.given[realPath(path)] || slices.ContainsFunc(p.scans, func(s *scan) bool { return realPath(s.path) == realPath(path) })
@@ -65,7 +65,7 @@ func (p *Project) surveyUnread() (reports []config.Report) {
 	return reports
 }
 
-func (e *Entry) surveyRule() config.Report {
+func (e *Entry) ruleReport() config.Report {
 	report, keys := config.Report{Path: e.Path}, e.from.format.keys()
 	meta, _, _ := e.from.readTemplate(e.Path) // it has just been read
 	known := strings.Fields(plainKey(strings.Join(keys, " ") + " " + inert))
