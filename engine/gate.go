@@ -45,13 +45,12 @@ func (g *gate) run() {
 	pipeline := tools.Pipeline{
 		Host:       g,
 		OutputDir:  t.scope.OutputDir(),
-		Note:       t.note,
-		Around:     g.execute,
-		Record:     t.session.recorder.Finish,
-		Ask:        g.askQuestion,
-		Unanswered: func() bool { return g.unanswered },
 		BeforeAsk:  g.beforeAsk,
+		Unanswered: func() bool { return g.unanswered },
+		Around:     g.execute,
+		Ask:        g.askQuestion,
 		Failed:     g.failed,
+		Record:     t.session.recorder.Finish,
 	}
 	g.enter()
 	defer g.exit()
@@ -63,6 +62,7 @@ func (g *gate) run() {
 
 // execute does the work of a call that has been allowed.
 func (g *gate) execute(ctx context.Context, call tools.Call, runtime tools.Runtime, run tools.RunFunc) (tools.Output, error) {
+	runtime.Note = g.turn.note
 	if g.tool.MakesCalls {
 		return g.nest(ctx, runtime, run)
 	}

@@ -3,8 +3,6 @@ package tools
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -24,20 +22,21 @@ type Pipeline struct {
 	Host  Host
 	// OutputDir is where the whole of a long result is saved.
 	OutputDir string
-	// Note is given to each call as [Runtime.Note].
-	Note func(text string)
-	// Around, if set, is called in place of an action's Run, which it is given.
+
+	// The rest are optional, and in the order of the stages. They are fields because Host cannot gain a method.
+
+	// BeforeAsk is heard like [Host.Hooks] on a call that the user would be asked about.
+	BeforeAsk func(context.Context, Call) (Verdict, json.RawMessage)
+	// Unanswered reports whether [Host.Ask] said no for want of any answer.
+	Unanswered func() bool
+	// Around is called in place of an action's Run, which it is given. It may add to the [Runtime].
 	Around func(context.Context, Call, Runtime, RunFunc) (Output, error)
-	// Record, if set, completes what a result says of changed files, just before it is emitted.
-	Record func(*event.ToolResult)
 	// Ask serves each call's [Runtime.Ask]. Without it there is nobody to ask.
 	Ask func(context.Context, Call, Question) (Reply, error)
-	// Unanswered, if set, reports whether [Host.Ask] said no for want of any answer.
-	Unanswered func() bool
-	// BeforeAsk, if set, is heard like [Host.Hooks] on a call that the user would be asked about.
-	BeforeAsk func(context.Context, Call) (Verdict, json.RawMessage)
-	// Failed, if set, learns of a call that ran and failed, and gives any feedback for the model.
+	// Failed learns of a call that ran and failed, and gives any feedback for the model.
 	Failed func(context.Context, Call, event.ToolResult) string
+	// Record completes what a result says of changed files, just before it is emitted.
+	Record func(*event.ToolResult)
 }
 
 // A Host is the session as the pipeline needs it. Calls may be concurrent.
@@ -108,11 +107,14 @@ func (p *Pipeline) execute(ctx context.Context, in *invocation, verdict Verdict)
 		return event.ToolResult{Outcome: event.OutcomeError, Text: "Not run: no tool runs while the session cannot be saved." + tellAdvice + " " + err.Error(), Advice: []string{tellAdvice}, Record: event.Record{Complete: true}}
 	}
 	p.Host.Emit(event.ToolUpdated{Kind: event.ToolStarted, ToolCallID: in.ID})
-	runtime := Runtime{CallID: in.ID, MayRead: p.Host.Readable(), Sandboxed: verdict.Sandboxed, ReadOnly: verdict.ReadOnly, Redact: p.Host.Redact, Note: p.Note, Progress: func(output string) {
-		p.Host.Pace(ctx)
-		p.Host.Emit(event.ToolUpdated{Kind: event.ToolProgress, ToolCallID: in.ID, Output: p.Host.Redact(output)})
-	}}
-	runtime.Ask, runtime.Nested = p.asker(in.Call), in.nested
+	runtime := Runtime{
+		CallID: in.ID, Nested: in.nested, Sandboxed: verdict.Sandboxed, ReadOnly: verdict.ReadOnly,
+		MayRead: p.Host.Readable(), Redact: p.Host.Redact, Ask: p.asker(in.Call),
+		Progress: func(output string) {
+			p.Host.Pace(ctx)
+			p.Host.Emit(event.ToolUpdated{Kind: event.ToolProgress, ToolCallID: in.ID, Output: p.Host.Redact(output)})
+		},
+	}
 	start := time.Now()
 	out, err := in.run(ctx, runtime, p.Around)
 	result := event.ToolResult{
@@ -144,41 +146,6 @@ func (p *Pipeline) execute(ctx context.Context, in *invocation, verdict Verdict)
 		result.Text, result.Advice = joinLines(result.Text, feedback), append(result.Advice, feedback)
 	}
 	return result
-}
-
-const (
-	deniedAdvice     = " Do not try to reach the same end another way; ask, or go on without it."
-	unansweredAdvice = " Do what you can without it, and say what is left for the user to allow."
-	skippedAdvice    = " If it is still right, call it again."
-	keyAdvice        = " Do not write that back in its place."
-	tellAdvice       = " Tell the user:"
-)
-
-// refusal is the result of a call that was not approved.
-func refusal(ctx context.Context, verdict Verdict) event.ToolResult {
-	switch verdict.By {
-	case event.ByCheck:
-		return event.ToolResult{Outcome: event.OutcomeError, Text: "Error: " + verdict.Detail, Advice: verdict.Advice}
-	case event.ByCancel:
-		return event.ToolResult{Outcome: event.OutcomeCancelled, Text: "Not run: cancelled " + whyCancelled(ctx) + "."}
-	case event.ByUser:
-		return event.ToolResult{Outcome: event.OutcomeDenied, Text: "Not run: the user denied this call." + deniedAdvice, Advice: []string{deniedAdvice}}
-	case event.ByNobody:
-		return event.ToolResult{Outcome: event.OutcomeDenied, Text: "Not run: denied because nobody answered the request for permission." + unansweredAdvice, Advice: []string{unansweredAdvice}}
-	case event.BySkip:
-		return event.ToolResult{Outcome: event.OutcomeDenied, Text: "Not run: skipped, because " + verdict.Detail + skippedAdvice, Advice: []string{skippedAdvice}}
-	case event.ByMode:
-		return event.ToolResult{Outcome: event.OutcomeDenied, Text: "Not run: denied by the mode. " + verdict.Detail, Advice: verdict.Advice}
-	}
-	return event.ToolResult{Outcome: event.OutcomeDenied, Text: fmt.Sprintf("Not run: denied by a %s. %s", verdict.By, verdict.Detail), Advice: verdict.Advice}
-}
-
-// whyCancelled names the user, unless the context has a cause of its own.
-func whyCancelled(ctx context.Context) string {
-	if cause := context.Cause(ctx); !errors.Is(cause, ctx.Err()) {
-		return "(" + cause.Error() + ")"
-	}
-	return "by the user"
 }
 
 // freeze gives a result's text as it will stay: valid, not blank, free of keys and within the limit.
