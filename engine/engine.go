@@ -1,11 +1,3 @@
-// Package engine runs sessions: it takes prompts in, asks the model, runs its
-// tools, and puts all that happens on each session's one stream of events.
-//
-// It knows no editor protocol. A host opens a [Session], reads its events
-// through a [Subscriber], and answers the asks among them with [Session.Answer].
-//
-// To follow a prompt, read inbox.go, turn.go, step.go, reply.go, calls.go and gate.go.
-// They call down to the owners of the state, internal/ledger and internal/scope.
 package engine
 
 import (
