@@ -1,7 +1,6 @@
 package acp
 
 import (
-	"log/slog"
 	"sync"
 	"time"
 
@@ -136,21 +135,6 @@ func (f *forwarder) add(e event.Event, updates []wire.Notification, replayed boo
 	if len(f.lines) >= writeSize {
 		f.flush()
 	}
-}
-
-// appendEventLine appends a session/event notification. One that session/load
-// replays from the journal says so in its params.
-func appendEventLine(out []byte, e event.Event, replayed bool) []byte {
-	params, err := e.MarshalJSON()
-	if err != nil {
-		slog.Error("an event could not be encoded", "type", e.Payload.Type(), "cause", err)
-		return out
-	}
-	out = append(out, `{"jsonrpc":"2.0","method":"session/event","params":`...)
-	if replayed {
-		out, params = append(out, `{"replay":true,`...), params[1:]
-	}
-	return append(append(out, params...), "}\n"...)
 }
 
 func (f *forwarder) flush() {

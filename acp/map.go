@@ -3,15 +3,11 @@ package acp
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 
 	"sluice/acp/jsonrpc"
 	"sluice/coalesce"
-	"sluice/engine/event"
-	"sluice/engine/event/rawjson"
 	"sluice/mapping"
 )
 
@@ -93,37 +89,4 @@ func (t *transcript) drain(replayed bool) {
 			_, _ = t.out.Write(update.AppendLine(t.out.AvailableBuffer())) // Flush reports it
 		}
 	}
-}
-
-// parseEventLine returns an event without a payload for a line that is fine, but holds none.
-func parseEventLine(line []byte) (e event.Event, replayed bool, err error) {
-	if len(bytes.TrimSpace(line)) == 0 {
-		return e, false, nil
-	}
-	if err := rawjson.CheckDepth(line); err != nil {
-		return e, false, err
-	}
-	var message struct {
-		Version string `json:"jsonrpc"`
-		Method  string
-		Params  json.RawMessage
-	}
-	if err := json.Unmarshal(line, &message); err != nil {
-		return e, false, fmt.Errorf("not a JSON object: %w", err)
-	}
-	switch {
-	case message.Method == "session/event":
-	case message.Version != "":
-		return e, false, nil
-	default: // the params alone, as in a journal or from `sluice run --json`
-		message.Params = line
-	}
-	var mark struct{ Replay bool }
-	if err := errors.Join(e.UnmarshalJSON(message.Params), json.Unmarshal(message.Params, &mark)); err != nil {
-		return e, false, fmt.Errorf("not an event: %w", err)
-	}
-	if e.SessionID == "" || e.Seq <= 0 {
-		return e, false, errors.New("an event needs a sessionId and a seq above 0")
-	}
-	return e, mark.Replay, nil
 }
