@@ -44,7 +44,7 @@ func (s *Session) newTurn(prompt []event.Part) *Turn {
 	t.ctx, t.cancel = context.WithCancel(context.Background())
 	if s.profile.interactive {
 		t.name, t.arguments = slash.Parse(prompt)
-		t.command = slash.Find(t.name, s.scope.Project())
+		t.command = t.ownCommand()
 	}
 	return t
 }
