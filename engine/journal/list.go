@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"sluice/engine/event"
-	"sluice/tools"
+	"sluice/engine/internal/realpath"
 )
 
 // ErrCursor reports a cursor that [Store.List] did not give out.
@@ -75,18 +75,11 @@ func sameFolderAs(dir string) func(string) bool {
 		same, asked := known[other]
 		if !asked {
 			otherInfo, _ := os.Stat(other)
-			same = os.SameFile(info, otherInfo) || info == nil && resolved(other) == resolved(dir)
+			same = os.SameFile(info, otherInfo) || info == nil && realpath.Of(other) == realpath.Of(dir)
 			known[other] = same
 		}
 		return same
 	}
-}
-
-func resolved(path string) string {
-	if target, err := tools.Resolve(path); err == nil {
-		return target
-	}
-	return path
 }
 
 func (s Store) describe(p place) Info {

@@ -15,6 +15,7 @@ import (
 
 	"sluice/engine/config"
 	"sluice/engine/internal/ledger"
+	"sluice/engine/internal/realpath"
 	"sluice/engine/internal/scope"
 	"sluice/engine/journal"
 	"sluice/tools"
@@ -93,7 +94,7 @@ var errOutside = errors.New("it is outside the workspace, which is all that lang
 // linkFor returns the server for a file, given by its real path. It may ask the user.
 func (f *family) linkFor(ctx context.Context, session *ledger.Ledger, path string) (*link, error) {
 	for _, folder := range f.scope.Roots() {
-		if root := realPath(folder); tools.Within(root, path) {
+		if root := realpath.Of(folder); tools.Within(root, path) {
 			l, err := f.launchFor(path)
 			if err != nil {
 				return nil, err
@@ -186,12 +187,4 @@ func (l *link) named(path string) string {
 	}
 	relative, _ := filepath.Rel(l.launch.root, path) // Within has shown that there is one
 	return filepath.Join(l.folder, relative)
-}
-
-// realPath returns a path with its links resolved or, if they go in a circle, as it is.
-func realPath(path string) string {
-	if resolved, err := tools.Resolve(path); err == nil {
-		return resolved
-	}
-	return path
 }

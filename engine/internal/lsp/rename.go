@@ -13,6 +13,7 @@ import (
 
 	"sluice/engine/event"
 	"sluice/engine/event/patchline"
+	"sluice/engine/internal/realpath"
 	"sluice/tools"
 )
 
@@ -72,7 +73,7 @@ func (q *query) renaming(ctx context.Context, runtime tools.Runtime, newName str
 			case slices.ContainsFunc(q.open, func(c change) bool { return c.path == path }):
 			case len(q.open) == maxFiles:
 				err = fmt.Errorf("it would change more than %d files", maxFiles)
-			case path == "" || !tools.Within(q.link.launch.root, realPath(path)):
+			case path == "" || !tools.Within(q.link.launch.root, realpath.Of(path)):
 				err = fmt.Errorf("it would change a file outside %s", q.link.folder)
 			case !runtime.MayRead(q.link.named(path)):
 				err = errors.New("it would change a file that the rules do not let you read")

@@ -12,6 +12,7 @@ import (
 	"sluice/engine/config"
 	"sluice/engine/event"
 	"sluice/engine/internal/ledger"
+	"sluice/engine/internal/realpath"
 	"sluice/engine/internal/scope"
 	"sluice/engine/internal/textfile"
 	"sluice/tools/builtin"
@@ -164,8 +165,8 @@ func (s *Session) submit(ctx context.Context) (changed bool) {
 		if !readable()(name) {
 			continue
 		}
-		if l, err := s.family.linkFor(ctx, s.ledger, realPath(name)); err == nil {
-			if c, err := s.load(ctx, realPath(name), changes[name]); err == nil {
+		if l, err := s.family.linkFor(ctx, s.ledger, realpath.Of(name)); err == nil {
+			if c, err := s.load(ctx, realpath.Of(name), changes[name]); err == nil {
 				parts[l] = append(parts[l], c)
 			}
 		}
@@ -175,7 +176,7 @@ func (s *Session) submit(ctx context.Context) (changed bool) {
 		return false
 	}
 	for name := range named {
-		touched[realPath(name)] = true
+		touched[realpath.Of(name)] = true
 	}
 	for _, l := range links {
 		jobs, running := l.state()
@@ -209,7 +210,7 @@ func (s *Session) resume(ctx context.Context) {
 	}
 	s.resumed, s.told = true, map[*problem]bool{}
 	for _, file := range s.ledger.Facts().Errors.Files() {
-		path := realPath(file.Path)
+		path := realpath.Of(file.Path)
 		l, err := s.family.linkFor(ctx, s.ledger, path)
 		if err != nil || len(file.Errors) == 0 {
 			continue

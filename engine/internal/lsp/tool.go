@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"sluice/engine/event"
+	"sluice/engine/internal/realpath"
 	"sluice/engine/internal/textfile"
 	"sluice/tools"
 )
@@ -74,7 +75,7 @@ func (s *Session) prepare(args toolArgs) (tools.Action, error) {
 	} else if !filepath.IsAbs(named) {
 		named = filepath.Join(s.scope.Cwd, named)
 	}
-	path := realPath(named)
+	path := realpath.Of(named)
 	return tools.Action{
 		Needs: []tools.Need{{Kind: tools.Read, Target: path, Named: named}},
 		Run: func(ctx context.Context, runtime tools.Runtime) (tools.Output, error) {
@@ -195,7 +196,7 @@ func (q *query) places(ctx context.Context, runtime tools.Runtime, action string
 func (q *query) describePlace(place location, texts map[string]lines) string {
 	path, line := pathOf(place.URI), place.Range.Start.Line
 	name := fmt.Sprintf("%s:%d", cmp.Or(q.scope.Relative(q.link.named(path)), place.URI), line+1)
-	if path == "" || !tools.Within(q.link.launch.root, realPath(path)) {
+	if path == "" || !tools.Within(q.link.launch.root, realpath.Of(path)) {
 		return name
 	}
 	if texts[path] == nil {

@@ -10,6 +10,7 @@ import (
 	"weak"
 
 	"sluice/engine/config"
+	"sluice/engine/internal/realpath"
 )
 
 // A source is a folder, or a plugin's single file, to read for one kind of entry.
@@ -79,7 +80,7 @@ func scanAll(sources []source) (scans []*scan) {
 			continue
 		}
 		same := from // .claude/skills is often a link to .agents/skills
-		if same.path = realPath(from.path); !seen[same] {
+		if same.path = realpath.Of(from.path); !seen[same] {
 			scans, seen[same] = append(scans, scanCache.get(from, (*scan).fresh, from.newScan)), true
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"sluice/engine/config"
 	"sluice/engine/event/snippet"
+	"sluice/engine/internal/realpath"
 	"sluice/engine/internal/textfile"
 )
 
@@ -64,7 +65,7 @@ func (c *collector) first(b boundary, paths []string) string {
 
 func (c *collector) pass(paths []string, taken string) {
 	for _, path := range paths {
-		if _, err := os.Stat(path); err == nil && !c.seen[realPath(path)] {
+		if _, err := os.Stat(path); err == nil && !c.seen[realpath.Of(path)] {
 			c.passed = append(c.passed, passedOver(path, taken+" is read in its place"))
 		}
 	}
@@ -73,7 +74,7 @@ func (c *collector) pass(paths []string, taken string) {
 // rule takes a rule without its front matter. Only Claude's format has imports.
 func (c *collector) rule(e *Entry) {
 	_, body, err := e.from.readTemplate(e.Path)
-	if err == nil && !c.seen[realPath(e.Path)] {
+	if err == nil && !c.seen[realpath.Of(e.Path)] {
 		var added bool
 		if added, err = c.add(e.Path, body); added && e.from.format == claudeRule {
 			c.takeImports(e.from.boundary, e.Path, body, 1)
@@ -90,7 +91,7 @@ func (c *collector) take(b boundary, path string, depth int) (bool, error) {
 		return false, err
 	}
 	switch {
-	case c.seen[realPath(path)]:
+	case c.seen[realpath.Of(path)]:
 		return true, nil
 	case depth > maxImportDepth:
 		return false, fmt.Errorf("imports nest at most %d deep", maxImportDepth)
@@ -120,13 +121,13 @@ func (c *collector) add(path, text string) (added bool, err error) {
 		c.paths = append(c.paths, path)
 		c.sections = append(c.sections, "# Instructions from "+oneLine(path)+"\n\n"+text+"\n\n")
 	}
-	c.seen[realPath(path)], c.seen[hash] = true, true
+	c.seen[realpath.Of(path)], c.seen[hash] = true, true
 	return added, nil
 }
 
 func (c *collector) takeImports(b boundary, path, text string, depth int) {
 	for _, name := range imports(text) {
-		target := b.target(filepath.Dir(realPath(path)), name)
+		target := b.target(filepath.Dir(realpath.Of(path)), name)
 		if isDir(target) {
 			continue
 		}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"sluice/engine/config"
+	"sluice/engine/internal/realpath"
 	"sluice/engine/internal/terms"
 	"sluice/tools"
 )
@@ -82,7 +83,7 @@ func (p *Project) Open(e *Entry, sessionID string) (*Definition, error) {
 // mayHaveWritten reports whether the project's authors or the model could have written a file.
 // The user's own are among those when they lie in the workspace, as in a repository of dotfiles.
 func (p *Project) mayHaveWritten(e *Entry) bool {
-	holds := func(dir string) bool { return tools.Within(realPath(dir), realPath(e.Path)) }
+	holds := func(dir string) bool { return tools.Within(realpath.Of(dir), realpath.Of(e.Path)) }
 	return e.from.root != "" || holds(p.boundary.root) || slices.ContainsFunc(p.writable, holds)
 }
 

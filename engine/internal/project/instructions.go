@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/engine/internal/realpath"
 	"sluice/tools"
 )
 
@@ -44,7 +45,7 @@ func (p *Project) Nested(path string) (found []Nested) {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(p.cwd, path)
 	}
-	path = realPath(path)
+	path = realpath.Of(path)
 	dir := path
 	if !isDir(dir) {
 		dir = filepath.Dir(dir)

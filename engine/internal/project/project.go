@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"sluice/engine/config"
+	"sluice/engine/internal/realpath"
 	"sluice/tools"
 )
 
@@ -50,7 +51,7 @@ type Project struct {
 
 // Load catches up with the files. It never fails: see [Project.Problems].
 func Load(places Places, decodeHooks HookDecoder) *Project {
-	cwd, home := realPath(places.Cwd), realPath(places.Home)
+	cwd, home := realpath.Of(places.Cwd), realpath.Of(places.Home)
 	root, _ := tools.GitRoot(cwd, home)
 	p := &Project{cwd: cwd, boundary: boundary{root: root, home: home}, writable: places.Writable, decodeHooks: decodeHooks, given: map[string]bool{}}
 	folders := tools.Folders(root, cwd)
@@ -109,12 +110,4 @@ func under(dir string, names ...string) (paths []string) {
 		paths = append(paths, filepath.Join(dir, name))
 	}
 	return paths
-}
-
-// realPath follows the links in path, if it can.
-func realPath(path string) string {
-	if resolved, err := tools.Resolve(path); err == nil && filepath.IsAbs(path) {
-		return resolved
-	}
-	return path
 }

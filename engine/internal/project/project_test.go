@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"sluice/engine/config"
+	"sluice/engine/internal/realpath"
 )
 
 // files maps paths to contents; "-> target" makes a link.
@@ -20,7 +21,7 @@ type files map[string]string
 // lay writes files beneath a new folder that has home, config and a repository, repo.
 func lay(t testing.TB, cwd string, tree files) Places {
 	t.Helper()
-	top := realPath(t.TempDir())
+	top := realpath.Of(t.TempDir())
 	must := func(err error) {
 		if err != nil {
 			t.Fatal(err)

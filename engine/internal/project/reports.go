@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"sluice/engine/config"
+	"sluice/engine/internal/realpath"
 )
 
 // unread are the places where other agents keep Markdown that sluice does not read.
@@ -29,7 +30,7 @@ func (p *Project) Reports(more func(*Definition) []string) (reports []config.Rep
 			switch {
 			case s.kind == Rule:
 				reports = append(reports, e.ruleReport())
-			case hidden && realPath(first.Path) == realPath(e.Path):
+			case hidden && realpath.Of(first.Path) == realpath.Of(e.Path):
 			case hidden:
 				reports = append(reports, passedOver(e.Path, fmt.Sprintf("the name %s is taken by %s", e.Name, first.Path)))
 			default:
@@ -56,7 +57,7 @@ func passedOver(path, why string) config.Report {
 func (p *Project) unreadReports() (reports []config.Report) {
 	for _, dir := range slices.Compact([]string{p.boundary.root, p.boundary.home}) {
 		for _, path := range under(dir, strings.Fields(unread)...) {
-			linked := p.given[realPath(path)] || slices.ContainsFunc(p.scans, func(s *scan) bool { return realPath(s.path) == realPath(path) })
+			linked := p.given[realpath.Of(path)] || slices.ContainsFunc(p.scans, func(s *scan) bool { return realpath.Of(s.path) == realpath.Of(path) })
 			if _, err := os.Stat(path); err == nil && !linked {
 				reports = append(reports, passedOver(path, "sluice does not look there"))
 			}

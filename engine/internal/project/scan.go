@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/engine/internal/realpath"
 	"sluice/engine/internal/textfile"
 )
 
@@ -112,7 +113,7 @@ func (s *scanner) pass(path, why string) {
 
 // list returns a folder's entries without the hidden ones, unless it has been listed before.
 func (s *scanner) list(dir string) []fs.DirEntry {
-	resolved := realPath(dir)
+	resolved := realpath.Of(dir)
 	if _, err := s.stamp(dir); textfile.Absent(err) {
 		s.pass(dir, "it is a link to nothing")
 		return nil

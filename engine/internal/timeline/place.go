@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"sluice/engine/event"
+	"sluice/engine/internal/realpath"
 	"sluice/tools"
 )
 
@@ -19,7 +20,7 @@ func Place(path string, then, now event.Meta) (string, bool) {
 		return filepath.Join(now.Cwd, rel), true
 	case holds(now, path):
 		return path, true
-	case inCwd && !tools.Within(resolved(then.Cwd), resolved(now.Cwd)):
+	case inCwd && !tools.Within(realpath.Of(then.Cwd), realpath.Of(now.Cwd)):
 		return filepath.Join(now.Cwd, rel), true
 	}
 	// What lay outside the workspace even then, the user allowed to be changed from there.
@@ -35,15 +36,8 @@ func Short(path, cwd string) string {
 }
 
 func holds(folders event.Meta, path string) bool {
-	path = filepath.Join(resolved(filepath.Dir(path)), filepath.Base(path))
-	return slices.ContainsFunc(append([]string{folders.Cwd}, folders.Directories...), func(dir string) bool { return tools.Within(resolved(dir), path) })
-}
-
-func resolved(path string) string {
-	if target, err := tools.Resolve(path); err == nil {
-		return target
-	}
-	return path
+	path = filepath.Join(realpath.Of(filepath.Dir(path)), filepath.Base(path))
+	return slices.ContainsFunc(append([]string{folders.Cwd}, folders.Directories...), func(dir string) bool { return tools.Within(realpath.Of(dir), path) })
 }
 
 // SameFolder reports whether two names lead to one folder.
