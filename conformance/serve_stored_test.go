@@ -29,6 +29,24 @@ func TestSteeringOutlivesAKill(t *testing.T) {
 	equal(t, "the user's words", usersWords(m.LastRequest()), []string{"Start.", "Steered.", "Go on."})
 }
 
+func TestServeFollowsACallThatWaitsBehindAnother(t *testing.T) {
+	t.Parallel()
+	m := model.New(t, model.Messages)
+	gate := m.Gate()
+	m.Reply(model.Bash("touch a"), gate, model.Bash("touch b"))
+	e := editor.Start(t, editor.Config{Model: m, Asks: editor.Hold})
+	s := e.NewSession()
+	turn := s.Prompt("Go.")
+	e.NextAsk()
+	channel := startServe(t, e.Place, m).connect(s.ID, "")
+	channel.until("task_state")
+	gate.Open()
+	messages := channel.through("request.end")
+	contains(t, "what came while the first call waits", fmt.Sprint(messages), "touch b")
+	s.Cancel()
+	turn.Ends("cancelled")
+}
+
 func TestASlashCommandDoesNotSteer(t *testing.T) {
 	t.Parallel()
 	m := model.New(t, model.Chat)

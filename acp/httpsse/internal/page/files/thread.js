@@ -41,7 +41,7 @@ const bubble = (label, content) => h('div.user', label && h('small', label), con
 
 function user({source, content, typed}) {
   const parts = () => h('div', (content ?? []).map(part));
-  if (source === 'context') return {element: h('div.note.told', disclosure(['Told to the model: ', h('i', content?.[0]?.text?.slice(0, 200).replace('<system-note>', ''))], parts))};
+  if (source === 'context') return {element: h('div.note.told', disclosure(['Told to the model: ', h('i', content?.[0]?.text?.slice(0, 200).replace(/<\/?system-note>/g, ''))], parts))};
   return {element: bubble(sources[source], typed ? disclosure(typed, parts) : parts())};
 }
 
