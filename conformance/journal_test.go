@@ -209,7 +209,7 @@ func TestCallIsStoredBeforeItsToolStarts(t *testing.T) {
 	m := model.New(t, model.Chat)
 	e := editor.Start(t, editor.Config{Model: m})
 	s := e.NewSession()
-	contains(t, "the journal as the command saw it", resultOfCall(m, s, model.Bash(`tail -n 4 "$SLUICE_HOME"/sessions/*/*.jsonl`)), `"tool.call"`, "tail -n 4")
+	contains(t, "the journal as the command saw it", resultOfCall(m, s, model.Bash(`grep -F tool.call "$SLUICE_HOME"/sessions/*/*.jsonl`)), `"tool.call"`, "grep -F")
 	lacks(t, "the journal", allStoredBytes(t, e.Place), `"model.streaming"`, `"tool.updated"`)
 }
 
