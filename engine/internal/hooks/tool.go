@@ -76,7 +76,11 @@ func allowsEach(replies []reply, views []view) bool {
 // PostToolUse runs when a call has produced its output. All that the hooks have
 // for the model is in the review; the outcome says only whether to halt.
 func (r Runner) PostToolUse(ctx context.Context, call tools.Call, out tools.Output) (tools.Review, Outcome) {
-	return r.review(ctx, postToolUse, call, func(in *input, v view) { in.ToolResponse = responseOf(v.call.Traits.Kind, v, out) })
+	if !r.Has(postToolUse) {
+		return tools.Review{}, Outcome{}
+	}
+	kept := out // so that only a call with a hook pays for the copy
+	return r.review(ctx, postToolUse, call, func(in *input, v view) { in.ToolResponse = responseOf(v.call.Traits.Kind, v, kept) })
 }
 
 // PostToolUseFailure runs when a call that was started has failed, with what the model is told of that.
