@@ -35,19 +35,19 @@ type pathRule struct {
 
 // files makes the path check for the call.
 func (p Policy) files() *files {
-	f := &files{Policy: p, listed: map[gitQuery][]string{}}
+	f, links := &files{Policy: p, listed: map[gitQuery][]string{}}, new(rule.Resolver)
 	f.read = sync.OnceValue(func() pathRules { return f.compile(event.FamilyRead) })
 	f.write = sync.OnceValue(func() pathRules { return f.compile(event.FamilyEdit) })
 	f.roots = sync.OnceValue(func() []string { return resolveAll(p.Roots) })
 	f.readable = sync.OnceValue(func() []string { return resolveAll(p.Readable) })
-	f.secret = sync.OnceValue(func() rule.Path { return rule.Tree(p.Secret...) })
-	f.sealed = sync.OnceValue(func() rule.Path { return rule.Tree(p.Sealed...) })
+	f.secret = sync.OnceValue(func() rule.Path { return links.Tree(p.Secret...) })
+	f.sealed = sync.OnceValue(func() rule.Path { return links.Tree(p.Sealed...) })
 	f.protected = sync.OnceValue(func() rule.Path {
 		paths := slices.Clone(p.Protected)
 		for _, root := range p.Roots { // these may be links to somewhere that does not look like git's
 			paths = append(paths, filepath.Join(root, ".git"), filepath.Join(root, ".git", "hooks"), filepath.Join(root, ".git", "config"))
 		}
-		return rule.Tree(paths...)
+		return links.Tree(paths...)
 	})
 	return f
 }

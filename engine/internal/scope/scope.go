@@ -49,6 +49,8 @@ type Scope struct {
 	workspace *semaphore.Weighted
 
 	confinement confinement
+	// dependencies are the folders that hold the sources of libraries.
+	dependencies func() []string
 	// unwatch stops servers' lists of models from reaching the picker.
 	unwatch func()
 	// serversChanged is set by WatchServers.
@@ -68,6 +70,7 @@ func Open(c Config) (*Scope, error) {
 	s := &Scope{Config: c, workspace: semaphore.NewWeighted(1), live: c.Source.Open(c.Cwd)}
 	s.Hooks = hooks.NewSession(c.Source.SessionsDir())
 	s.asks.one = semaphore.NewWeighted(1)
+	s.dependencies = sync.OnceValue(func() []string { return dependencySources(c.Source) })
 	s.asks.forms.Store(c.Forms)
 	s.MCP, s.serversChanged = s.newPool(), func() {}
 	settings, err := s.live.Load()

@@ -2,6 +2,7 @@ package scope
 
 import (
 	"path/filepath"
+	"slices"
 
 	"sluice/engine/config"
 	"sluice/engine/event"
@@ -47,8 +48,7 @@ func (n Snapshot) Model() (models.Model, error) { return n.scope.Models.Find(n.S
 // Policy returns the mode and the rules.
 func (n Snapshot) Policy() policy.Policy {
 	s := n.scope
-	readable := append(dependencySources(s.Source), s.OutputDir())
-	readable = append(readable, n.Project.Readable...)
+	readable := slices.Concat(s.dependencies(), []string{s.OutputDir()}, n.Project.Readable)
 	for _, plugin := range n.Settings.Plugins {
 		readable = append(readable, plugin.Dir)
 	}

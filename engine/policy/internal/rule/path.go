@@ -67,18 +67,18 @@ func Restricting(pattern string, a Anchors) Path {
 func broadly(pattern string, a Anchors) Path {
 	p, start, fixed := parsePath(pattern, a)
 	for _, dir := range start {
-		p.dirs = append(p.dirs, Tree(filepath.Join(dir, fixed)).dirs...)
+		p.dirs = append(p.dirs, new(Resolver).Tree(filepath.Join(dir, fixed)).dirs...)
 	}
 	p.glob, p.broad = strings.ToLower(p.glob), true
 	return p
 }
 
 // Tree covers the given files or folders, as broadly as [Restricting] would.
-func Tree(paths ...string) Path {
-	p, resolver := Path{broad: true}, new(Resolver)
+func (r *Resolver) Tree(paths ...string) Path {
+	p := Path{broad: true}
 	for _, path := range paths {
 		if path != "" {
-			p.dirs = append(p.dirs, strings.ToLower(composed(folder(filepath.Clean(path)))), strings.ToLower(composed(folder(resolver.Real(path)))))
+			p.dirs = append(p.dirs, strings.ToLower(composed(folder(filepath.Clean(path)))), strings.ToLower(composed(folder(r.Real(path)))))
 		}
 	}
 	p.dirs = slices.Compact(p.dirs)
@@ -214,22 +214,40 @@ func Real(path string) string {
 // each folder that they share. It is safe for concurrent use.
 type Resolver struct{ folders sync.Map }
 
+// A place is where a path leads. Nothing beneath one that is absent can be a link.
+type place struct {
+	path   string
+	absent bool
+}
+
 // Real resolves a path's links.
 func (r *Resolver) Real(path string) string {
-	parent := filepath.Dir(path)
-	if parent == path || !filepath.IsAbs(path) || path != filepath.Clean(path) {
+	if !filepath.IsAbs(path) || path != filepath.Clean(path) {
 		return Real(path)
 	}
-	realParent, ok := r.folders.Load(parent)
+	return r.find(path).path
+}
+
+func (r *Resolver) find(path string) place {
+	dir := filepath.Dir(path)
+	if dir == path {
+		return place{path: path}
+	}
+	known, ok := r.folders.Load(dir)
 	if !ok {
-		realParent = r.Real(parent)
-		r.folders.Store(parent, realParent)
+		known = r.find(dir)
+		r.folders.Store(dir, known)
 	}
-	path = filepath.Join(realParent.(string), filepath.Base(path))
-	if _, err := os.Readlink(path); err == nil {
-		return Real(path)
+	parent := known.(place)
+	path = filepath.Join(parent.path, filepath.Base(path))
+	if parent.absent {
+		return place{path, true}
 	}
-	return path
+	_, err := os.Readlink(path)
+	if err == nil {
+		return place{path: Real(path)}
+	}
+	return place{path, os.IsNotExist(err)}
 }
 
 // composed gives one spelling to names that look the same: é may be typed as one character or as two.
