@@ -72,9 +72,9 @@ func anyDeltas(dice *rand.Rand) []string {
 }
 
 func anyCall(dice *rand.Rand) []model.Step {
-	file := fmt.Sprintf("shared-%d.txt", dice.IntN(stressSessions))
+	file := fmt.Sprintf("shared-%d.fake", dice.IntN(stressSessions))
 	if dice.IntN(8) == 0 {
-		arguments := model.JSON("file_path", file, "content", strings.Join(anyDeltas(dice), ""))
+		arguments := model.JSON("file_path", file, "content", strings.Join(anyDeltas(dice), "")+anyOf(dice, "", "BROKEN x\n"))
 		return []model.Step{model.StartCall("write"), model.Arguments(model.Split(arguments, 40)...)}
 	}
 	if dice.IntN(6) == 0 {
@@ -83,7 +83,7 @@ func anyCall(dice *rand.Rand) []model.Step {
 	subagent := model.Call("run_subagent", "description", "Look", "prompt", "Look around.")
 	return []model.Step{anyOf(dice,
 		model.Read("notes.txt"), model.Read(file), model.Edit(file, "Ha", "Ho"), subagent, subagent,
-		model.Call("grep", "pattern", "two"), model.Call("glob", "pattern", "*.txt"),
+		model.Call("grep", "pattern", "two"), model.Call("glob", "pattern", "*.fake"),
 		model.Bash("echo out; echo err >&2; exit 3"), model.Bash("seq 500 | tee count.txt"),
 		model.Call("bash", "command", "sleep 600", "background", true), model.Call("bash", "command", "sleep 600", "timeout_ms", 5),
 		model.Call("no_such_tool"), model.Call("read", "file_path", 7), model.CallAs("", "read", `{"file_path":`),

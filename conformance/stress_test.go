@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"sluice/conformance/internal/editor"
+	"sluice/conformance/internal/langserver"
 	"sluice/conformance/internal/model"
 	"sluice/engine/event"
 	"sluice/engine/journal"
@@ -32,6 +33,7 @@ var (
 const stressSettings = `
 model: chat/fake
 code_mode: true
+check: '! grep -qs BROKEN shared-1*'
 retry: {attempts: 3, delay: 1ms, max_delay: 4ms}
 providers:
   chat:      {base_url: %[1]q, dialect: chat,      models: {fake: {context_window: 6000}}}
@@ -52,7 +54,7 @@ func TestStress(t *testing.T) {
 		t.Log(seen)
 		for _, what := range []string{
 			"turn end_turn", "turn cancelled", "turn error", "message steering", "result ok", "result denied", "result cancelled",
-			"nested ok", "nested cancelled", "subagent", "compaction completed", "request chat", "request responses", "request messages",
+			"nested ok", "nested cancelled", "subagent", "receipt", "errors", "compaction completed", "request chat", "request responses", "request messages",
 			"failure rate_limit", "failure overloaded", "failure malformed", "failure transport",
 		} {
 			if seen[what] == 0 {
@@ -73,7 +75,7 @@ func runStress(t *testing.T, sessions, turns int) map[string]int {
 	m.Fallback((&unreliableModel{never: m.Gate()}).reply)
 	e := editor.Start(t, editor.Config{
 		Model: m, Env: []string{"SLUICE_BASE_URL=", "SLUICE_DIALECT=", "SLUICE_MODEL=", stressMark()},
-		Settings: fmt.Sprintf(stressSettings, m.URL),
+		Settings: fmt.Sprintf(stressSettings, m.URL) + langserver.Settings(langserver.Pulled),
 		Files:    map[string]string{"notes.txt": "one\ntwo\nthree\n"},
 		Offers:   editor.Offers{FS: true, Terminal: true, Notices: true, Compaction: true, Subagents: *stressSeed%2 == 1},
 	})
@@ -158,6 +160,10 @@ func tallyJournal(t *testing.T, store journal.Store, id string, seen map[string]
 			seen[map[bool]string{true: "result ", false: "nested "}[p.ParentID == ""]+string(p.Outcome)]++
 		case event.CompactionEnd:
 			seen["compaction "+string(p.Status)]++
+		case event.Receipt:
+			seen["receipt"]++
+		case event.ErrorsFound:
+			seen["errors"]++
 		case event.Subagent:
 			seen["subagent"]++
 			tallyJournal(t, store, p.ChildID, seen)
