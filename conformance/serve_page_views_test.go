@@ -51,10 +51,15 @@ func inspectDiffs(t *testing.T, b *chromium, c *apiClient, m *model.Server) {
 }
 
 func inspectWholeAsks(_ *testing.T, b *chromium, c *apiClient, m *model.Server) {
+	c.Write("sub/file", "")
+	m.Reply(model.Call("bash", "command", "touch made", "workdir", "sub"))
 	m.Reply(model.Write("run.sh", "#\x00\nThe middle.\n"))
 	m.Reply(model.Write("big.txt", strings.Repeat(strings.Repeat("x", 999)+"\n", 1100)+"The end."))
 	b.open(c, "&session="+c.create())
 	b.say("Write.")
+	b.see(".call .subject", "in sub: touch made")
+	b.see("#ask .fields", "sub")
+	b.click("[data-answer=allow_once]")
 	b.see("#ask .notes", "new file, binary")
 	b.see("#ask:not(.more) .fields", "The middle.")
 	b.click("[data-answer=allow_once]")

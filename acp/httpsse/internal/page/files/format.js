@@ -64,7 +64,8 @@ export function subject({name, arguments: args, thread}) {
     const value = found && visible(parseOr(`"${found[1]}"`, found[1]));
     return value && key === (roles.path ?? 'file_path') ? relative(value, thread.cwd) : value;
   };
-  return [roles.subject, roles.title, roles.script].map(valueOf).filter(Boolean).join(': ') ||
+  const folder = valueOf(roles.folder);
+  return [folder && `in ${relative(folder, thread.cwd)}`, ...[roles.subject, roles.title, roles.script].map(valueOf)].filter(Boolean).join(': ') ||
     usualSubjects.map(valueOf).find(Boolean) || visible(head.match(/\*\*\* \w+ File: ([^\\]+)/)?.[1] ?? '');
 }
 
