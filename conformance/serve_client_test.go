@@ -4,8 +4,11 @@ import (
 	"bufio"
 	"context"
 	"io"
+	"net"
 	"net/http"
+	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -57,6 +60,19 @@ func newAPIClient(t testing.TB, place *editor.Place, stdout io.Reader) *apiClien
 		t.Fatalf("serve printed %q", line)
 	}
 	return &apiClient{Place: place, t: t, base: base, token: token}
+}
+
+// lastingPort finds a free port below those that the system hands out, so that no other test takes it between two servers.
+func lastingPort(t testing.TB) string {
+	for i := range 1000 {
+		port := strconv.Itoa(20000 + (os.Getpid()+i)%10000)
+		if listener, err := net.Listen("tcp4", "127.0.0.1:"+port); err == nil {
+			must(t, listener.Close())
+			return port
+		}
+	}
+	t.Fatal("no port is free")
+	return ""
 }
 
 func (c *apiClient) port() string { return c.base[strings.LastIndex(c.base, ":")+1:] }

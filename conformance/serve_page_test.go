@@ -16,7 +16,7 @@ import (
 // Starting the first and loading the second take longer than a case does.
 func TestInspector(t *testing.T) {
 	t.Parallel()
-	b, port := startChromium(t), "0"
+	b, port := startChromium(t), lastingPort(t)
 	for _, test := range []struct {
 		name string
 		run  func(*testing.T, *chromium, *apiClient, *model.Server)
@@ -61,9 +61,7 @@ func TestInspector(t *testing.T) {
 			place.Settings(editor.QuickRetries)
 			b.t = t
 			t.Cleanup(b.leave)
-			c := startServe(t, place, m, "--port", port)
-			port = c.port()
-			test.run(t, b, c, m)
+			test.run(t, b, startServe(t, place, m, "--port", port), m)
 		})
 	}
 }
