@@ -107,7 +107,7 @@ func (t *Turn) handedBack(failures []failure, review proof.Review) bool {
 	c.handbacks, c.handedAt = c.handbacks+1, review.LastChange
 	var text strings.Builder
 	for _, f := range failures {
-		output := strings.ReplaceAll(snippet.Ends(f.output, maxHandback/len(failures)), "</system-note", `<\/system-note`)
+		output := snippet.Ends(f.output, maxHandback/len(failures))
 		fmt.Fprintf(&text, "The user's check %s failed:\n%s\n", snippet.Code(f.command), snippet.Block("", output))
 	}
 	text.WriteString("Fix the cause, and do not weaken the check. If your work is not the cause, tell the user so and stop.")

@@ -34,7 +34,12 @@ func asNote(text string) string { return history.Note(EscapeTags(strings.ToValid
 var noteTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<(\s*/?\s*system[-_]note)`) })
 
 // EscapeTags keeps foreign text from ending a note, or from passing for one.
-func EscapeTags(text string) string { return noteTag().ReplaceAllString(text, `<\$1`) }
+func EscapeTags(text string) string {
+	if !strings.Contains(text, "<") { // as in most notes, so the first request need not wait for the pattern
+		return text
+	}
+	return noteTag().ReplaceAllString(text, `<\$1`)
+}
 
 // Remark says something to the user in sluice's own voice.
 func (l *Ledger) Remark(format string, args ...any) {
