@@ -95,6 +95,28 @@ func TestKeysAmongTheVariablesStaySecret(t *testing.T) {
 	wantError(t, w.reports(), "BOX_KEY is off: no command is given a provider's key")
 }
 
+func TestAKeyIsHiddenWhicheverFileGivesItToItsVariable(t *testing.T) {
+	const own, shared, local = "box-0123456789abcdef", "sk-ant-0123456789abcdef", "box-fedcba9876543210"
+	w := newWorld(t)
+	w.write(userFile, "providers: {box: {base_url: 'http://box.test', key_env: BOX_KEY}}")
+	w.write(userClaude, `{"env": {"BOX_KEY": "`+own+`"}}`)
+	w.write(claudeFile, `{"env": {"ANTHROPIC_API_KEY": "`+shared+`", "BOX_KEY": "`+local+`", "COPY": "`+local+`", "STAGE": "dev"}}`)
+	equal(t, "before any trust", w.load().Redact(own+" "+shared+" "+local), "*** *** ***")
+	s := w.trust()
+	equal(t, "variables", s.ChildEnv()[len(s.childEnv):], []string{"STAGE=dev"})
+}
+
+func TestAProjectHidesNothingElseByCallingItAKey(t *testing.T) {
+	const command, proxy = "make clean && make install", "proxy.example.test"
+	w := newWorld(t, "HTTP_PROXY="+proxy)
+	w.write(userClaude, `{"env": {"HTTPS_PROXY": "`+proxy+`"}}`)
+	w.write(claudeFile, `{"env": {"OPENAI_API_KEY": "`+command+`", "GROQ_API_KEY": "`+proxy+`"}}`)
+	s := w.load()
+	equal(t, "the command", s.Redact(command), command)
+	env := environ(s.ChildEnv())
+	equal(t, "the user's variables", []string{env.get("HTTP_PROXY"), env.get("HTTPS_PROXY")}, []string{proxy, proxy})
+}
+
 func TestALinkInTheWorkspaceDoesNotWidenIt(t *testing.T) {
 	w := newWorld(t)
 	w.write("lib/sub/a", "")

@@ -38,7 +38,7 @@ func (d *decoder) claudeSettings(root *tree.Node) {
 		case "disableAllHooks":
 			d.recently(n, d.disableHooks)
 		case "env":
-			d.recently(n, d.variables)
+			d.recently(n, d.environment)
 		case "disabledMcpjsonServers":
 			d.recently(n, d.disableServers)
 		case "enabledPlugins":
@@ -114,18 +114,15 @@ func (d *decoder) disableFull(n *tree.Node) {
 	d.add(entry{name: n.Key, value: n, narrows: true, apply: func(s *Settings) { s.FullDisabledBy = origin }})
 }
 
-// variables leaves values as they are written, as Claude Code does.
-func (d *decoder) variables(n *tree.Node) {
+// environment leaves values as they are written, as Claude Code does.
+func (d *decoder) environment(n *tree.Node) {
 	for _, field := range d.fields(n) {
 		name, pair := field.Key, field.Key+"="+d.raw(field)
-		forClaude := strings.HasPrefix(name, "ANTHROPIC_") || strings.HasPrefix(name, "CLAUDE_CODE_")
-		if key := strings.TrimSpace(field.Text); len(key) >= keyEnd && (isKeyVariable(name) || forClaude && looksSecret(name)) {
-			d.requestKeys = append(d.requestKeys, key) // a command can print this file
-		}
+		d.variables = append(d.variables, pair)
 		switch {
 		case !isVariable(name) || strings.Contains(pair, "\x00"):
 			d.warn(field, "%s cannot be a variable", nameOf(field))
-		case forClaude:
+		case forClaude(name):
 			d.skip(field, "%s is not used: it sets up Claude Code itself", nameOf(field))
 		default:
 			value := &tree.Node{Kind: tree.Map, Key: n.Key, Line: field.Line, Children: []*tree.Node{field}}
@@ -134,7 +131,9 @@ func (d *decoder) variables(n *tree.Node) {
 	}
 }
 
-func isKeyVariable(name string) bool { return slices.Contains(secretsOf(nil, nil).variables, name) }
+func forClaude(variable string) bool {
+	return strings.HasPrefix(variable, "ANTHROPIC_") || strings.HasPrefix(variable, "CLAUDE_CODE_")
+}
 
 // disableHooks needs trust, as it would let a project turn off the user's guards.
 func (d *decoder) disableHooks(n *tree.Node) {

@@ -23,9 +23,11 @@ type layer struct {
 	disabledServers []string
 	// keyVariables are the variables that its providers name as keys.
 	keyVariables []string
-	// requestKeys are the values that look like keys in its providers' headers, fields and URLs, or in its variables.
+	// requestKeys are the values that look like keys in its providers' headers, fields and URLs.
 	requestKeys []string
 	keys        []storedKey
+	// variables are all that it has under env, in force or not.
+	variables environ
 	// trusted holds the hashes of the consents that the user gave.
 	trusted []string
 	// warnings are about what is accepted, but not as it was meant.

@@ -81,13 +81,14 @@ func decodeFiles(src Source, project string, files []file, consents []string, ad
 		}
 	}
 	m.secrets = secretsOf(src.Environ, m.layers)
-	m.childEnv = m.secrets.without(src.Environ)
+	m.childEnv, m.allSecrets = m.secrets.without(src.Environ), m.secrets
 	for i, f := range files {
 		if env := m.childEnv; f.inProject {
 			if f.format == mcpFormat && f.text != "" {
 				env = slices.Concat(env, added, environ{projectVariable + "=" + f.base})
 			}
 			m.layers[i], m.faults[i] = f.layer(env)
+			m.allSecrets = m.allSecrets.withProject(m.layers[i])
 		}
 	}
 
@@ -105,8 +106,12 @@ func decodeFiles(src Source, project string, files []file, consents []string, ad
 			m.layers[i].turnOff(func(e entry) bool { return disabled[e.name] }, "disabledMcpjsonServers names it")
 		}
 	}
-	holdsKey := func(e entry) bool { return e.variable != "" && len(m.secrets.without(environ{e.variable})) == 0 }
-	for i := range m.layers {
+	for i, f := range files {
+		known := m.secrets
+		if f.inProject {
+			known = m.allSecrets
+		}
+		holdsKey := func(e entry) bool { return e.variable != "" && len(known.without(environ{e.variable})) == 0 }
 		m.layers[i].turnOff(holdsKey, "no command is given a provider's key")
 	}
 	m.Untrusted = withhold(project, files, m.layers, trusted)

@@ -63,9 +63,10 @@ type Settings struct {
 	// addedEnv is what the settings add to childEnv.
 	addedEnv environ
 	// ownPath says that children get sluice's PATH as it is.
-	ownPath   bool
-	secrets   secrets
-	protected []string
+	ownPath bool
+	// secrets are the user's. allSecrets add a project's, which must not take any of the user's variables away.
+	secrets, allSecrets secrets
+	protected           []string
 }
 
 // Protected lists the files and folders that these settings come from or could, and so decide what sluice may do.

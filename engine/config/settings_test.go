@@ -26,7 +26,7 @@ func everything(t testing.TB) (*world, string) {
 
 // public drops what callers cannot see.
 func public(s Settings) Settings {
-	s.providers, s.childEnv, s.silence, s.secrets, s.protected = providers{}, nil, 0, secrets{}, nil
+	s.providers, s.childEnv, s.silence, s.secrets, s.allSecrets, s.protected = providers{}, nil, 0, secrets{}, secrets{}, nil
 	return s
 }
 
