@@ -143,7 +143,11 @@ func (g *gate) Readable() func(string) bool {
 
 func (g *gate) Review(ctx context.Context, call tools.Call, out tools.Output) tools.Review {
 	g.call.waiting = out.Waiting
-	review, outcome := g.turn.hooksAt(g.now).PostToolUse(ctx, call, out)
+	runner, shown := g.turn.hooksAt(g.now), out
+	if runner.Has("PostToolUse") {
+		shown.Text = g.Redact(out.Text)
+	}
+	review, outcome := runner.PostToolUse(ctx, call, shown)
 	if g.turn.obey(outcome); g.nested() {
 		g.keepAnswer(out, review)
 	}
