@@ -20,3 +20,19 @@ func TestAKeyInAProjectsSettingsStaysOutOfTheJournal(t *testing.T) {
 	contains(t, "the result", resultOfCall(m, s, model.Read(file)), `"OPENAI_API_KEY": "***"`)
 	lacks(t, "the journal", fmt.Sprint(s.Journal()), madeUpKey)
 }
+
+func TestNoHookIsToldAKey(t *testing.T) {
+	t.Parallel()
+	m := model.New(t, model.Chat)
+	e := editor.Start(t, editor.Config{
+		Model: m, Env: []string{"OPENAI_API_KEY=" + madeUpKey}, Files: map[string]string{"notes": "read " + madeUpKey},
+		Settings: "hooks: {PostToolUse: [{command: 'cat >> log'}], PreCompact: [{command: 'cat >> log'}]}",
+	})
+	s := e.NewSession()
+	resultOfCall(m, s, model.Read("notes"))
+	m.Always(model.Text("A summary."))
+	m.AllowRewrites()
+	s.Run("/compact keep " + madeUpKey)
+	contains(t, "the hooks' input", e.Read("log"), "read ***", "keep ***")
+	lacks(t, "the hooks' input", e.Read("log"), madeUpKey)
+}

@@ -94,7 +94,7 @@ func (r *Recovery) compact(ctx context.Context, model models.Model, cut history.
 	if cut.Frees == 0 {
 		return ErrNothingToCompact
 	}
-	l, turn := r.Ledger, r.Ledger.Facts().Turn
+	l, turn, focus := r.Ledger, r.Ledger.Facts().Turn, r.Scope.Redact(focus)
 	hooks := r.Scope.Latest().Hooks(l).With(r.Observer)
 	if outcome := hooks.PreCompact(ctx, hookTrigger(trigger), focus); outcome.Block || outcome.Halt {
 		return fmt.Errorf("a hook blocked the compaction: %s", outcome.Reason)
@@ -103,7 +103,7 @@ func (r *Recovery) compact(ctx context.Context, model models.Model, cut history.
 	l.Emit(event.CompactionBegin{CompactionID: end.CompactionID, Trigger: trigger, Focus: focus})
 
 	text, err := summary.Task{
-		Whole: model.Request(l), Old: cut.Old, Focus: r.Scope.Redact(focus), Window: end.Window, Tokens: l.Tokens(),
+		Whole: model.Request(l), Old: cut.Old, Focus: focus, Window: end.Window, Tokens: l.Tokens(),
 		Density: ledger.Read(l, func(h *history.History) float64 { return float64(h.Estimate(1000)) / 1000 }),
 		Send:    func(request llm.Request) (string, error) { return r.requestSummary(ctx, model, request) },
 	}.Run()
