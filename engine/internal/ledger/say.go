@@ -31,7 +31,7 @@ func (l *Ledger) Noted(text string) bool {
 
 func asNote(text string) string { return history.Note(EscapeTags(strings.ToValidUTF8(text, "\uFFFD"))) }
 
-var noteTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<(\s*/?\s*system[-_]note)`) })
+var noteTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<([/\pC\pZ]*system[-_]note)`) })
 
 // EscapeTags keeps foreign text from ending a note, or from passing for one.
 func EscapeTags(text string) string {
