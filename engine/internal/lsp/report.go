@@ -115,8 +115,7 @@ func (s *Session) describe(files []event.FileErrors, fresh int) string {
 				if fresh--; file.Unchecked {
 					line += " (found before the file's latest change)"
 				}
-				// A message may quote the file, which must not be able to end the note.
-				lines = append(lines, strings.ReplaceAll(line, "system-note>", "system-note >"))
+				lines = append(lines, line)
 			}
 		}
 	}
