@@ -120,6 +120,11 @@ func TestChangesOfModeAndProjectAreToldAtTheTail(t *testing.T) {
 	}
 }
 
+func TestTheLatestProjectIsToldLast(t *testing.T) {
+	old, fresh := event.Briefing{System: "sys", Project: "old"}, event.Briefing{System: "sys", Project: "new"}
+	new(script).then(old, fresh, old, fresh).prompt("go").want(t, ann, noted(noteProject+"old\n\n"+noteProject+"new"), "user: go")
+}
+
 func TestRefusedImagesAreLeftOut(t *testing.T) {
 	image := event.Part{Kind: event.PartImage, Data: "AAAA"}
 	s := new(script).then(event.UserMessage{Source: event.FromPrompt, Content: []event.Part{image}}, begin, call("c1", "x", "{}"), done,

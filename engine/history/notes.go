@@ -54,7 +54,8 @@ func (h *History) brief(briefing event.Briefing) {
 	case h.opening.System == "":
 		h.opening = briefing
 	case briefing.Project != h.latest.Project:
-		h.note(noteProject + briefing.Project)
+		note := noteProject + briefing.Project // it must come last, even if it is waiting already
+		h.pending = append(slices.DeleteFunc(h.pending, func(waiting string) bool { return waiting == note }), note)
 	}
 	if h.planning && briefing.PlanNote != h.latest.PlanNote {
 		h.toldPlanning = false
