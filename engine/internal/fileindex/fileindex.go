@@ -33,6 +33,7 @@ type Index struct {
 	query   Query
 	folders map[string]folder
 	found   map[string][]string // by folder, for those that have any
+	closed  map[string]bool     // folders that could not be searched, whose opening nothing would tell of
 	watcher *watcher            // nil if the folders' times must be looked at
 	polling bool                // watching has failed, and is not tried again
 }
@@ -55,7 +56,8 @@ func (x *Index) Find(ctx context.Context, query Query) ([]string, error) {
 		x.reset()
 		x.folders, x.found = map[string]folder{}, map[string][]string{}
 	}
-	x.query = query
+	changed = slices.AppendSeq(changed, maps.Keys(x.closed))
+	x.query, x.closed = query, map[string]bool{}
 	for _, dir := range changed {
 		if _, known := x.folders[dir]; known {
 			x.list(ctx, dir)
@@ -108,6 +110,9 @@ func (x *Index) changes() (dirs []string, complete bool) {
 // list reads a folder, and those beneath it that are new.
 func (x *Index) list(ctx context.Context, dir string) {
 	info, err := os.Lstat(dir)
+	if os.IsPermission(err) {
+		x.closed[filepath.Dir(dir)] = true
+	}
 	if err != nil || !info.IsDir() || ctx.Err() != nil {
 		x.forget(dir)
 		return
@@ -115,7 +120,10 @@ func (x *Index) list(ctx context.Context, dir string) {
 	x.watch(dir) // first, so that no change falls between
 	before, f := x.folders[dir], folder{info: info, listed: time.Now()}
 	delete(x.found, dir)
-	entries, _ := os.ReadDir(dir) // a part of the list is better than none
+	entries, err := os.ReadDir(dir) // a part of the list is better than none
+	if err != nil {
+		x.closed[dir] = true
+	}
 	for _, entry := range entries {
 		if x.query.Match(dir, entry.Name()) {
 			x.found[dir] = append(x.found[dir], filepath.Join(dir, entry.Name()))
