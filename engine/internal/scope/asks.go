@@ -19,8 +19,7 @@ type asks struct {
 	open     sync.Map            // from an ask's id to its openAsk
 	forms    atomic.Bool         // the host can show them
 	declined atomic.Value        // the hash of the project's request for trust, if the user refused it
-	files    sync.Map            // from the consent that a Markdown file needs to whether the user gave it
-	servers  sync.Map            // from the command of a language server to whether the user lets it run unconfined
+	trusted  sync.Map            // from what else the user was asked to trust to whether they did
 }
 
 // An openAsk is a question, and where its answer is awaited.

@@ -2,7 +2,6 @@ package scope
 
 import (
 	"context"
-	"slices"
 
 	"sluice/engine/event"
 	"sluice/engine/internal/ledger"
@@ -22,25 +21,13 @@ func (s *Scope) AllowServer(ctx context.Context, session *ledger.Ledger, command
 	if verdict.Ruling == tools.Allow || verdict.Ruling == tools.Deny {
 		return verdict.Ruling == tools.Allow && !verdict.Sandboxed
 	}
-	if allowed, asked := s.asks.servers.Load(command); asked {
-		return allowed.(bool)
-	}
-	question := event.AskOpened{
-		Title:   "Trust this project to run a language server?",
-		Reason:  "It tells the model of errors in its edits. It may run the project's own scripts, and there is no sandbox here:\n" + command,
-		Options: []event.Option{{Kind: event.AllowOnce, Label: "Trust in this session"}, {Kind: event.RejectOnce, Label: "Go on without it"}},
+	ask := trustAsk{
+		title:  "Trust this project to run a language server?",
+		reason: "It tells the model of errors in its edits. It may run the project's own scripts, and there is no sandbox here:\n" + command,
+		refuse: "Go on without it", remember: func() error { return s.live.Grant(verdict.Always) },
 	}
 	if len(verdict.Always) > 0 {
-		question.Options = slices.Insert(question.Options, 1, event.Option{Kind: event.AllowAlways, Label: "Always trust it in this project"})
+		ask.always = "Always trust it in this project"
 	}
-	chosen := s.ask(ctx, session, question)
-	if chosen.Kind == event.AllowAlways {
-		if err := s.live.Grant(verdict.Always); err != nil {
-			s.Warn("The trust could not be remembered", err.Error())
-		}
-	}
-	if ctx.Err() == nil {
-		s.asks.servers.Store(command, allows(chosen))
-	}
-	return allows(chosen)
+	return s.trustsOnce(ctx, session, "server "+command, ask)
 }

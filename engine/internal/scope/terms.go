@@ -70,27 +70,12 @@ func (s *Scope) askToTrust(ctx context.Context, session *ledger.Ledger, d *proje
 		return false
 	}
 	defer s.asks.one.Release(1)
-	if trusted, answered := s.asks.files.Load(d.Consent); answered {
-		return trusted.(bool)
-	}
-	chosen := s.ask(ctx, session, event.AskOpened{
-		Title:  "Trust " + d.Title() + "?",
-		Reason: s.Relative(d.Path) + " asks for the following while it is at work:\n" + strings.Join(requests(d.Terms), "\n"),
-		Options: []event.Option{
-			{Kind: event.AllowOnce, Label: "Trust in this session"},
-			{Kind: event.AllowAlways, Label: "Trust until it changes"},
-			{Kind: event.RejectOnce, Label: "Go on without them"},
-		},
+	return s.trustsOnce(ctx, session, "file "+d.Consent, trustAsk{
+		title:  "Trust " + d.Title() + "?",
+		reason: s.Relative(d.Path) + " asks for the following while it is at work:\n" + strings.Join(requests(d.Terms), "\n"),
+		always: "Trust until it changes", refuse: "Go on without them",
+		remember: func() error { return s.live.Trust(d.Consent) },
 	})
-	if chosen.Kind == event.AllowAlways {
-		if err := s.live.Trust(d.Consent); err != nil {
-			s.Warn("The trust could not be remembered", err.Error())
-		}
-	}
-	if ctx.Err() == nil {
-		s.asks.files.Store(d.Consent, allows(chosen))
-	}
-	return allows(chosen)
 }
 
 // requests words, a line each, what in the terms needs trust.

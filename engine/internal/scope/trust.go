@@ -28,24 +28,51 @@ func (s *Scope) AskTrust(ctx context.Context, session *ledger.Ledger) {
 	}
 
 	consent := now.Settings.Untrusted
-	chosen := s.ask(ctx, session, event.AskOpened{
-		Title:  trustTitle(consent.Items),
-		Reason: "Its own files ask for the following, which can run programs and remove prompts:\n" + strings.Join(consent.Items, "\n"),
-		Options: []event.Option{
-			{Kind: event.AllowOnce, Label: "Trust in this session"},
-			{Kind: event.AllowAlways, Label: "Trust until these change"},
-			{Kind: event.RejectOnce, Label: "Go on without them"},
-		},
-	})
-	if chosen.Kind == event.AllowAlways {
-		if err := s.live.Trust(consent.Hash); err != nil {
-			s.Warn("The trust could not be remembered", err.Error())
-		}
-	}
-	if allows(chosen) {
+	if s.trusts(ctx, session, trustAsk{
+		title:  trustTitle(consent.Items),
+		reason: "Its own files ask for the following, which can run programs and remove prompts:\n" + strings.Join(consent.Items, "\n"),
+		always: "Trust until these change", refuse: "Go on without them",
+		remember: func() error { return s.live.Trust(consent.Hash) },
+	}) {
 		s.live.TrustForNow(consent.Hash)
 		s.Refresh()
 	} else if ctx.Err() == nil {
 		s.asks.declined.Store(consent.Hash)
 	}
+}
+
+// A trustAsk asks for trust in something of the project's.
+type trustAsk struct {
+	title, reason string
+	// These label the options. Without always, the trust cannot outlast the session.
+	always, refuse string
+	remember       func() error // stores an "always"
+}
+
+// trusts asks the user. The caller holds asks.one.
+func (s *Scope) trusts(ctx context.Context, session *ledger.Ledger, ask trustAsk) bool {
+	options := []event.Option{{Kind: event.AllowOnce, Label: "Trust in this session"}}
+	if ask.always != "" {
+		options = append(options, event.Option{Kind: event.AllowAlways, Label: ask.always})
+	}
+	options = append(options, event.Option{Kind: event.RejectOnce, Label: ask.refuse})
+	chosen := s.ask(ctx, session, event.AskOpened{Title: ask.title, Reason: ask.reason, Options: options})
+	if chosen.Kind == event.AllowAlways {
+		if err := ask.remember(); err != nil {
+			s.Warn("The trust could not be remembered", err.Error())
+		}
+	}
+	return allows(chosen)
+}
+
+// trustsOnce is trusts, with one answer in a session for each subject.
+func (s *Scope) trustsOnce(ctx context.Context, session *ledger.Ledger, subject string, ask trustAsk) bool {
+	if trusted, answered := s.asks.trusted.Load(subject); answered {
+		return trusted.(bool)
+	}
+	trusted := s.trusts(ctx, session, ask)
+	if ctx.Err() == nil {
+		s.asks.trusted.Store(subject, trusted)
+	}
+	return trusted
 }
