@@ -3,6 +3,7 @@ package config
 import (
 	"net/url"
 	"strings"
+	"sync"
 )
 
 // A Preset is a provider that sluice knows how to reach.
@@ -40,9 +41,12 @@ func Presets() []Preset {
 	}
 }
 
+// sharedPresets spares a launch some fifty copies of the list. Nothing may change it.
+var sharedPresets = sync.OnceValue(Presets)
+
 // findPreset returns the first preset that matches, or the zero Preset.
 func findPreset(match func(Preset) bool) Preset {
-	for _, preset := range Presets() {
+	for _, preset := range sharedPresets() {
 		if match(preset) {
 			return preset
 		}
