@@ -75,7 +75,7 @@ func (e *Event) unmarshalAny(data []byte) error {
 func (e *Event) unmarshalUsual(data []byte) bool {
 	var values [5][]byte
 	rest, ok := bytes.CutPrefix(data, []byte(`{"sessionId":"`))
-	for i, next := range [...]string{`","seq":`, `,"turnId":"`, `","type":"`, `","time":`, `,"payload":`} {
+	for i, next := range [...]string{`","seq":`, `,"turnId":"`, `","type":"`, `","time":`, `,`} {
 		end := bytes.IndexFunc(rest, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' || r == ',' })
 		if !ok || end < 0 || !bytes.HasPrefix(rest[end:], []byte(next)) {
 			return false
@@ -84,8 +84,9 @@ func (e *Event) unmarshalUsual(data []byte) bool {
 	}
 	usual := Event{SessionID: string(values[0]), Seq: positive(values[1]), TurnID: string(values[2]), Time: positive(values[4])}
 	decoder, known := decoders[Type(values[3])]
+	rest, opened := bytes.CutPrefix(bytes.TrimPrefix(rest, []byte(`"ignorable":true,`)), []byte(`"payload":`))
 	payload, closed := bytes.CutSuffix(bytes.TrimRight(rest, "\r\n"), []byte("}"))
-	if usual.Seq == 0 || usual.Time == 0 || !known || !closed {
+	if usual.Seq == 0 || usual.Time == 0 || !known || !opened || !closed {
 		return false
 	}
 	var err error

@@ -79,8 +79,7 @@ func TestEveryTypeReadsBack(t *testing.T) {
 	for _, name := range Types() {
 		t.Run(string(name), func(t *testing.T) {
 			e := filled(t, name)
-			// An ignorable event is rare, and read the long way.
-			if line := roundTrip(t, e); !strings.Contains(string(line), `"ignorable":true,"payload"`) && !new(Event).unmarshalUsual(line) {
+			if line := roundTrip(t, e); !new(Event).unmarshalUsual(line) {
 				t.Errorf("the short cut no longer fits %s", line)
 			}
 			e.SessionID, e.Seq, e.Time, e.Origin = awkward, 0, 0, []string{"child", "grandchild"}
