@@ -12,6 +12,7 @@ import (
 
 	"sluice/engine/config/internal/tree"
 	"sluice/engine/event"
+	"sluice/engine/internal/wordlist"
 )
 
 // respelt warns of a rule that cannot match what its writer meant, and returns the rules to use beside it.
@@ -181,7 +182,7 @@ func nearestTool(name string) string {
 		"Bash": "bash shell terminal command runshellcommand", "Read": "read readfile", "Edit": "edit editfile", "Write": "write writefile",
 		"WebFetch": "webfetch fetch", "Grep": "grep", "Glob": "glob", "Skill": "skill", "Task": "task",
 	} {
-		if slices.Contains(strings.Fields(others), plain) || oneSlipApart(plain, strings.ToLower(tool)) {
+		if wordlist.Has(others, plain) || oneSlipApart(plain, strings.ToLower(tool)) {
 			return tool
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"unicode/utf16"
 
 	"sluice/engine/config"
+	"sluice/engine/internal/wordlist"
 )
 
 // A position counts lines from 0, and characters in UTF-16 units.
@@ -110,7 +111,7 @@ func languageOf(server config.LanguageServer, path string) string {
 		"python": ".py .pyi", "rust": ".rs", "c": ".h", "cpp": ".cc .cxx .hh .hpp .hxx", "csharp": ".cs", "ruby": ".rb", "kotlin": ".kt .kts",
 		"haskell": ".hs", "elixir": ".ex .exs", "ocaml": ".ml .mli", "shellscript": ".sh .bash", "terraform": ".tf", "markdown": ".md", "yaml": ".yml",
 	} {
-		if slices.Contains(strings.Fields(extensions), extension) {
+		if wordlist.Has(extensions, extension) {
 			return cmp.Or(server.Languages[extension], id)
 		}
 	}

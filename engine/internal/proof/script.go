@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"sluice/engine/internal/wordlist"
 )
 
 // Past these limits a command is not taken for a check.
@@ -104,7 +106,7 @@ func (r *reader) call(words []string, decides, redirected bool) {
 			r.other()
 		}
 		r.checks, r.masked = append(r.checks, usual{kind, r.folder, strings.Join(words, " ")}), r.masked || !decides
-	case among("sh bash zsh", program) && len(args) == 2 && strings.HasPrefix(args[0], "-") && strings.HasSuffix(args[0], "c"):
+	case wordlist.Has("sh bash zsh", program) && len(args) == 2 && strings.HasPrefix(args[0], "-") && strings.HasSuffix(args[0], "c"):
 		inner := reader{script: r.script, folder: r.folder, shells: r.shells + 1}
 		inner.text(args[1], decides)
 		r.script = inner.script
@@ -112,7 +114,7 @@ func (r *reader) call(words []string, decides, redirected bool) {
 		r.set(args)
 	case program == "cd":
 		r.folder = path.Join(append([]string{r.folder}, args...)...)
-	case redirected, !among(inert, program), program == "tee" && len(r.checks) == 0:
+	case redirected, !wordlist.Has(inert, program), program == "tee" && len(r.checks) == 0:
 		r.other()
 	}
 }

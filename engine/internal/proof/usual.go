@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"sluice/engine/internal/wordlist"
 )
 
 // A usual is one usual test, build or lint command.
@@ -28,24 +30,24 @@ const (
 // kindOf is empty for a command that is no usual check.
 func kindOf(words []string) string {
 	program, args := strings.TrimSuffix(path.Base(words[0]), ".exe"), words[1:]
-	if slices.ContainsFunc(args, func(arg string) bool { return among(asksOnly, arg) }) {
+	if slices.ContainsFunc(args, func(arg string) bool { return wordlist.Has(asksOnly, arg) }) {
 		return ""
 	}
 	switch name, isScript := strings.CutSuffix(program, ".sh"); {
-	case among(checkers, program), isScript && isTask(strings.TrimLeft(strings.TrimPrefix(name, "run"), "-_")):
+	case wordlist.Has(checkers, program), isScript && isTask(strings.TrimLeft(strings.TrimPrefix(name, "run"), "-_")):
 		return program
 	case program == "node" && slices.Contains(args, "--test"), program == "cmake" && slices.Contains(args, "--build"):
 		return program
-	case !among(runners, program):
+	case !wordlist.Has(runners, program):
 		return ""
 	}
 	targets := operands(args)
 	switch {
-	case among("make gmake", program) && (len(targets) == 0 || targets[0] == "all"):
+	case wordlist.Has("make gmake", program) && (len(targets) == 0 || targets[0] == "all"):
 		return program
-	case len(targets) > 1 && (among("npm pnpm yarn bun composer nx turbo", program) && among("run run-script", targets[0]) || program == "deno" && targets[0] == "task"):
+	case len(targets) > 1 && (wordlist.Has("npm pnpm yarn bun composer nx turbo", program) && wordlist.Has("run run-script", targets[0]) || program == "deno" && targets[0] == "task"):
 		targets = targets[1:2]
-	case !among("make gmake gradle gradlew mvn mvnw sbt", program): // which take several, as in: mvn clean test
+	case !wordlist.Has("make gmake gradle gradlew mvn mvnw sbt", program): // which take several, as in: mvn clean test
 		targets = targets[:min(len(targets), 1)]
 	}
 	if i := slices.IndexFunc(targets, isTask); i >= 0 {
@@ -61,13 +63,13 @@ func isTask(name string) bool {
 	parts := strings.Split(name, ":")
 	word, _, _ := strings.Cut(strings.ReplaceAll(parts[0], "_", "-"), "-")
 	// A name that only begins with spec is mostly about a specification.
-	return among(tasks, parts[0]) || among(tasks, parts[len(parts)-1]) || among(tasks, word) && word != "spec"
+	return wordlist.Has(tasks, parts[0]) || wordlist.Has(tasks, parts[len(parts)-1]) || wordlist.Has(tasks, word) && word != "spec"
 }
 
 // operands leaves out flags, variables, and the values of the flags that say where or how widely to run.
 func operands(args []string) (rest []string) {
 	for i, arg := range args {
-		isValue := i > 0 && among("-C -f -j -w -F --prefix --filter --workspace --cwd --dir", args[i-1]) && !isTask(arg)
+		isValue := i > 0 && wordlist.Has("-C -f -j -w -F --prefix --filter --workspace --cwd --dir", args[i-1]) && !isTask(arg)
 		if !isValue && !strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "+") && !strings.Contains(arg, "=") {
 			rest = append(rest, arg)
 		}
@@ -78,7 +80,7 @@ func operands(args []string) (rest []string) {
 // rewrites reports whether a check has been asked to mend the sources too.
 func rewrites(words []string) bool {
 	return slices.ContainsFunc(words, func(word string) bool {
-		return among("--fix --write -update --update --updateSnapshot --autocorrect", word) || strings.HasSuffix(word, ":fix") || strings.HasSuffix(word, "-fix")
+		return wordlist.Has("--fix --write -update --update --updateSnapshot --autocorrect", word) || strings.HasSuffix(word, ":fix") || strings.HasSuffix(word, "-fix")
 	})
 }
 
@@ -87,13 +89,13 @@ func unwrapped(words []string) []string {
 	for len(words) > 1 {
 		program, next := path.Base(words[0]), words[1]
 		switch {
-		case among("env time timeout nice nohup exec npx bunx uvx xvfb-run", program),
-			among("sh bash", program) && strings.HasSuffix(next, ".sh"),
+		case wordlist.Has("env time timeout nice nohup exec npx bunx uvx xvfb-run", program),
+			wordlist.Has("sh bash", program) && strings.HasSuffix(next, ".sh"),
 			strings.HasPrefix(program, "python") && (next == "-m" || path.Base(next) == "manage.py"):
 			words = words[1:]
-		case among("uv poetry pipenv pdm hatch", program) && next == "run", among("npm pnpm yarn bundle", program) && next == "exec":
+		case wordlist.Has("uv poetry pipenv pdm hatch", program) && next == "run", wordlist.Has("npm pnpm yarn bundle", program) && next == "exec":
 			words = words[2:]
-		case among("pnpm yarn bun", program) && among(checkers, next):
+		case wordlist.Has("pnpm yarn bun", program) && wordlist.Has(checkers, next):
 			words = words[1:]
 		default:
 			return words
@@ -103,14 +105,4 @@ func unwrapped(words []string) []string {
 		}
 	}
 	return words
-}
-
-// among reports whether the word is in a list that is parted by spaces.
-func among(list, word string) bool {
-	for listed := range strings.FieldsSeq(list) {
-		if listed == word {
-			return true
-		}
-	}
-	return false
 }

@@ -3,6 +3,8 @@ package shell
 import (
 	"slices"
 	"strings"
+
+	"sluice/engine/internal/wordlist"
 )
 
 // A usage says how a program takes its arguments. Each list of options is written as "-a -b --long".
@@ -69,7 +71,7 @@ func (u usage) parse(args []Word) arguments {
 		default:
 			options, value, attached := u.split(arg.Text)
 			last := options[len(options)-1]
-			switch valued := listed(u.valued, last); {
+			switch valued := wordlist.Has(u.valued, last); {
 			case valued && (attached || i+1 < len(args)):
 				word := literal(value)
 				if !attached {
@@ -77,13 +79,13 @@ func (u usage) parse(args []Word) arguments {
 					word = args[i]
 				}
 				a.values[last] = append(a.values[last], word)
-				note(word, listed(u.texts, last))
+				note(word, wordlist.Has(u.texts, last))
 			case attached:
 				note(literal(value), false)
 			case strings.HasPrefix(last, "--"):
 				a.doubts, sure = a.doubts+1, false
 			}
-			if !strings.HasPrefix(last, "--") && !listed(u.valued, last) {
+			if !strings.HasPrefix(last, "--") && !wordlist.Has(u.valued, last) {
 				for j := range options { // any letter may be an option with the rest for its value
 					note(literal(arg.Text[j+2:]), false)
 				}
@@ -109,7 +111,7 @@ func (u usage) split(word string) (options []string, value string, attached bool
 		if len(options) < maxCluster || !slices.Contains(options, option) {
 			options = append(options, option)
 		}
-		if listed(u.valued, option) {
+		if wordlist.Has(u.valued, option) {
 			return options, word[i+1:], i+1 < len(word)
 		}
 	}
@@ -125,7 +127,7 @@ func (a arguments) has(list string) bool {
 		}
 		given, _, _ := a.split(arg.Text)
 		return slices.ContainsFunc(given, func(option string) bool {
-			return listed(list, option) || strings.HasPrefix(option, "--") && strings.Contains(" "+list, " "+option)
+			return wordlist.Has(list, option) || strings.HasPrefix(option, "--") && strings.Contains(" "+list, " "+option)
 		})
 	})
 }
@@ -136,14 +138,4 @@ func (a arguments) valuesOf(list string) (values []Word) {
 		values = append(values, a.values[option]...)
 	}
 	return values
-}
-
-// listed reports whether a list of words with spaces between them has this one.
-func listed(list, word string) bool {
-	for member := range strings.FieldsSeq(list) {
-		if member == word {
-			return true
-		}
-	}
-	return false
 }

@@ -3,6 +3,8 @@ package shell
 import (
 	"slices"
 	"strings"
+
+	"sluice/engine/internal/wordlist"
 )
 
 // Family returns the leading words that a command shares with others that do the
@@ -57,11 +59,11 @@ func familyLength(words []Word, mayLaunch bool) int {
 	}
 	isName := func(i int) bool { return word(i) != "" && word(i)[0] != '-' && !strings.Contains(word(i), "=") }
 	switch {
-	case listed(singleJobs, program):
+	case wordlist.Has(singleJobs, program):
 		return 1
-	case listed(verbs(program), word(1)), listed("make just", program) && isName(1):
+	case wordlist.Has(verbs(program), word(1)), wordlist.Has("make just", program) && isName(1):
 		return 2
-	case listed("npm pnpm yarn", program) && word(1) == "run" && isName(2) && !listed("node sh bash", word(2)):
+	case wordlist.Has("npm pnpm yarn", program) && word(1) == "run" && isName(2) && !wordlist.Has("node sh bash", word(2)):
 		return 3
 	}
 	for i, launcher := range []string{program, program + " " + word(1)} {

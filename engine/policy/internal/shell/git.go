@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"sluice/engine/internal/wordlist"
 )
 
 // git returns a git command as it would be without the options before its
@@ -17,7 +19,7 @@ func (c Command) git() (_ Command, plain bool) {
 	plain = true
 	for i := 0; i < len(options); i++ {
 		if options[i].Text != "-C" || i+1 == len(options) || !options[i+1].Known() || options[i+1].glob != "" {
-			plain = plain && listed("--no-pager -P --no-optional-locks", options[i].Text)
+			plain = plain && wordlist.Has("--no-pager -P --no-optional-locks", options[i].Text)
 			continue
 		}
 		i++
@@ -52,13 +54,13 @@ func (c Command) gitLook() (Look, bool) {
 		v.accepts = onlyListsRefs
 	case "config": // other settings may hold a token
 		v.accepts = func(a arguments) bool {
-			return len(a.operands) == 1 && listed("user.name user.email", strings.TrimPrefix(joinText(a.all), "--get "))
+			return len(a.operands) == 1 && wordlist.Has("user.name user.email", strings.TrimPrefix(joinText(a.all), "--get "))
 		}
 	case "remote":
 		v.accepts = func(a arguments) bool { return len(a.all) == 0 || joinText(a.all) == "-v" }
 	case "stash", "worktree", "reflog":
 		v.accepts = func(a arguments) bool {
-			return len(args) > 0 && listed("list show", args[0].Text) || verb == "reflog" && len(a.operands) == 0
+			return len(args) > 0 && wordlist.Has("list show", args[0].Text) || verb == "reflog" && len(a.operands) == 0
 		}
 	default:
 		return Look{}, false
@@ -81,7 +83,7 @@ var mergeBase = sync.OnceValue(func() *regexp.Regexp {
 // knowMergeBases fills in the $(git merge-base A B) from which a branch is reviewed.
 // That is a commit's id or nothing, and to git diff and git log neither is a path or an option.
 func (c Command) knowMergeBases() {
-	if len(c.Words) < 3 || c.Words[0].Text != "git" || !listed("diff log", c.Words[1].Text) {
+	if len(c.Words) < 3 || c.Words[0].Text != "git" || !wordlist.Has("diff log", c.Words[1].Text) {
 		return
 	}
 	for i, word := range c.Words {
@@ -101,8 +103,8 @@ func onlyListsRefs(a arguments) bool {
 		}
 		options, _, attached := a.split(arg.Text)
 		for _, option := range options {
-			filtered = filtered || listed(filters, option)
-			if !listed(filters+" -a -r -v --all --remotes --verbose --show-current --no-color", option) && (!attached || !listed("--sort --format", option)) {
+			filtered = filtered || wordlist.Has(filters, option)
+			if !wordlist.Has(filters+" -a -r -v --all --remotes --verbose --show-current --no-color", option) && (!attached || !wordlist.Has("--sort --format", option)) {
 				return false
 			}
 		}
@@ -116,7 +118,9 @@ func (c Command) showsHistory(verb string, a arguments) bool {
 	switch verb {
 	case "show", "diff", "stash":
 		// A file's object is printed whatever the options, and a name with a colon, or an id, may be one.
-		summary := slices.ContainsFunc(a.all, func(w Word) bool { return listed("--stat --shortstat --numstat --name-only --name-status -s", w.Text) })
+		summary := slices.ContainsFunc(a.all, func(w Word) bool {
+			return wordlist.Has("--stat --shortstat --numstat --name-only --name-status -s", w.Text)
+		})
 		return patch || !summary && (verb != "stash" || a.all[0].Text == "show") || slices.ContainsFunc(a.operands, namesObject)
 	case "log", "reflog":
 		return patch

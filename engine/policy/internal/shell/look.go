@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"sluice/engine/internal/wordlist"
 )
 
 // A Look is a command that only reads, and reads only what it names.
@@ -107,7 +109,7 @@ func (c Command) Look() (look Look, ok bool) {
 	if v, ok := viewerOf(c.Program()); ok {
 		return v.look(c, c.Args())
 	}
-	version := joinText(c.Words) == "go version" || joinText(c.Args()) == "--version" && listed(toolchains, c.Program())
+	version := joinText(c.Words) == "go version" || joinText(c.Args()) == "--version" && wordlist.Has(toolchains, c.Program())
 	return Look{Risk: Unforeseen}, version
 }
 
@@ -115,7 +117,7 @@ const toolchains = "bun cargo clang cmake deno dotnet gcc java make node npm php
 
 // changesBehaviour reports whether an assignment does more than pick a language or turn off a pager.
 func changesBehaviour(assign Word) bool {
-	return !listed("LC_ALL=C LANG=C NO_COLOR=1 PAGER=cat GIT_PAGER=cat", assign.Text)
+	return !wordlist.Has("LC_ALL=C LANG=C NO_COLOR=1 PAGER=cat GIT_PAGER=cat", assign.Text)
 }
 
 func (v viewer) look(c Command, args []Word) (look Look, ok bool) {
@@ -151,14 +153,14 @@ func mayBecomeOption(w Word) bool { return w.glob != "" && strings.IndexAny(w.Te
 
 func findOnlyLists(a arguments) bool {
 	return !slices.ContainsFunc(a.all, func(w Word) bool {
-		return listed("-delete -exec -execdir -ok -okdir -fls -fprint -fprint0 -fprintf -files0-from -follow", w.Text) ||
+		return wordlist.Has("-delete -exec -execdir -ok -okdir -fls -fprint -fprint0 -fprintf -files0-from -follow", w.Text) ||
 			isOption(w) && strings.Trim(w.Text, "-EHLPXdsx") == "" && strings.Contains(w.Text, "L")
 	})
 }
 
 // sedOnlyPrints accepts scripts that pick lines and substitute, such as 1,5p and s/a/b/g.
 func sedOnlyPrints(a arguments) bool {
-	unknown := func(w Word) bool { return isOption(w) && !listed("-n -E -r -nE -En", w.Text) }
+	unknown := func(w Word) bool { return isOption(w) && !wordlist.Has("-n -E -r -nE -En", w.Text) }
 	return a.pattern.glob == "" && sedScript().MatchString(a.pattern.Text) && !slices.ContainsFunc(a.all, unknown)
 }
 

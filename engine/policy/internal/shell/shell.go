@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"sluice/engine/internal/wordlist"
 )
 
 // Past these limits a script counts as unreadable.
@@ -198,7 +200,7 @@ func (r *reader) transparent(node syntax.Node) bool {
 	case *syntax.CmdSubst:
 		return !node.Backquotes && !node.TempFile && !node.ReplyVar && r.endsPlainly(node)
 	case *syntax.ParamExp:
-		r.Variables = r.Variables || node.Param == nil || !listed("? HOME PATH PWD", node.Param.Value)
+		r.Variables = r.Variables || node.Param == nil || !wordlist.Has("? HOME PATH PWD", node.Param.Value)
 		return isVariable(node)
 	case *syntax.Assign:
 		return node.Index == nil

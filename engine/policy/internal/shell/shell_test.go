@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"sluice/engine/internal/wordlist"
 )
 
 func TestWords(t *testing.T) {
@@ -102,7 +104,7 @@ func FuzzParse(f *testing.F) {
 			if _, looks := c.Look(); looks && len(c.Runs) > 0 {
 				t.Errorf("%q starts another command, yet only looks", joinText(c.Words))
 			}
-			if family := c.Family(); len(family) > 0 && listed("sh bash python python3 node rm npx", joinText(family)) {
+			if family := c.Family(); len(family) > 0 && wordlist.Has("sh bash python python3 node rm npx", joinText(family)) {
 				t.Errorf("%q is too wide a family", joinText(family))
 			}
 			if len(c.Dirs) == 0 || len(c.Dirs) > maxDirs {
