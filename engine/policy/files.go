@@ -66,8 +66,7 @@ func (f *files) compile(family event.Family) (rules pathRules) {
 	add := func(to *[]pathRule, ruling tools.Ruling, from []config.Rule, parse func(string, rule.Anchors) rule.Path) {
 		for _, r := range from {
 			if f.inFamily(r, family) {
-				anchors := rule.Anchors{Cwd: f.Cwd, Home: f.Home, Base: r.Base, Roots: f.Roots}
-				*to = append(*to, pathRule{restriction{ruling, r}, parse(r.Pattern, anchors)})
+				*to = append(*to, pathRule{restriction{ruling, r}, parse(r.Pattern, f.anchors(r))})
 			}
 		}
 	}
@@ -75,6 +74,10 @@ func (f *files) compile(family event.Family) (rules pathRules) {
 	add(&rules.restricting, tools.Ask, f.Rules.Ask, rule.Restricting)
 	add(&rules.allowed, tools.Allow, f.Rules.Allow, rule.Granting)
 	return rules
+}
+
+func (f *files) anchors(r config.Rule) rule.Anchors {
+	return rule.Anchors{Cwd: f.Cwd, Home: f.Home, Base: r.Base, Roots: f.Roots}
 }
 
 // first returns the first rule that covers a file, by the path that it was named by or by its real one.

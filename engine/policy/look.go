@@ -16,7 +16,6 @@ import (
 // grantLook lets a command that only reads run unasked, in a sandbox that stops all else.
 // With no sandbox, it must be one that cannot be a wrong guess.
 func (c command) grantLook() tools.Verdict {
-	mayWrite := func(file shell.File) bool { return file.Use == shell.Writes || !file.Name.Known() }
 	look, ok := c.look(c.Commands)
 	if !ok || c.Opaque || c.unconfined || len(c.Commands) == 0 || slices.ContainsFunc(c.Redirects, mayWrite) {
 		return tools.Verdict{}
@@ -34,6 +33,9 @@ func (c command) grantLook() tools.Verdict {
 	verdict.Sandboxed, verdict.ReadOnly = confined, confined
 	return verdict
 }
+
+// mayWrite reports whether a redirection does, or might do, more than read a file that it names.
+func mayWrite(file shell.File) bool { return file.Use == shell.Writes || !file.Name.Known() }
 
 // maxPart is how many bytes of a command's part a denial quotes.
 const maxPart = 80

@@ -2,11 +2,9 @@ package policy
 
 import (
 	"cmp"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -117,38 +115,4 @@ func (p Policy) judgeExternal(name string) tools.Verdict {
 		return p.unsure("", config.Rule{}) // as a rule, the name would cover more than one tool
 	}
 	return p.unsure("", config.Rule{Tool: name})
-}
-
-func (p Policy) judgeFetch(address string) tools.Verdict {
-	var host string
-	if u, err := url.Parse(address); err == nil {
-		host = normalHost(u.Hostname())
-	}
-	matches := func(r config.Rule) bool {
-		domain := normalHost(strings.TrimPrefix(r.Pattern, "domain:"))
-		return p.namesFamily(r, event.FamilyFetch) || p.inFamily(r, event.FamilyFetch) && host != "" && rule.ParseText(domain).Match(host)
-	}
-	found := p.restricted(matches).verdict("fetching from " + host)
-	if utf8.RuneCountInString(host) != len(host) {
-		// Such a name is mapped before it is looked up, and may come out as any other.
-		some := p.restricted(func(r config.Rule) bool { return p.inFamily(r, event.FamilyFetch) })
-		found = stricter(found, some.mayApply("the host's name is not plain ASCII"))
-	}
-	if found.Ruling != tools.Abstain {
-		return found
-	}
-	if p.Mode == event.ModeFull {
-		return p.byMode(tools.Allow, "")
-	}
-	if verdict, ok := p.granted(matches); ok {
-		return verdict
-	}
-	if host == "" {
-		return p.unsure("", config.Rule{})
-	}
-	return p.unsure("", config.Rule{Tool: "WebFetch", Pattern: "domain:" + rule.QuoteText(host)})
-}
-
-func normalHost(host string) string {
-	return strings.TrimRight(strings.ToLower(strings.TrimSpace(host)), ".")
 }

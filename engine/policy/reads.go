@@ -9,7 +9,6 @@ import (
 
 // OnlyReads reports whether a call is known to change nothing even if it runs unconfined, whatever the mode and the rules.
 func (p Policy) OnlyReads(needs []tools.Need) bool {
-	mayWrite := func(file shell.File) bool { return file.Use == shell.Writes || !file.Name.Known() }
 	return !slices.ContainsFunc(needs, func(need tools.Need) bool {
 		if need.Kind != tools.Execute {
 			return need.Kind != tools.Read

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"sluice/engine/config"
 	"sluice/engine/event"
@@ -72,10 +71,6 @@ func (f *files) coversHome(r config.Rule) bool {
 	return r.Pattern == "" || rule.Granting(r.Pattern, f.anchors(r)).Covers(filepath.Join(rule.Real(f.Home), ".any"))
 }
 
-func (f *files) anchors(r config.Rule) rule.Anchors {
-	return rule.Anchors{Cwd: f.Cwd, Home: f.Home, Base: r.Base, Roots: f.Roots}
-}
-
 // denied lists what a family's deny rules cover: the paths that they spell out, and what their wildcards match now.
 func (f *files) denied(ctx context.Context, family event.Family, index *fileindex.Index) (paths []string, err error) {
 	var query fileindex.Query
@@ -119,26 +114,4 @@ func (f *files) narrowed(starts []string) (narrow []string) {
 		}
 	}
 	return narrow
-}
-
-// JudgeHost gives the verdict on a sandboxed command's connecting to a host. Listed are the
-// settings' patterns for hosts. A rule for the whole of WebFetch is about that tool alone.
-func (p Policy) JudgeHost(host string, listed []string) tools.Verdict {
-	matches := func(pattern string) bool { return rule.ParseText(normalHost(pattern)).Match(host) }
-	names := func(r config.Rule) bool {
-		return p.inFamily(r, event.FamilyFetch) && !p.bare(r) && matches(strings.TrimPrefix(r.Pattern, "domain:"))
-	}
-	switch found := p.restricted(names); found.Ruling {
-	case tools.Deny:
-		return tools.Verdict{Ruling: tools.Deny, By: event.ByRule, Detail: fmt.Sprintf("the user's rule %s forbids it", found.rule)}
-	case tools.Ask:
-		return found.verdict("connecting to " + host)
-	}
-	if verdict, ok := p.granted(names); ok {
-		return verdict
-	}
-	if p.Mode == event.ModeFull || slices.ContainsFunc(listed, matches) {
-		return p.byMode(tools.Allow, "")
-	}
-	return p.unsure("", config.Rule{Tool: "WebFetch", Pattern: "domain:" + rule.QuoteText(host)})
 }
