@@ -17,10 +17,10 @@ import (
 	"sluice/engine/journal"
 )
 
-// ErrMissing reports stored contents that have been dropped or damaged.
-var ErrMissing = errors.New("its content is no longer stored")
+// errMissing reports stored contents that have been dropped or damaged.
+var errMissing = errors.New("its content is no longer stored")
 
-var errDropped = fmt.Errorf("%w (the oldest are dropped to keep within `max_storage`)", ErrMissing)
+var errDropped = fmt.Errorf("%w (the oldest are dropped to keep within `max_storage`)", errMissing)
 
 // Contents holds the text of changes that is kept out of journals: what is large,
 // and what has a provider's key in it. All sessions share it, from any process.
@@ -71,7 +71,7 @@ func (c Contents) store(change event.Change) (event.Change, error) {
 	return stored, errors.Join(c.put(stored.Stored.Old, change.Old), c.put(stored.Stored.New, change.New))
 }
 
-// Load returns the change with its text, wherever that is kept. Its error wraps [ErrMissing].
+// Load returns the change with its text, wherever that is kept.
 func (c Contents) Load(change event.Change) (event.Change, error) {
 	if change.Stored == (event.StoredText{}) {
 		return change, nil
@@ -122,17 +122,17 @@ func (c Contents) get(name string) (event.Bytes, error) {
 		return "", nil
 	}
 	if _, err := hex.DecodeString(name); err != nil || len(name) != nameLength {
-		return "", ErrMissing
+		return "", errMissing
 	}
 	data, err := os.ReadFile(c.path(name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", errDropped
 	} else if err != nil {
-		return "", fmt.Errorf("%w: %w", ErrMissing, err)
+		return "", fmt.Errorf("%w: %w", errMissing, err)
 	}
 	data, _ = decoder().DecodeAll(data, nil) // damage shows in the hash
 	if text := event.Bytes(data); nameOf(text) == name {
 		return text, nil
 	}
-	return "", fmt.Errorf("%w: the copy is damaged", ErrMissing)
+	return "", fmt.Errorf("%w: the copy is damaged", errMissing)
 }

@@ -33,7 +33,7 @@ func TestContents(t *testing.T) {
 		if err := harm(); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := contents.Load(stored); !errors.Is(err, ErrMissing) {
+		if _, err := contents.Load(stored); !errors.Is(err, errMissing) {
 			t.Errorf("after harm, got %v", err)
 		}
 		_, _ = contents.store(change.Inverse())
@@ -45,7 +45,7 @@ func TestContents(t *testing.T) {
 		t.Errorf("two texts are stored as %q", files)
 	}
 	stored.Stored.Old = "../../" + strings.Repeat("a", nameLength-6)
-	if _, err := contents.Load(stored); !errors.Is(err, ErrMissing) {
+	if _, err := contents.Load(stored); !errors.Is(err, errMissing) {
 		t.Errorf("a name that is a path gave %v", err)
 	}
 }

@@ -24,7 +24,7 @@ func atOnce() error { return nil }
 type attempts struct {
 	// send makes an attempt; the first is number 1.
 	send func(number int) error
-	// remedyFor, if set, returns the remedy for a failure that waiting would not cure, or nil.
+	// remedyFor returns the remedy for a failure that waiting would not cure, or nil.
 	// It fills in what the failure has taught.
 	remedyFor func(*llm.Error, *event.AttemptFailed) remedy
 	// report tells of a failure, before its remedy begins.
@@ -44,10 +44,7 @@ func (r *Recovery) retry(ctx context.Context, request attempts) error {
 		}
 
 		failed := event.AttemptFailed{Failure: Failure(err), Attempt: number}
-		var next remedy
-		if request.remedyFor != nil {
-			next = request.remedyFor(cause, &failed)
-		}
+		next := request.remedyFor(cause, &failed)
 		if next == nil && cause.Retryable {
 			waits++
 			var delay time.Duration
