@@ -68,7 +68,7 @@ func (t *Turn) expandMarkdown() (string, bool) {
 		return "", false
 	}
 	t.session.terms.add(t.scope.Trusted(t.ctx, t.ledger, command, command.Terms))
-	return command.Expand(t.scope.Redact(t.arguments), func(script string) string { return t.runShell(script).Text }), true
+	return command.Expand(t.scope.Redact(t.arguments), func(script string) string { return ledger.EscapeTags(t.runShell(script).Text) }), true
 }
 
 // expandServerPrompt gives the message that a server's slash command stands for, or nil.
