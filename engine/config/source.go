@@ -16,6 +16,7 @@ import (
 	"runtime"
 	"slices"
 
+	"sluice/engine/journal"
 	"sluice/tools"
 )
 
@@ -146,8 +147,8 @@ func (s Source) Secrets() []string {
 		return nil
 	}
 	secrets := []string{path, path + draftSuffix}
-	if contents := under(s.SessionsDir(), ".contents"); contents != "" {
-		secrets = append(secrets, contents, s.TokensDir())
+	if dir := s.SessionsDir(); dir != "" {
+		secrets = append(secrets, journal.Store{Dir: dir}.ContentsDir(), s.TokensDir())
 	}
 	return secrets
 }

@@ -42,6 +42,9 @@ func (s Store) Folder(id string) string {
 	return filepath.Join(dir, strings.ReplaceAll(id, childMark, "/children/"))
 }
 
+// ContentsDir returns the folder of the text that all sessions keep out of their journals.
+func (s Store) ContentsDir() string { return filepath.Join(cmp.Or(s.Dir, os.DevNull), ".contents") }
+
 // Create starts a session. Nothing is on disk until its first events are flushed.
 func (s Store) Create(id string, compress bool) *Writer {
 	return &Writer{store: s, id: id, file: file{s.Folder(id), released().generation(), compress}, fresh: true}

@@ -30,10 +30,7 @@ var errDropped = fmt.Errorf("%w (the oldest are dropped to keep within `max_stor
 type Contents struct{ Dir string }
 
 // ContentsOf returns the contents that a store's sessions refer to.
-func ContentsOf(store journal.Store) Contents {
-	// With no folder for sessions, Folder gives a place that cannot be written.
-	return Contents{filepath.Join(filepath.Dir(store.Folder("")), ".contents")}
-}
+func ContentsOf(store journal.Store) Contents { return Contents{store.ContentsDir()} }
 
 // Neither has a goroutine, and neither can fail to be made with these options.
 var (

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"sluice/engine/internal/fileindex"
+	"sluice/engine/journal"
 	"sluice/tools"
 	"sluice/tools/sandbox"
 )
@@ -31,7 +32,7 @@ func (s *Scope) Sandbox() *sandbox.Session { return &s.confinement.session }
 func (n Snapshot) SandboxRules(ctx context.Context, command string, readOnly bool) (sandbox.Rules, error) {
 	s, p := n.scope, n.Policy()
 	// Only what exists can be hidden, and the command may still run when a token or a file with a key is stored.
-	for _, dir := range []string{s.Source.TokensDir(), filepath.Join(s.Source.SessionsDir(), ".contents")} {
+	for _, dir := range []string{s.Source.TokensDir(), journal.Store{Dir: s.Source.SessionsDir()}.ContentsDir()} {
 		if filepath.IsAbs(dir) {
 			_ = os.MkdirAll(dir, 0o700) // if this fails, so will storing
 		}
