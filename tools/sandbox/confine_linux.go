@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
@@ -62,8 +63,8 @@ func restrictFiles(l layout, inherited []*os.File) error {
 			rules = append(rules, landlock.PathAccess(writeFile, path))
 		}
 	}
-	if l.ReadOnly && len(l.Hidden) > 0 {
-		readable := allBut(l.Hidden)
+	if l.ReadOnly && len(l.Hidden)+len(l.Secret) > 0 {
+		readable := allBut(outermost(slices.Concat(l.Hidden, l.Secret)))
 		for _, file := range inherited {
 			readable = append(readable, fmt.Sprint("/proc/self/fd/", file.Fd()))
 		}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
@@ -37,10 +39,15 @@ func mount(l layout) error {
 			return err
 		}
 	}
+	for _, dir := range l.secretFolders() {
+		if err := freeze(dir, l.Secret); err != nil {
+			return fmt.Errorf("hiding the secrets in %s: %w", dir, err)
+		}
+	}
 	for _, path := range l.Hidden {
 		// A device that cannot be opened gives an error, where an empty file would mislead.
 		cover := os.DevNull
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
+		if isFolder(path) {
 			cover = closedFolder()
 		}
 		if err := bind(cover, path, unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY | unix.MOUNT_ATTR_NODEV}); err != nil {
@@ -48,6 +55,53 @@ func mount(l layout) error {
 		}
 	}
 	return nil
+}
+
+// secretFolders returns those that hold a secret and can be frozen, each after any that holds it.
+func (l layout) secretFolders() (folders []string) {
+	for _, path := range l.Secret {
+		if dir := filepath.Dir(path); isFolder(dir) && (!within(l.Writable, dir) || within(l.Protected, dir)) {
+			folders = append(folders, dir)
+		}
+	}
+	slices.Sort(folders)
+	return slices.Compact(folders)
+}
+
+// freeze covers a folder with one that has only its present entries, each mounted from the real one.
+// A secret gets an empty file, on which its cover outlasts whatever happens to the real one.
+func freeze(dir string, secrets []string) error {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	entries, err := folder.ReadDir(0)
+	if err != nil {
+		return err
+	}
+	if err := mountEmpty(dir); err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		if entry.IsDir() {
+			err = os.Mkdir(path, 0o700)
+		} else {
+			err = unix.Mknod(path, unix.S_IFREG, 0)
+		}
+		if err == nil && !slices.Contains(secrets, path) {
+			err = bind(fmt.Sprintf("/proc/self/fd/%d/%s", folder.Fd(), entry.Name()), path, unix.MountAttr{})
+		}
+		if err != nil && !errors.Is(err, os.ErrNotExist) { // it may have gone since it was listed
+			return err
+		}
+	}
+	return unix.MountSetattr(unix.AT_FDCWD, dir, 0, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
+}
+
+func mountEmpty(dir string) error {
+	return os.NewSyscallError("mounting an empty folder", unix.Mount("tmpfs", dir, "tmpfs", 0, "mode=700"))
 }
 
 // stack is where pinned folders are mounted.
@@ -102,5 +156,8 @@ func gone(path string) bool {
 
 // tryMounts makes one of each sort. Some systems grant a namespace, and then refuse its use.
 func tryMounts() error {
-	return mount(layout{Pinned: []string{"/dev"}, Protected: []string{"/dev"}, Hidden: []string{os.DevNull, "/dev"}})
+	if err := mount(layout{Pinned: []string{"/dev"}, Protected: []string{"/dev"}, Hidden: []string{os.DevNull, "/dev"}}); err != nil {
+		return err
+	}
+	return mountEmpty(stack)
 }

@@ -17,7 +17,7 @@ import (
 // What a [Kind] of sandbox cannot enforce is left out.
 type Rules struct {
 	// ReadOnly allows no network, and no writes but in a temporary folder of
-	// the command's own. Of the other rules, only Hidden and Scratch then count.
+	// the command's own. Of the other rules, only Hidden, Secret and Scratch then count.
 	ReadOnly bool
 	// Scratch, if set, is that folder, and the caller's to remove.
 	Scratch string
@@ -25,6 +25,9 @@ type Rules struct {
 	Writable []string
 	// Hidden can be neither read nor changed, and Protected cannot be changed.
 	Hidden, Protected []string
+	// Secret are hidden even if they are made or replaced while the command runs. On Linux that hides whatever
+	// else comes to lie beside one, so it is done only in a folder that exists and that the command cannot change.
+	Secret []string
 	// Quarantine is the folder that [Command.Sweep] moves files to.
 	Quarantine string
 	// AllowHost returns nil if a host may be reached, and otherwise why not. It may wait
@@ -41,6 +44,8 @@ type Rules struct {
 type layout struct {
 	ReadOnly                    bool
 	Writable, Hidden, Protected []string
+	// Secret are the files that a mount of their own would not keep hidden: it needs a file to be there, and goes with one that is replaced.
+	Secret []string
 	// Pinned are the folders that cannot be moved or removed, as that would take a
 	// guarded path out from under its rule.
 	Pinned []string
@@ -52,18 +57,23 @@ type layout struct {
 type absentPath struct{ Folder, Rest string }
 
 func (r Rules) layout() (layout, error) {
-	for _, path := range slices.Concat(r.Writable, r.Hidden, r.Protected) {
+	for _, path := range slices.Concat(r.Writable, r.Hidden, r.Secret, r.Protected) {
 		if !filepath.IsAbs(path) {
 			return layout{}, fmt.Errorf("the path %q is not absolute", path)
 		}
 	}
 	l, links := layout{ReadOnly: r.ReadOnly, Writable: r.Writable}, resolver{}
-	for _, path := range r.Hidden {
+	for _, path := range slices.Concat(r.Hidden, r.Secret) {
 		if real, rest := links.resolve(path); rest == "" {
 			l.Hidden = append(l.Hidden, real)
 		}
 	}
 	l.Hidden = outermost(l.Hidden)
+	for _, path := range r.Secret {
+		if path = filepath.Join(links.resolve(path)); !isFolder(path) {
+			l.Secret = append(l.Secret, path)
+		}
+	}
 	if r.ReadOnly {
 		return l, nil
 	}
@@ -146,6 +156,11 @@ func beneath(dir, path string) bool {
 
 func within(dirs []string, path string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return beneath(dir, path) })
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func firstName(path string) string {

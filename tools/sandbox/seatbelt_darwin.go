@@ -3,6 +3,7 @@ package sandbox
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -36,7 +37,7 @@ func seatbeltArgs(l layout, ports []int) (args []string) {
 	for _, absent := range l.Absent {
 		add("deny file-write*", "subpath", filepath.Join(absent.Folder, absent.Rest))
 	}
-	add("deny file-read-data file-write*", "subpath", l.Hidden...)
+	add("deny file-read-data file-write*", "subpath", slices.Concat(l.Hidden, l.Secret)...)
 	if len(ports) > 0 {
 		profile = append(profile, `(allow network-bind network-inbound (local ip "localhost:*"))`)
 	}

@@ -94,7 +94,7 @@ func (s *Session) start(ctx context.Context, c *Command, cmd *exec.Cmd) (err err
 			c.refusals = s.forward(c.rules.Ports)
 		}
 	default:
-		c.rules.Hidden, c.rules.Protected = nil, nil
+		c.rules.Hidden, c.rules.Secret, c.rules.Protected = nil, nil, nil
 	}
 	if c.layout, err = c.rules.layout(); err != nil {
 		return err

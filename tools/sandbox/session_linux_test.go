@@ -320,6 +320,43 @@ func TestFilesAreGuardedFromAnyProgram(t *testing.T) {
 	b.wantOutput("cat .env", "hunter2\n")
 }
 
+func TestASecretIsHiddenFromACommandThatBeganBeforeItWasStored(t *testing.T) {
+	for name, setUp := range map[string]string{
+		"the first":   "",
+		"a later one": "echo hunter2 >keys",
+		"by a link":   "mkdir ../linked; echo hunter2 >../linked/keys; ln -s ../linked/keys",
+	} {
+		for _, readOnly := range []bool{false, true} {
+			b := newBench(t)
+			b.outside("mkdir -p ../own/skills; cd ../own; echo skill >skills/a; echo setting >config; ln -s config alias; " + setUp)
+			b.rules.ReadOnly, b.rules.Secret = readOnly, b.paths("../own/keys")
+			c, out := b.start("echo begun; until [ -e stored ]; do sleep 0.01; done; cd ../own; cat keys keys.new config alias skills/* 2>/dev/null")
+			if line, _ := out.ReadString('\n'); line != "begun\n" {
+				t.Fatalf("%s: %q", name, line)
+			}
+			b.outside(`(cd ../own; k=$(readlink -f keys); echo hunter2 | tee "$k.new" >"$k.tmp"; mv "$k.tmp" "$k"; echo later >skills/b); touch stored`)
+			if got, _ := io.ReadAll(out); string(got) != "setting\nsetting\nskill\nlater\n" {
+				t.Errorf("%s, read-only %v: the command read %q", name, readOnly, got)
+			}
+			_ = c.Wait() // cat has failed
+			b.wantRefusal(`cat "$(readlink -f ../own/keys)"`, "hides")
+		}
+	}
+}
+
+func TestASecretLeavesTheFolderAroundItAsWritableAsItWas(t *testing.T) {
+	b := newBench(t)
+	b.outside("mkdir -p own/tokens; echo hunter2 | tee keys own/keys own/tokens/a; echo orig >own/config")
+	b.rules.Secret, b.rules.Protected = b.paths("keys", "own/keys", "own/tokens", "missing/keys"), b.paths("own")
+	b.wantOutput("echo 1 >new; cat new own/config", "1\norig\n")
+	for text, want := range map[string]string{
+		"cat keys": "hides", "cat own/keys": "hides", "cat own/tokens/a": "hides",
+		"echo x >own/config": "from being changed", "touch own/new": "from being changed", "mv own other": "",
+	} {
+		b.wantRefusal(text, want)
+	}
+}
+
 func TestAProtectedFileCannotBePlanted(t *testing.T) {
 	b := newBench(t)
 	b.outside("mkdir .git ../elsewhere; echo mine >../elsewhere/settings.json")
