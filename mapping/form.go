@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"slices"
 	"strings"
 
 	"sluice/acp/wire"
@@ -9,6 +10,8 @@ import (
 
 // textSuffix names the text box that goes with a field's choices, since a property cannot be both.
 const textSuffix = "_custom"
+
+func hasTextBox(field event.Field) bool { return field.Text && len(field.Choices) > 0 }
 
 // Form is [Mapper.Permission] for an [event.AskOpened] that has fields.
 func (m *Mapper) Form(e event.Event) wire.FormRequest {
@@ -23,7 +26,7 @@ func (m *Mapper) Form(e event.Event) wire.FormRequest {
 			property.Options = append(property.Options, wire.FormOption{Const: choice.Label, Title: choice.Label, Description: choice.Description})
 		}
 		request.Properties = append(request.Properties, property)
-		if field.Text && len(field.Choices) > 0 {
+		if hasTextBox(field) {
 			request.Properties = append(request.Properties, wire.FormProperty{Name: field.Name + textSuffix, Title: "Other"})
 		}
 	}
@@ -35,11 +38,13 @@ func (m *Mapper) Form(e event.Event) wire.FormRequest {
 func FormValues(fields []event.Field, answers func(property string) []string) event.Values {
 	values := event.Values{}
 	for _, field := range fields {
-		for _, property := range []string{field.Name, field.Name + textSuffix} {
-			for _, answer := range answers(property) {
-				if strings.TrimSpace(answer) != "" {
-					values[field.Name] = append(values[field.Name], answer)
-				}
+		given := answers(field.Name)
+		if hasTextBox(field) { // otherwise that name may be another field's
+			given = slices.Concat(given, answers(field.Name+textSuffix))
+		}
+		for _, answer := range given {
+			if strings.TrimSpace(answer) != "" {
+				values[field.Name] = append(values[field.Name], answer)
 			}
 		}
 	}
