@@ -227,6 +227,7 @@ func TestResults(t *testing.T) {
 		{result: `{"content":[],"structuredContent":{"n":1,"html":"<b>"}}`, text: `{"n":1,"html":"<b>"}`},
 		{result: `{"content":[{"type":"text","text":""}],"structuredContent":{"n":1}}`, text: `{"n":1}`},
 		{result: `{}`, text: "(no content)"},
+		{result: `{"isError":true}`, text: "(no content)", failed: true},
 		{result: `{"content":[{"type":"text","text":"no: hunter2-token"}],"isError":true}`, text: "no: ***", failed: true},
 		{result: `{"content":[{"type":"image","mimeType":"image/jpeg","data":"` + png + `"}]}`, image: true},
 		{result: `{"content":[{"type":"image","mimeType":"image/png","data":"PHN2Zy8+"}]}`, text: "[image left out (image/png, 6 bytes): not a PNG, JPEG, GIF or WebP image]"},

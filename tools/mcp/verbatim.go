@@ -45,7 +45,7 @@ func withText(object json.RawMessage) (json.RawMessage, bool) {
 		case "_meta":
 		case "content", "structuredContent", "contents", "messages": // the SDK has no use for these
 			wanted = true
-		case "tools", "prompts", "requestedSchema":
+		case "tools", "prompts", "requestedSchema", "isError":
 			wanted = true
 			fallthrough
 		default:
