@@ -5,11 +5,15 @@
 package terminal
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 	"sync"
+	"syscall"
 
 	"golang.org/x/term"
 
@@ -56,6 +60,7 @@ func (t Turn) Run(ctx context.Context) (reason event.Reason, err error) {
 
 	view := newView(t.Stdout, t.Stderr)
 	var question event.AskOpened
+	var unwritten error
 	for request := range conn.Requests() {
 		var e event.Event
 		var answer any
@@ -78,11 +83,14 @@ func (t Turn) Run(ctx context.Context) (reason event.Reason, err error) {
 		case event.TurnEnd: // it tells a blocked turn from a finished one, as the response does not
 			reason = p.Reason
 		}
-		if t.show(view, e) != nil { // whoever was reading has gone
+		if unwritten = cmp.Or(unwritten, t.show(view, e)); unwritten != nil {
 			stop()
 		}
 	}
 	running.Wait()
+	if unwritten != nil && !errors.Is(unwritten, syscall.EPIPE) { // a reader that has gone, like head, has all that it wants
+		return reason, fmt.Errorf("the output is not whole: %w", unwritten)
+	}
 	return reason, err
 }
 
