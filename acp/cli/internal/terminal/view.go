@@ -60,7 +60,7 @@ func (v *view) note(e event.Event) {
 	case event.AskOpened:
 		v.askDepth = len(e.Origin)
 		if call := v.calls[callKey(e, p.ToolCallID)]; call != nil {
-			call.announced, call.diffed, v.askDepth = true, true, call.depth
+			call.announced, call.diffed, v.askDepth = true, len(p.Changes) > 0, call.depth
 		}
 	}
 }

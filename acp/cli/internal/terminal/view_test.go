@@ -18,3 +18,18 @@ func TestCRLFEndsALineAndALoneCRIsMarked(t *testing.T) {
 		t.Errorf("got %q, want %q", shown.String(), want)
 	}
 }
+
+func TestChangesAreShownOnceWhetherOrNotTheAskHadThem(t *testing.T) {
+	changes := []event.Change{{Path: "a", Before: "1", After: "2", Old: "old\n", New: "new\n"}}
+	for name, previewed := range map[string][]event.Change{"edit": changes, "bash": nil} {
+		var shown strings.Builder
+		v, ask := newView(io.Discard, &shown), event.AskOpened{ToolCallID: "c", Name: name, Changes: previewed}
+		v.show(event.Event{Payload: event.ToolCall{ToolCallID: "c", Name: name}})
+		v.show(event.Event{Payload: ask})
+		v.showAsk(ask)
+		v.show(event.Event{Payload: event.ToolResult{ToolCallID: "c", Outcome: event.OutcomeOK, Changes: changes}})
+		if strings.Count(shown.String(), "+new") != 1 {
+			t.Errorf("%s showed %q", name, shown.String())
+		}
+	}
+}
