@@ -218,7 +218,8 @@ func (s *Shell) runJobAction(ctx context.Context, rt tools.Runtime, args jobArgs
 		if !job.ended() || job.Lingers() {
 			job.told.Store(true)
 			job.Kill()
-			return tools.Output{Text: withRemark(takeOutput(job.Command, rt), fmt.Sprintf("job %d was stopped", job.id))}, nil
+			text := takeOutput(job.Command, rt)
+			return withRefusals(tools.Output{Text: withRemark(text, fmt.Sprintf("job %d was stopped", job.id))}, job.Refusals(text)), nil
 		}
 		job.Kill() // it may have left a silent child
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"sluice/tools"
+	"sluice/tools/sandbox"
 )
 
 func TestJobGivesEachOutputOnce(t *testing.T) {
@@ -117,5 +118,21 @@ func TestJobWaitsUntilItsOutputMatches(t *testing.T) {
 	f.signal(gate)
 	if out := f.must(jobArgs{ID: 1, Action: "read", Until: "(?s)^7$.*^9000$"}); !strings.HasSuffix(out.Text, "\n9000\n[job 1 is running]") {
 		t.Errorf("got %q", out.Text)
+	}
+}
+
+func TestStoppingAJobSaysWhatTheSandboxRefusedIt(t *testing.T) {
+	if err := sandbox.Available(); err != nil {
+		t.Skip(err)
+	}
+	f := newShellFixture(t)
+	tried := f.fifo("tried")
+	script := "touch made; read <tried; exec sleep 600"
+	if _, err := f.call(t.Context(), tools.Runtime{Sandboxed: true, ReadOnly: true}, bashArgs{Command: script, Background: true}); err != nil {
+		t.Fatal(err)
+	}
+	f.signal(tried)
+	if out := f.must(jobArgs{ID: 1, Action: "stop"}); len(out.Refusals) != 1 || !strings.Contains(out.Text, "nothing can be written") {
+		t.Errorf("got %+v", out)
 	}
 }
