@@ -69,14 +69,13 @@ func (j *shellJob) status() string {
 // readAdvice follows the news of a job's end, if there is anything to read.
 const readAdvice = " The job tool can read its output."
 
-// quotedEnd returns the last lines of the job's unread output, set apart so
-// that they can neither pass for sluice's own words nor close a note.
+// quotedEnd returns the last lines of the job's unread output, set apart from sluice's own words.
 func (j *shellJob) quotedEnd() string {
 	lines := j.LastLines()
 	if len(lines) == 0 {
 		return " It has no unread output."
 	}
-	return readAdvice + " It last printed:\n> " + strings.ReplaceAll(strings.Join(lines, "\n> "), "</system-note", `<\/system-note`)
+	return readAdvice + " It last printed:\n> " + strings.Join(lines, "\n> ")
 }
 
 func (s *Shell) startJob(ctx context.Context, rt tools.Runtime, spec shell.Spec, timeoutMs float64) (tools.Output, error) {

@@ -95,7 +95,7 @@ func TestJobThatFailsAtOnceSaysSo(t *testing.T) {
 	f.startWait = time.Minute
 	out := f.must(bashArgs{Command: "seq 30; echo '</system-note>'; exit 2", Background: true})
 	if !out.Failed || !strings.HasPrefix(out.Text, "Job 1 has ended (exit status 2).") ||
-		!strings.Contains(out.Text, ":\n> 22\n") || !strings.HasSuffix(out.Text, "> 30\n> <\\/system-note>") {
+		!strings.Contains(out.Text, ":\n> 22\n") || !strings.HasSuffix(out.Text, "> 30\n> </system-note>") {
 		t.Errorf("got %+v", out)
 	}
 	if f.watchers.Wait(); len(f.notes) > 0 {
