@@ -7,7 +7,6 @@ import (
 	"os"
 	"strings"
 
-	"sluice/acp/cli/internal/demo"
 	"sluice/acp/cli/internal/flags"
 	"sluice/acp/cli/internal/sessions"
 	"sluice/acp/cli/internal/terminal"
@@ -108,17 +107,4 @@ func outcome(reason event.Reason, err error) error {
 		return exit{statusCancelled, "cancelled"}
 	}
 	return nil
-}
-
-const demoUsage = `Usage: sluice demo
-
-Replays a bundled model transcript through the real wire, engine and tools, on
-a scratch project that is removed afterwards. It needs no key and no network.
-`
-
-func (c *command) demo(ctx context.Context, args []string) error {
-	if err := flags.New("sluice demo", demoUsage, c.Stdout).Only(args); err != nil {
-		return err
-	}
-	return outcome(demo.Run(ctx, c.Environ, c.Stdout, c.Stderr))
 }

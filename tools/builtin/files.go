@@ -1,7 +1,6 @@
 package builtin
 
 import (
-	"maps"
 	"path/filepath"
 	"sync"
 
@@ -63,52 +62,6 @@ func NewFiles(config FilesConfig) *Files {
 // Tools returns read, write, edit, apply_patch, grep and glob.
 func (f *Files) Tools() []tools.Tool {
 	return []tools.Tool{f.readTool(), f.writeTool(), f.editTool(), f.patchTool(), f.grepTool(), f.globTool()}
-}
-
-// Remember notes what the model has seen of files, as stored results list them, oldest first.
-func (f *Files) Remember(files []event.File) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for _, file := range files {
-		f.seen[file.Path] = file.Hash
-	}
-}
-
-// Forget drops all that was noted of what the model has seen.
-func (f *Files) Forget() {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	clear(f.seen)
-}
-
-// Checkpoint returns a function that takes back all that is noted from now on of what the model has seen.
-func (f *Files) Checkpoint() (restore func()) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	seen := maps.Clone(f.seen)
-	return func() {
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		f.seen = seen
-	}
-}
-
-// stale reports whether the model has seen the file, and as something other than it is.
-func (f *Files) stale(path, hash string) bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.seen[path] != "" && hash != "" && f.seen[path] != hash
-}
-
-// seenAfter is the hash of what the model knows of a file once it has changed it. To change
-// a part is not to see the rest, which a later write must not replace.
-func (f *Files) seenAfter(edit workspace.Edit) string {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if seen := f.seen[edit.From.Known]; edit.From.Content != "" && edit.To.Exists && seen != edit.From.Hash() {
-		return seen
-	}
-	return edit.To.Hash()
 }
 
 // redactor returns what must see a line before it is clipped.

@@ -25,18 +25,5 @@ func (f *Files) Observe(ctx context.Context, mayRead func(path string) bool, run
 	return nil, err
 }
 
-// Advance takes changes to one file that the model is about to be told of. If it had
-// seen the file as it was, it need not read it again, and Advance reports true.
-func (f *Files) Advance(changes []event.Change) bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	first, last := changes[0], changes[len(changes)-1]
-	if first.Before == "" || f.seen[first.Path] != first.Before {
-		return false
-	}
-	f.seen[first.Path] = last.After
-	return true
-}
-
 // Close drops the copies that [Files.Observe] has made, for subagents too.
 func (f *Files) Close() { f.snapshot.Close() }

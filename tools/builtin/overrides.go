@@ -44,9 +44,3 @@ func (f *Files) Overrides(ctx context.Context, unsaved bool) string {
 	}
 	return note.String()
 }
-
-func (f *Files) hasSeen(path, hash string) bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return hash != "" && f.seen[path] == hash
-}

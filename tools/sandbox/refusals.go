@@ -120,29 +120,6 @@ func isProgram(path string) bool {
 	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }
 
-// Sweep deals with protected files that did not exist when the command began,
-// and now do: no mount can guard a path without creating it. With move, they go
-// to [Rules.Quarantine]; either way they are among the next [Command.Refusals].
-// It returns those that are still in place.
-func (c *Command) Sweep(move bool) (left []string) {
-	for _, absent := range c.layout.Absent {
-		path, ok := absent.created()
-		if !ok {
-			continue
-		}
-		if !move {
-			left = append(left, path)
-			c.refuse(fmt.Sprintf("%s was created meanwhile, which a sandboxed command must not do. If this one did, tell the user.", path))
-		} else if now, err := absent.moveOut(path, c.rules.Quarantine); err != nil {
-			left = append(left, path)
-			c.refuse(fmt.Sprintf("A sandboxed command must not create %s, but it could not be taken away (%v). Tell the user.", path, err))
-		} else {
-			c.refuse(fmt.Sprintf("A sandboxed command must not create %s, so it was moved to %s.", path, now))
-		}
-	}
-	return left
-}
-
 func (c *Command) refuseHost(host string, why error) {
 	c.refuse(fmt.Sprintf("The sandbox refused to connect to %s: %v.", host, why))
 }

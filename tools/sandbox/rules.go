@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -52,9 +50,6 @@ type layout struct {
 	// Absent are the protected paths that a command could create.
 	Absent []absentPath
 }
-
-// An absentPath is a Rest that does not exist beneath a Folder that does.
-type absentPath struct{ Folder, Rest string }
 
 func (r Rules) layout() (layout, error) {
 	for _, path := range slices.Concat(r.Writable, r.Hidden, r.Secret, r.Protected) {
@@ -166,36 +161,4 @@ func isFolder(path string) bool {
 func firstName(path string) string {
 	name, _, _ := strings.Cut(path, "/")
 	return name
-}
-
-// created returns what has since been made at an absent path, or a link made on the way to it.
-func (a absentPath) created() (path string, ok bool) {
-	path = a.Folder
-	for name := range strings.SplitSeq(a.Rest, "/") {
-		path = filepath.Join(path, name)
-		info, err := os.Lstat(path)
-		if err != nil || info.Mode()&fs.ModeSymlink != 0 {
-			return path, err == nil
-		}
-	}
-	return path, true
-}
-
-// moveOut moves what was created into a new folder beneath dir, and returns where it now is.
-func (a absentPath) moveOut(path, dir string) (string, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", err
-	}
-	dir, err := os.MkdirTemp(dir, "refused-")
-	if err != nil {
-		return "", err
-	}
-	// Unlike a rename, mv crosses from one disk to another.
-	if out, err := exec.Command("mv", "--", path, dir).CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%w: %s", err, strings.TrimSpace(string(out)))
-	}
-	for made := filepath.Dir(path); made != a.Folder && os.Remove(made) == nil; {
-		made = filepath.Dir(made)
-	}
-	return filepath.Join(dir, filepath.Base(path)), nil
 }

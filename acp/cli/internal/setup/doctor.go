@@ -162,21 +162,6 @@ func (c *checkup) loginPath(settings config.Settings) {
 	}
 }
 
-// servers looks for each MCP server's program, without starting it.
-func (c *checkup) servers(settings config.Settings) {
-	for _, server := range settings.Servers {
-		// A server with a PATH of its own may find what sluice cannot.
-		if server.Command == "" || server.Env["PATH"] != "" {
-			continue
-		}
-		if path, err := process.LookPath(server.Command, settings.ChildEnv()); err != nil {
-			c.fail("mcp", "%s: cannot find the program %s; install it, or give its full path", server.Name, server.Command)
-		} else {
-			c.ok("mcp", "%s: %s", server.Name, path)
-		}
-	}
-}
-
 func (c *checkup) sessions(dir string) {
 	if dir == "" {
 		c.fail("sessions", "there is no home folder to keep them in; set HOME or SLUICE_HOME")

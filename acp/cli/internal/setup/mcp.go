@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"sluice/acp/cli/internal/flags"
@@ -101,44 +100,4 @@ func findServer(settings config.Settings, wanted string) (mcp.Server, error) {
 
 func newPool(src config.Source, settings config.Settings) *mcp.Pool {
 	return mcp.NewPool(mcp.Config{Version: config.Version, Redact: settings.Redact, Transport: dialects.Transport, TokensDir: src.TokensDir()})
-}
-
-// signIns says how things stand with each server that may want a sign-in. Unless offline, it connects to find out.
-// The settings hold a project's servers only once it is trusted.
-func (c *checkup) signIns(ctx context.Context, src config.Source, settings config.Settings, offline bool) {
-	var servers []mcp.Server
-	for _, server := range settings.Servers {
-		if mcp.Server(server).UsesOAuth() {
-			servers = append(servers, mcp.Server(server))
-		}
-	}
-	pool := newPool(src, settings)
-	defer pool.Close()
-	if !offline {
-		pool.Set(servers)
-		pool.Tools(ctx)
-	}
-	tried := pool.Status()
-	for _, server := range servers {
-		var status mcp.Status
-		if i := slices.IndexFunc(tried, func(s mcp.Status) bool { return s.Name == server.Name }); i >= 0 {
-			status = tried[i]
-		}
-		switch signedIn := pool.SignedIn(server.URL); {
-		case status.State == mcp.SignedOut:
-			c.fail("mcp", "%s: %s", server.Name, status.Detail)
-		case status.Detail != "":
-			c.note("mcp", "%s: %s", server.Name, status.Detail)
-		case status.State == "ready" && signedIn:
-			c.ok("mcp", "%s: signed in; tools: %d", server.Name, status.Tools)
-		case status.State == "ready":
-			c.ok("mcp", "%s: needs no sign-in; tools: %d", server.Name, status.Tools)
-		case !offline:
-			c.note("mcp", "%s: it is slow to answer, or does not; check its url and your network", server.Name)
-		case signedIn:
-			c.ok("mcp", "%s: a sign-in is stored, and was not tried", server.Name)
-		default:
-			c.note("mcp", "%s: not signed in; if it asks for that, run `sluice mcp login %[1]s`", server.Name)
-		}
-	}
 }
