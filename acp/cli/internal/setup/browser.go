@@ -1,21 +1,12 @@
 package setup
 
 import (
-	"io"
-	"os"
 	"os/exec"
 	"runtime"
-
-	"golang.org/x/term"
 
 	"sluice/engine/config"
 	"sluice/tools/process"
 )
-
-func isTerminal(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
 
 // openBrowser starts the user's browser at a web address, and leaves it running.
 func openBrowser(link string, src config.Source, settings config.Settings) error {

@@ -37,9 +37,9 @@ type login struct {
 	src     config.Source
 	flags   flags.Set
 	account config.Account
-	// terminal is nil when there is nobody to ask.
-	terminal *terminal
-	out      io.Writer
+	// console is nil when there is nobody to ask.
+	console *console
+	out     io.Writer
 	// guided says that no flag named a provider, so that optional questions are asked too.
 	guided, noCheck bool
 }
@@ -47,7 +47,7 @@ type login struct {
 // Login sets up a provider from flags and, in a terminal, from questions. It
 // saves nothing unless the provider answers.
 func Login(ctx context.Context, src config.Source, args []string, stdin io.Reader, stdout, stderr io.Writer) error {
-	l := login{src: src, flags: flags.New("sluice login", loginUsage, stdout), terminal: newTerminal(stdin, stdout), out: stdout}
+	l := login{src: src, flags: flags.New("sluice login", loginUsage, stdout), console: newConsole(stdin, stdout), out: stdout}
 	l.flags.StringVar(&l.account.Provider, "provider", "", "")
 	l.flags.StringVar(&l.account.BaseURL, "base-url", "", "")
 	l.flags.StringVar(&l.account.Dialect, "dialect", "", "")
@@ -81,8 +81,8 @@ func (l *login) readKey(ctx context.Context, stdin io.Reader) (err error) {
 	switch {
 	case l.account.KeyVariable != "":
 		return l.flags.Misuse("give --key-stdin or --key-env, not both")
-	case l.terminal != nil:
-		l.account.Key, err = l.terminal.askSecret(ctx, "API key")
+	case l.console != nil:
+		l.account.Key, err = l.console.askSecret(ctx, "API key")
 	default:
 		l.account.Key, err = await(ctx, func() (string, error) {
 			lines := bufio.NewScanner(stdin)
@@ -118,7 +118,7 @@ func (l *login) chooseProvider(ctx context.Context) error {
 	case a.Provider != "" || a.BaseURL != "":
 		a.Provider = cmp.Or(a.Provider, customName)
 		return nil
-	case l.terminal == nil:
+	case l.console == nil:
 		return l.flags.Misuse("there is no terminal to ask on: give --provider or --base-url")
 	}
 	l.guided = true
@@ -137,7 +137,7 @@ func (l *login) chooseKey(ctx context.Context) error {
 		return errors.New("--key-env: the variable that it names is not set") // the name may be a key, given by mistake
 	case l.account.Key != "" || l.account.KeyVariable != "":
 		return nil
-	case missing && l.terminal == nil:
+	case missing && l.console == nil:
 		return l.flags.Misuse("%s needs a key: give --key-stdin or --key-env", address(endpoint))
 	case missing:
 		for err = nil; err == nil && l.account.Key == ""; {
@@ -160,7 +160,7 @@ func (l *login) withKey(ctx context.Context, request func(llm.Endpoint) error) e
 			return err
 		}
 		err = request(endpoint)
-		if !hasCode(err, llm.Authentication) || l.terminal == nil || l.account.KeyVariable != "" {
+		if !hasCode(err, llm.Authentication) || l.console == nil || l.account.KeyVariable != "" {
 			return err
 		}
 		fmt.Fprintln(l.out, printable(err.Error()))
@@ -188,7 +188,7 @@ func (l *login) chooseModel(ctx context.Context) error {
 		usual = offered[0]
 	}
 	switch {
-	case l.terminal != nil:
+	case l.console != nil:
 		return l.askModel(ctx, offered, usual)
 	case usual == "":
 		l.showModels(offered)

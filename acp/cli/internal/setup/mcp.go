@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"sluice/acp/cli/internal/flags"
+	"sluice/acp/cli/internal/terminal"
 	"sluice/engine/config"
 	"sluice/engine/llm/dialects"
 	"sluice/tools/mcp"
@@ -60,7 +61,7 @@ func MCP(ctx context.Context, src config.Source, args []string, stdout io.Writer
 	pool.Set([]mcp.Server{server})
 	if err := pool.Login(ctx, server.Name, func(_ context.Context, link string) error {
 		lead := "Open this in your browser to sign in:"
-		if isTerminal(stdout) && openBrowser(link, src, settings) == nil {
+		if terminal.Is(stdout) && openBrowser(link, src, settings) == nil {
 			lead = "Sign in with your browser. If it does not open, go to:"
 		}
 		_, err := fmt.Fprintf(stdout, "%s\n\n  %s\n\n", lead, printable(link))

@@ -28,7 +28,7 @@ func (l *login) askProvider(ctx context.Context) error {
 	}
 	l.showList(names, "give a name, or "+customName)
 	for {
-		answer, err := l.terminal.ask(ctx, "Provider", "")
+		answer, err := l.console.ask(ctx, "Provider", "")
 		if err != nil {
 			return err
 		}
@@ -60,7 +60,7 @@ func (l *login) askServer(ctx context.Context, preset config.Preset) (err error)
 	}
 	for _, q := range questions {
 		for {
-			if *q.answer, err = l.terminal.ask(ctx, q.text, q.usual); err != nil {
+			if *q.answer, err = l.console.ask(ctx, q.text, q.usual); err != nil {
 				return err
 			}
 			if _, err = l.endpoint(); err == nil {
@@ -74,7 +74,7 @@ func (l *login) askServer(ctx context.Context, preset config.Preset) (err error)
 
 // askKey keeps the key that the account has if the user types none.
 func (l *login) askKey(ctx context.Context, question string) error {
-	key, err := l.terminal.askSecret(ctx, question)
+	key, err := l.console.askSecret(ctx, question)
 	l.account.Key = cmp.Or(key, l.account.Key)
 	return err
 }
@@ -84,7 +84,7 @@ func (l *login) askModel(ctx context.Context, offered []string, usual string) er
 	shown, filter := offered, ""
 	for l.account.Model == "" {
 		listed := l.showModels(shown)
-		answer, err := l.terminal.ask(ctx, "Model", usual)
+		answer, err := l.console.ask(ctx, "Model", usual)
 		if err != nil {
 			return err
 		}
@@ -115,7 +115,7 @@ func (l *login) showList(items []string, advice string) (listed int) {
 	for _, item := range items[:listed] {
 		cell = max(cell, utf8.RuneCountInString(item))
 	}
-	if width, height := l.terminal.size(); height > 0 {
+	if width, height := l.console.size(); height > 0 {
 		rows := max(height-3, 1) // less the advice, the question, and a line that the editor may print
 		if listed > rows {
 			columns = max(width/(cell+len("  1  ")), 1)

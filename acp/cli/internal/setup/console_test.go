@@ -137,7 +137,7 @@ func TestListWaitsForTheTerminalsRealSize(t *testing.T) {
 		resize(pty.Winsize{Rows: 6, Cols: 100})
 		time.AfterFunc(time.Second, func() { resize(pty.Winsize{Rows: 15, Cols: 30}) })
 		var screen strings.Builder
-		l := login{terminal: newTerminal(tty, &screen), out: &screen}
+		l := login{console: newConsole(tty, &screen), out: &screen}
 		if listed := l.showList(slices.Repeat([]string{"a provider's name"}, 19), ""); listed != 12 || strings.Count(screen.String(), "\n") != 13 {
 			t.Errorf("this is not laid out for 15 rows of 30:\n%s", &screen)
 		}
