@@ -217,3 +217,13 @@ func TestAJobCannotReadContentsThatAreStoredLater(t *testing.T) {
 	resultOfCall(m, s, model.Call("job", "action", "wait", "id", 1))
 	equal(t, "what the job read", e.Read("got"), "ended\n")
 }
+
+func TestAJobCannotReadKeysThatAreStoredLater(t *testing.T) {
+	m, e := startSandboxed(t)
+	s, keys := e.NewSession(), e.Data+"/keys.yaml"
+	resultOfCall(m, s, background(fmt.Sprintf("until [ -e go ]; do sleep 0.01; done; sh -c 'cat %q' > got; echo ended >> got", keys)))
+	e.Write(keys, "box: {base_url: 'http://127.0.0.1:1', key: made-up-key}\n")
+	e.Write("go", "")
+	resultOfCall(m, s, waitForJob(1))
+	equal(t, "what the job read", e.Read("got"), "ended\n")
+}

@@ -30,11 +30,10 @@ var startup = []string{".profile", ".bash_profile", ".bashrc", ".zshenv", ".zpro
 // matches of the Read and the Edit rules from one command to the next.
 func (p Policy) SandboxRules(ctx context.Context, readOnly bool, read, edit *fileindex.Index) (rules sandbox.Rules, err error) {
 	f := p.files()
-	rules = sandbox.Rules{ReadOnly: readOnly}
+	rules = sandbox.Rules{ReadOnly: readOnly, Secret: p.Secret}
 	if rules.Hidden, err = f.denied(ctx, event.FamilyRead, read); err != nil {
 		return rules, err
 	}
-	rules.Hidden = append(rules.Hidden, p.Secret...)
 	for _, path := range f.inHome(credentials) {
 		// Only a rule that names them opens them, not one for the whole of home or for all reading.
 		if allowed := first(f.read().allowed, path, rule.Real(path)); allowed.Ruling == tools.Abstain || f.coversHome(allowed.rule) {
