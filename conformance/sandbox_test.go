@@ -227,3 +227,11 @@ func TestAJobCannotReadKeysThatAreStoredLater(t *testing.T) {
 	resultOfCall(m, s, waitForJob(1))
 	equal(t, "what the job read", e.Read("got"), "ended\n")
 }
+
+func TestAProtectedFileMadeAfterTheCommandEndedIsReported(t *testing.T) {
+	m, e := startSandboxed(t)
+	s := e.NewSession()
+	resultOfCall(m, s, model.Bash("(until [ -e go ]; do sleep 0.01; done; echo {} > .mcp.json) >/dev/null 2>&1 &"))
+	e.Write("go", "")
+	editor.WaitEvent(s, func(n event.Notice) bool { return strings.Contains(n.Detail, e.Path(".mcp.json")) })
+}

@@ -52,9 +52,10 @@ type Command struct {
 	pipe     *pipe
 	out      *output
 
-	exit   event.Exit    // set before exited closes
-	exited chan struct{} // the shell has ended, and its output is in
-	gone   chan struct{} // so has all that it left behind
+	exit     event.Exit    // set before exited closes
+	outlived bool          // so is this: a child was still running then
+	exited   chan struct{} // the shell has ended, and its output is in
+	gone     chan struct{} // so has all that it left behind
 }
 
 // A tree is a [process.Tree], in the sandbox or not.
@@ -135,7 +136,6 @@ func environment(inherited []string, dir string) []string {
 func (c *Command) supervise(cmd *exec.Cmd) {
 	_ = c.tree.Wait() // the state tells more than the error
 	c.exit = exitOf(cmd.ProcessState)
-	c.sweep()
 	c.pipe.flush()
 	select {
 	case <-c.pipe.drained:
@@ -144,14 +144,18 @@ func (c *Command) supervise(cmd *exec.Cmd) {
 	}
 	// An open pipe does not prove that a child lingers: its reader may be behind,
 	// or another program that we are starting may hold it until its exec.
-	if !closed(c.pipe.drained) && !c.tree.Running() {
+	if c.outlived = c.tree.Running(); !c.outlived {
 		c.pipe.close()
 	}
+	told := c.sweep(!c.spec.Background, nil)
 	close(c.exited)
 
 	// The pipe stays open for children left behind, or a write would kill them.
 	<-c.tree.Done()
 	c.pipe.close()
+	if c.outlived {
+		c.sweep(false, told)
+	}
 	close(c.gone)
 }
 
@@ -180,7 +184,7 @@ func (c *Command) Exit() *event.Exit {
 func (c *Command) Lingers() bool { return closed(c.exited) && !closed(c.pipe.drained) }
 
 // LeftRunning is [Command.Lingers] for any child, wherever its output goes.
-func (c *Command) LeftRunning() bool { return closed(c.exited) && c.tree.Running() }
+func (c *Command) LeftRunning() bool { return closed(c.exited) && c.outlived }
 
 // Gone reports whether nothing is left to kill.
 func (c *Command) Gone() bool { return closed(c.gone) }

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"context"
+	"slices"
 	"time"
 )
 
@@ -44,15 +45,18 @@ func (c *Command) Offline() bool {
 	return c.confined != nil && c.confined.Offline() && !c.spec.Rules.ReadOnly
 }
 
-// sweep takes away the protected files that the command has made. One that
-// appears during a job may well be the user's own, so that is only reported.
-func (c *Command) sweep() {
+// sweep deals with the protected files that have appeared, and returns those still in place.
+// It is to move only what appeared while the call waited, as a later one may well be the user's
+// own. The user gets a notice of each that stays, unless they have been told of it.
+func (c *Command) sweep(move bool, told []string) (left []string) {
 	if c.confined == nil {
-		return
+		return nil
 	}
-	for _, path := range c.confined.Sweep(!c.spec.Background) {
-		if c.spec.Warn != nil {
+	left = c.confined.Sweep(move)
+	for _, path := range left {
+		if c.spec.Warn != nil && !slices.Contains(told, path) {
 			c.spec.Warn("A protected file appeared while a sandboxed command ran", "If you did not make "+path+", read it before anything uses it.")
 		}
 	}
+	return left
 }
