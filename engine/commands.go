@@ -7,6 +7,7 @@ import (
 
 	"sluice/engine/event"
 	"sluice/engine/internal/ledger"
+	"sluice/engine/internal/notetag"
 	"sluice/engine/internal/slash"
 )
 
@@ -68,14 +69,14 @@ func (t *Turn) expandMarkdown() (string, bool) {
 		return "", false
 	}
 	t.session.terms.add(t.scope.Trusted(t.ctx, t.ledger, command, command.Terms))
-	return command.Expand(t.scope.Redact(t.arguments), func(script string) string { return ledger.EscapeTags(t.runShell(script).Text) }), true
+	return command.Expand(t.scope.Redact(t.arguments), func(script string) string { return notetag.Escape(t.runShell(script).Text) }), true
 }
 
 // expandServerPrompt gives the message that a server's slash command stands for, or nil.
 func (t *Turn) expandServerPrompt() ([]event.Part, error) {
 	parts, err := t.scope.MCP.Expand(t.ctx, t.name, t.scope.Redact(t.arguments))
 	for i := range parts {
-		parts[i].Text = ledger.EscapeTags(parts[i].Text)
+		parts[i].Text = notetag.Escape(parts[i].Text)
 	}
 	return parts, err
 }

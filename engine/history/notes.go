@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"sluice/engine/event"
+	"sluice/engine/internal/notetag"
 	"sluice/engine/llm"
 )
 
@@ -44,8 +45,8 @@ func (h *History) releaseNotes(e event.Event) {
 	}
 }
 
-// Note marks text in a user message as coming from the agent, not the user.
-func Note(text string) string { return "<system-note>\n" + text + "\n</system-note>" }
+// Note marks text in a user message as coming from the agent, not the user. Any such mark in the text is escaped.
+func Note(text string) string { return "<system-note>\n" + notetag.Escape(text) + "\n</system-note>" }
 
 // brief takes a new briefing. Once the model has been spoken to, the head of the
 // request stays as it is, and a change to the project is told at the tail.

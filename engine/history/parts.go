@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"sluice/engine/event"
+	"sluice/engine/internal/notetag"
 	"sluice/engine/llm"
 )
 
@@ -31,9 +32,9 @@ func userBlocks(parts []event.Part) []llm.Block {
 		}
 		switch part.Kind {
 		case event.PartLink:
-			fmt.Fprintf(&text, "[Attached: %s]", place(part.URI))
+			fmt.Fprintf(&text, "[Attached: %s]", notetag.Escape(place(part.URI)))
 		case event.PartResource:
-			fmt.Fprintf(&text, "[Attached: %s]\n<attachment>\n%s\n</attachment>", place(part.URI), part.Text)
+			fmt.Fprintf(&text, "[Attached: %s]\n<attachment>\n%s\n</attachment>", notetag.Escape(place(part.URI)), notetag.Escape(part.Text))
 		default:
 			text.WriteString(part.Text)
 		}

@@ -3,9 +3,7 @@ package ledger
 import (
 	"fmt"
 	"reflect"
-	"regexp"
 	"strings"
-	"sync"
 
 	"sluice/engine/event"
 	"sluice/engine/history"
@@ -29,17 +27,7 @@ func (l *Ledger) Noted(text string) bool {
 	return Read(l, func(h *history.History) bool { return h.Told(note) })
 }
 
-func asNote(text string) string { return history.Note(EscapeTags(strings.ToValidUTF8(text, "\uFFFD"))) }
-
-var noteTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<([/\pC\pZ]*system[-_]note)`) })
-
-// EscapeTags keeps foreign text from ending a note, or from passing for one.
-func EscapeTags(text string) string {
-	if !strings.Contains(text, "<") { // as in most notes, so the first request need not wait for the pattern
-		return text
-	}
-	return noteTag().ReplaceAllString(text, `<\$1`)
-}
+func asNote(text string) string { return history.Note(strings.ToValidUTF8(text, "\uFFFD")) }
 
 // Remark says something to the user in sluice's own voice.
 func (l *Ledger) Remark(format string, args ...any) {

@@ -9,7 +9,7 @@ import (
 
 	"sluice/engine/event"
 	"sluice/engine/event/snippet"
-	"sluice/engine/internal/ledger"
+	"sluice/engine/internal/notetag"
 	"sluice/tools"
 )
 
@@ -31,7 +31,7 @@ func review(ctx context.Context, s Session, branch string) (string, error) {
 	}
 	// The report is a model's reading of files, so it must not pass for a note of sluice's.
 	s.Ledger.Note("The user had a subagent review " + subject + ", and has seen its report, which follows. Check a finding before you act on it.")
-	s.Ledger.Input(event.FromContext, event.Part{Kind: event.PartText, Text: ledger.EscapeTags(result.Text)})
+	s.Ledger.Input(event.FromContext, event.Part{Kind: event.PartText, Text: notetag.Escape(result.Text)})
 	return result.Shown(), nil
 }
 
