@@ -28,7 +28,8 @@ import (
 func play(what, argument string) (known bool, err error) {
 	switch what {
 	case "serve":
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		// The network is the sandbox's own. A port of the system's choice might be served outside too, by another test.
+		listener, err := net.Listen("tcp", "127.0.0.1:19473")
 		if err != nil {
 			return true, err
 		}
