@@ -179,11 +179,17 @@ func TestSecondWindowIsRefusedUntilTheFirstDies(t *testing.T) {
 	s := first.NewSession()
 	resultOfCall(m, s, model.Call("bash", "command", "sleep 3", "background", true)) // a child must not keep the lock
 
-	second := editor.Start(t, editor.Config{Model: m, Place: first.Place})
+	// Each waits some seconds for the lock, so each has a window of its own and they wait together.
+	var second *editor.Editor
+	requests := map[string]*editor.Pending{}
 	for _, method := range []string{"session/load", "session/resume", "session/delete"} {
-		contains(t, method, second.Send(method, second.OpenParams(s.ID)).Error().Message, "another process")
+		second = editor.Start(t, editor.Config{Model: m, Place: first.Place})
+		requests[method] = second.Send(method, second.OpenParams(s.ID))
 	}
 	contains(t, "run", first.Sluice(m.Environ(), "", "run", "--resume", s.ID, "Me too.").Stderr, "another process")
+	for method, request := range requests {
+		contains(t, method, request.Error().Message, "another process")
+	}
 	contains(t, "sessions delete", first.Sluice(nil, "", "sessions", "delete", s.ID).Stderr, "another process")
 	contains(t, "sessions show", first.Sluice(nil, "", "sessions", "show", s.ID).Stdout, "Done.")
 
