@@ -43,7 +43,7 @@ func (t *Turn) checksLetStop() bool {
 	if !t.session.profile.interactive || t.halted.Load() != nil {
 		return true
 	}
-	commands := checksOf(t.scope.Latest().Settings)
+	commands := checksOf(t.scope.Settings())
 	switch review := t.review(commands); {
 	case len(commands) == 0:
 		return !t.remindedToCheck(review)
@@ -146,7 +146,7 @@ func (t *Turn) giveReceipt() {
 	if !t.session.profile.interactive || t.command.Run != nil {
 		return
 	}
-	if review := t.review(checksOf(t.scope.Latest().Settings)); review.Changed {
+	if review := t.review(checksOf(t.scope.Settings())); review.Changed {
 		t.ledger.Emit(review.Receipt(t.ledger.Facts().TurnSpent))
 	}
 }

@@ -34,9 +34,11 @@ type Session struct {
 	recorder  *record.Recorder
 	languages *lsp.Session
 	shell     *builtin.Shell
-	children  *semaphore.Weighted // one place for each subagent that may run at once
-	start     startHooks
-	terms     turnTerms
+	// fileTools and shellTools are made once, so that each step sees at a glance that they have not changed.
+	fileTools, shellTools func() []tools.Tool
+	children              *semaphore.Weighted // one place for each subagent that may run at once
+	start                 startHooks
+	terms                 turnTerms
 	// buffersChecked is the latest turn to have asked the editor what became of the model's edits.
 	buffersChecked string
 	surroundings   surroundings
@@ -72,6 +74,7 @@ func newSession(stream *ledger.Ledger, shared *scope.Scope, store journal.Store,
 		Writable: func() []string { return slices.Concat(shared.Roots(), shared.Settings().Writable) },
 		Sandbox:  shared.Sandbox(), Rules: s.sandboxRules, Warn: shared.Warn,
 	})
+	s.fileTools, s.shellTools = sync.OnceValue(s.files.Tools), sync.OnceValue(s.shell.Tools)
 	if known := stream.Facts().Meta; known.Cwd != shared.Cwd || !slices.Equal(known.Directories, shared.Directories) {
 		stream.Emit(event.Meta{Cwd: shared.Cwd, Directories: shared.Directories, Parent: p.parent, ForkOf: known.ForkOf})
 	}

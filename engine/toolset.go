@@ -22,7 +22,7 @@ import (
 
 // toolset lists the tools on offer. It is the same in every mode, so that the provider's cache survives a switch.
 func (s *Session) toolset(ctx context.Context, now scope.Snapshot) []tools.Tool {
-	set := slices.Concat(s.files.Tools(), s.languages.Tools(), s.shell.Tools(), []tools.Tool{
+	set := slices.Concat(s.fileTools(), s.languages.Tools(), s.shellTools(), []tools.Tool{
 		builtin.Todo(func(todos event.Todos) { s.ledger.Emit(todos) }),
 		builtin.Fetch("sluice/"+config.Version, dialects.Transport),
 		project.SkillTool(now.Project.Skills, s.loadSkill),
