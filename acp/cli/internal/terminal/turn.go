@@ -45,14 +45,14 @@ func (t Turn) Run(ctx context.Context) (reason event.Reason, err error) {
 	replies, agentOut := io.Pipe()
 	conn := jsonrpc.New(replies, requests)
 	defer conn.Close()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 
 	var running sync.WaitGroup
 	running.Go(func() {
 		defer agentOut.Close()
 		acp.Serve(context.WithoutCancel(ctx), acp.Config{Source: t.Source, Stream: acp.Events, Unattended: !Is(t.Stdin)}, agentIn, agentOut)
 	})
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
 	running.Go(func() {
 		defer requests.Close()
 		err = t.prompt(ctx, conn)
