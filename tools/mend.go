@@ -39,9 +39,6 @@ func unwrap(offered []Tool, name, arguments string) (string, string) {
 
 // MendName returns the name of the tool that a model means. If there is not exactly one, it returns name and false.
 func MendName(offered []Tool, name string) (string, bool) {
-	if slices.ContainsFunc(offered, func(t Tool) bool { return t.Name == name }) {
-		return name, true
-	}
 	if tool, ok := mend.Find(mendable(offered), name); ok {
 		return tool.Name, true
 	}

@@ -43,8 +43,7 @@ func (l *Ledger) Warn(title, detail string) {
 func (l *Ledger) Brief(briefing event.Briefing) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	// Most have no key to hide, and are spared the search for one.
-	if told := l.history.Briefing(); !reflect.DeepEqual(briefing, told) && !reflect.DeepEqual(redact(briefing, l.config.Redact), told) {
+	if !reflect.DeepEqual(redact(briefing, l.config.Redact), l.history.Briefing()) {
 		l.publish(nil, briefing)
 	}
 }
