@@ -109,7 +109,7 @@ func (d *decoder) provider(n *tree.Node) provider {
 	p := provider{id: n.Key, flavor: presetNamed(n.Key).ID, models: d.models(n.Get("models"))}
 	d.parse(n.Get("preset"), func(text string) error {
 		var ids []string
-		for _, preset := range Presets() {
+		for _, preset := range sharedPresets() {
 			ids = append(ids, preset.ID)
 		}
 		return oneOf(&p.flavor, text, ids)

@@ -135,7 +135,7 @@ func (ps *providers) usable(p provider) bool {
 
 // settle adds the presets once the layers have spoken, and returns the default choice.
 func (ps *providers) settle() string {
-	for _, preset := range Presets() {
+	for _, preset := range sharedPresets() {
 		if _, ok := ps.named(preset.ID); !ok {
 			ps.list = append(ps.list, provider{id: preset.ID, flavor: preset.ID}.withDefaults())
 		}

@@ -17,7 +17,7 @@ const longKey = 8
 
 func secretsOf(env environ, layers []layer) secrets {
 	s := secrets{variables: []string{"SLUICE_API_KEY", anthropicToken}}
-	for _, preset := range Presets() {
+	for _, preset := range sharedPresets() {
 		s.variables = append(s.variables, preset.KeyVariables...)
 	}
 	for _, l := range layers {
